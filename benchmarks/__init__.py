@@ -1,0 +1,1 @@
+"""Measuring: datasets, runs, reports and calibration."""

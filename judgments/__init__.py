@@ -1,0 +1,1 @@
+"""Decisions: definitions, backends, records, policies, SHADOW review and requirements."""

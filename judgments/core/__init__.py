@@ -1,0 +1,1 @@
+"""Everything about a decision that needs no Django."""
