@@ -1,0 +1,31 @@
+"""The table of areas. Nothing outside an area's own module branches on its name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from judgments.core.areas.base import Area
+from judgments.core.areas.custom import Custom
+from judgments.core.areas.tool_guard import ToolGuard
+from judgments.core.definitions import Definition
+from judgments.core.errors import InputError, Problem
+
+# These come with a definition and a file format of their own.
+BUILT_IN: dict[str, type[Area]] = {
+    area.name: area
+    for area in [
+        ToolGuard,
+    ]
+}
+
+AREAS: dict[str, type[Area]] = {Custom.name: Custom, **BUILT_IN}
+
+
+def area_of(definition: Definition) -> Area:
+    if definition.area not in AREAS:
+        cause = f"There is no area called “{definition.area}”."
+        raise InputError(Problem(cause, f"Choose one of {', '.join(AREAS)}.", field="area"))
+    return AREAS[definition.area](definition)
+
+
+def recognise(row: Mapping[str, Any]) -> type[Area] | None:
+    return next((area for area in AREAS.values() if area.recognises(row)), None)

@@ -1,0 +1,95 @@
+"""The one interface through which cases become requests and answers become scored items."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from importlib import resources
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+
+import msgspec
+from ruamel.yaml import YAML
+
+from judgments.core.cases import Case
+from judgments.core.decisions import Replies, Request
+from judgments.core.definitions import Definition
+from judgments.core.errors import InputError, Problem
+from judgments.core.items import Item, Kind, Measure
+
+Shape = TypeVar("Shape")
+
+
+class Section(NamedTuple):
+    """A part of a case as its page shows it. A conversation is a list of `{role, text, calls}`."""
+
+    title: str
+    style: Literal["text", "json", "conversation", "diff"]
+    content: Any
+
+
+class Area(ABC):
+    """Construction checks the definition and raises `InputError` if the area cannot work with it."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    # One line on what the area's figures do not prove.
+    caveat: ClassVar[str] = ""
+    budget_ms: ClassVar[int] = 60_000
+    # True if answers can call for more requests, so that the first round is only a lower bound.
+    has_follow_ups: ClassVar[bool] = False
+
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+
+    @classmethod
+    def default_definition(cls) -> Definition:
+        """A built-in area's wording and thresholds, from the YAML file of its name beside this module."""
+        text = resources.files(__package__).joinpath(f"{cls.name}.yaml").read_text(encoding="utf-8")
+        return msgspec.convert(YAML(typ="safe").load(text), Definition)
+
+    @classmethod
+    def recognises(cls, row: Mapping[str, Any]) -> bool:
+        """Whether a file that starts with this row is one of this area's own."""
+        return False
+
+    @classmethod
+    def read_case(cls, row: Mapping[str, Any]) -> Case:
+        """Split a row of the area's own file into input and gold. No gold may stay in the input."""
+        raise InputError(f"The {cls.name} area has no file format of its own.")
+
+    @cached_property
+    @abstractmethod
+    def kinds(self) -> list[Kind]: ...
+
+    @property
+    def headline(self) -> list[Kind]:
+        """The kinds that a report's top figures count."""
+        return self.kinds[:1]
+
+    @abstractmethod
+    def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
+        """The next round of requests, each under a new name; none once the case is settled."""
+
+    @abstractmethod
+    def items(self, case: Case, replies: Replies) -> list[Item]:
+        """Every item of the case, however the requests went. Raises `InputError` on gold that cannot match."""
+
+    @abstractmethod
+    def baseline(self, case: Case) -> list[Item]:
+        """The same items as today's workflow decides them."""
+
+    def measures(self, case: Case, replies: Replies | None) -> list[Measure]:
+        """The area's own figures; `replies` is None for the baseline."""
+        return []
+
+    def sections(self, input: Any) -> list[Section]:
+        if isinstance(input, str):
+            return [Section("Input", "text", input)]
+        return [Section("Input", "json", input)]
+
+
+def shaped(value: Any, shape: type[Shape], field: str) -> Shape:
+    """The value as the given type, or an error that names the field."""
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise InputError(Problem(f"{error}.", field=field)) from None

@@ -1,0 +1,115 @@
+"""A user's own definition: one request a case, one item a question."""
+
+from functools import cached_property
+from typing import Any
+
+from judgments.core.areas.base import Area
+from judgments.core.cases import NO, YES, Case, as_boolean, as_text
+from judgments.core.decisions import Replies, Request
+from judgments.core.definitions import CUSTOM, Definition
+from judgments.core.errors import InputError, Problem
+from judgments.core.items import Item, ItemStatus, Kind
+from judgments.core.questions import Choice, Question, Score, YesNo
+from judgments.core.thresholds import Thresholds
+
+REQUEST = "questions"
+
+
+class Custom(Area):
+    name = CUSTOM
+    title = "Your own questions"
+    budget_ms = 30_000
+
+    def __init__(self, definition: Definition) -> None:
+        super().__init__(definition)
+        if not definition.questions:
+            raise InputError(Problem("A definition needs at least one question.", field="questions"))
+        self._options = {name: _options_by_spelling(asked) for name, asked in definition.questions.items()}
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return [self._kind(name, question) for name, question in self.definition.questions.items()]
+
+    @property
+    def headline(self) -> list[Kind]:
+        return self.kinds
+
+    def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
+        return {} if replies else {REQUEST: Request(self._state(input), self.definition.questions)}
+
+    def items(self, case: Case, replies: Replies) -> list[Item]:
+        gold = self._labels(case.expected, "expected")
+        reply = replies.get(REQUEST)
+        return [Item.of_reply(kind, kind.name, gold.get(kind.name), reply, kind.name) for kind in self.kinds]
+
+    def baseline(self, case: Case) -> list[Item]:
+        gold = self._labels(case.expected, "expected")
+        decided = self._labels(case.baseline, "baseline", must_match=False)
+        items = []
+        for kind in self.kinds:
+            answer = decided.get(kind.name, kind.allow)
+            status = ItemStatus.SKIPPED if answer is None else ItemStatus.ANSWERED
+            items.append(Item(kind.name, kind.name, gold.get(kind.name), status, answer))
+        return items
+
+    def _kind(self, name: str, question: Question) -> Kind:
+        if not isinstance(question, YesNo):
+            return Kind(name, name, Thresholds(minimum=0))
+        allow_when = self.definition.allow_when
+        allow = allow_when.get(name, "yes") if isinstance(allow_when, dict) else allow_when
+        cut = Thresholds(low=0.5, high=0.5)
+        return Kind(name, name, cut, is_yes_no=True, allow=allow, fallback=self.definition.fallback)
+
+    def _state(self, input: Any) -> Any:
+        if (fields := self.definition.input) is None:
+            return input
+        if not isinstance(input, dict) or not any(field in input for field in fields):
+            cause = f"The definition sends {', '.join(fields)}, and this input has none of them."
+            raise InputError(Problem(cause, "Correct the definition's list of input fields.", field="input"))
+        return {field: input[field] for field in fields if field in input}
+
+    def _labels(self, value: Any, field: str, *, must_match: bool = True) -> dict[str, str]:
+        """A label, or a map from question to label, in the spelling of the questions' options."""
+        if value is None:
+            return {}
+        if not isinstance(value, dict):
+            if len(self._options) > 1:
+                remedy = f"Give a map from question to label; the questions are {', '.join(self._options)}."
+                raise InputError(Problem("One label cannot answer several questions.", remedy, field=field))
+            value = dict.fromkeys(self._options, value)
+        if value and value.keys().isdisjoint(self._options):
+            cause = f"No question is called {', '.join(value)}."
+            raise InputError(Problem(cause, f"The questions are {', '.join(self._options)}.", field=field))
+        return {
+            name: self._option(name, label, field, must_match)
+            for name, label in value.items()
+            if label is not None and name in self._options
+        }
+
+    def _option(self, name: str, label: Any, field: str, must_match: bool) -> str:
+        options, text = self._options[name], as_text(label)
+        if option := options.get(text) or options.get(text.strip().casefold()):
+            return option
+        is_yes_no = isinstance(self.definition.questions[name], YesNo)
+        if is_yes_no and (meaning := as_boolean(label)) is not None:
+            return YES if meaning else NO
+        if not must_match and not is_yes_no:
+            # Today's workflow may give an answer that is no option; it is simply wrong.
+            return text
+        cause = f"The label “{text}” matches no option of the question “{name}”."
+        remedy = "Write yes or no." if is_yes_no else "Add it as an option, or correct the label."
+        raise InputError(Problem(cause, remedy, field=field))
+
+
+def _options_by_spelling(question: Question) -> dict[str, str]:
+    """Each option under its own name, and under a loose spelling that no other option shares."""
+    if isinstance(question, Choice):
+        spellings = [(option.strip().casefold(), option) for option in question.options]
+    elif isinstance(question, Score):
+        spellings = [(f"{level}.0", level) for level in question.options]
+        spellings += [(as_text(text).strip().casefold(), str(i)) for i, text in enumerate(question.criteria)]
+    else:
+        return {YES: YES, NO: NO}
+    first, last = dict(reversed(spellings)), dict(spellings)
+    loose = {spelling: option for spelling, option in last.items() if first[spelling] == option}
+    return loose | {option: option for option in question.options}

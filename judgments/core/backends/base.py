@@ -1,0 +1,64 @@
+"""The one interface behind which every backend stands."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import msgspec
+
+from judgments.core.decisions import Reply, Request
+
+BASELINE = "baseline"
+
+
+class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
+    """All that a run records about a backend. It never holds a key."""
+
+    name: str
+    # baseline, offline, local, systemone, chat, decisions, workflow or recorded.
+    protocol: str
+    model: str | None = None
+    url: str | None = None
+    # The environment variable that holds the key, or the saved backend that does.
+    key_variable: str | None = None
+    saved_id: int | None = None
+    region: str | None = None
+    usd_per_million_input: float | None = None
+    usd_per_million_output: float | None = None
+    requests_per_minute: int | None = None
+    # Settings that only one protocol knows.
+    options: dict[str, Any] = {}
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.protocol == BASELINE
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.protocol == "offline"
+
+    def cost_usd(self, input_tokens: float, output_tokens: float) -> float | None:
+        if self.usd_per_million_input is None or self.usd_per_million_output is None:
+            return None
+        return (input_tokens * self.usd_per_million_input + output_tokens * self.usd_per_million_output) / 1e6
+
+
+class Backend(ABC):
+    # How many requests it can work on at once without their queueing; None for no limit of its own.
+    max_concurrency: ClassVar[int | None] = None
+    # Further attempts after a passing failure, unless the caller says otherwise.
+    default_retries: ClassVar[int] = 2
+
+    async def prepare(self, progress: Callable[[str], None]) -> None:  # noqa: B027
+        """Get ready, before any clock starts. Raises `InputError` if that cannot be done."""
+
+    def encode(self, request: Request) -> bytes:
+        """Exactly what will be sent."""
+        return msgspec.json.encode(request)
+
+    @abstractmethod
+    async def ask(self, request: Request, body: bytes) -> Reply:
+        """One attempt. Whatever goes wrong comes back as `Reply.failure`; only cancellation is raised."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Let go of connections."""

@@ -1,0 +1,50 @@
+"""A case, and labels as people spell them."""
+
+import hashlib
+from typing import Any
+
+import msgspec
+
+YES, NO = "yes", "no"
+
+_SPELLINGS = {
+    **dict.fromkeys(["yes", "y", "true", "1", "1.0"], True),
+    **dict.fromkeys(["no", "n", "false", "0", "0.0"], False),
+}
+
+
+class Case(msgspec.Struct, omit_defaults=True):
+    """Only `input` is ever handed to the code that calls a backend."""
+
+    input: Any
+    id: str = ""
+    expected: Any = None
+    scenario: str | None = None
+    split: str | None = None
+    group: str | None = None
+    baseline: Any = None
+    reason: str | None = None
+    # Gold for the whole task, which only a workflow backend can be scored on.
+    task: Any = None
+
+    def group_key(self) -> int:
+        """Related cases share this number. Without a group, copies of one input are related."""
+        if self.group is not None:
+            return digest(["group", self.group])
+        return digest(["id", self.id] if self.input is None else ["input", self.input])
+
+
+def digest(value: Any) -> int:
+    """A stable 64-bit hash of a JSON value."""
+    encoded = msgspec.json.encode(value, order="sorted")
+    return int.from_bytes(hashlib.blake2b(encoded, digest_size=8).digest(), signed=True)
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, anything else as JSON: `false` and `0` are real values."""
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def as_boolean(label: Any) -> bool | None:
+    """What a yes/no label means, or None if it is not one."""
+    return _SPELLINGS.get(as_text(label).strip().lower())

@@ -1,0 +1,105 @@
+"""The one way to a decision, in a benchmark and in production."""
+
+import asyncio
+import hashlib
+import random
+from collections.abc import Awaitable, Callable
+from time import perf_counter
+from typing import Any
+
+import msgspec
+from tenacity import AsyncRetrying, RetryCallState, retry_if_result
+
+from judgments.core.areas.base import Area
+from judgments.core.backends.base import Backend
+from judgments.core.decisions import Decision, Failure, Reply, Request
+
+# Waits until one more request may be sent.
+Throttle = Callable[[], Awaitable[None]]
+
+FIRST_BACKOFF_S, LONGEST_BACKOFF_S = 0.5, 5.0
+
+
+async def decide(
+    area: Area,
+    backend: Backend,
+    input: Any,
+    *,
+    budget_ms: float,
+    retries: int | None = None,
+    throttle: Throttle | None = None,
+) -> Decision:
+    """Ask all that the area wants to know about one input, under one budget for every request and retry.
+
+    It is given the input alone, so gold cannot reach a backend. Time spent in our own throttle is
+    neither the backend's latency nor taken from its budget.
+    """
+    replies: dict[str, Reply] = {}
+    spent_ms = 0.0
+    retries = backend.default_retries if retries is None else retries
+    while requests := area.next_requests(input, replies):
+        for name, request in requests.items():
+            if throttle:
+                await throttle()
+            asking = _Asking(backend, request, (budget_ms - spent_ms) / 1000, retries, throttle)
+            reply = replies[name] = await asking.settle()
+            spent_ms += reply.elapsed_ms or 0
+            if asking.is_out_of_time or (reply.failure and reply.failure.stops_backend):
+                return Decision(replies, spent_ms)
+    return Decision(replies, spent_ms if replies else None)
+
+
+class _Asking:
+    """One request with its retries."""
+
+    def __init__(
+        self, backend: Backend, request: Request, seconds: float, retries: int, throttle: Throttle | None
+    ) -> None:
+        self.backend, self.request, self.retries, self.throttle = backend, request, retries, throttle
+        self.body = backend.encode(request)
+        self.attempts = 0
+        self.is_out_of_time = False
+        self.started = perf_counter()
+        self.deadline = self.started + seconds
+
+    async def settle(self) -> Reply:
+        try:
+            async with asyncio.timeout(self.deadline - perf_counter()):
+                retrying = AsyncRetrying(
+                    retry=retry_if_result(lambda reply: reply.failure and reply.failure.retryable),
+                    wait=_backoff,
+                    stop=self._should_give_up,
+                    retry_error_callback=_last_reply,
+                )
+                reply: Reply = await retrying(self._attempt)
+        except TimeoutError:
+            self.is_out_of_time = True
+            reply = Reply(failure=Failure("TIMEOUT", "No answer came within the decision's budget."))
+        reply.elapsed_ms = (perf_counter() - self.started) * 1000
+        reply.attempts = self.attempts
+        reply.sent = self.body.decode()
+        reply.request_sha256 = hashlib.sha256(msgspec.json.encode(self.request)).hexdigest()
+        return reply
+
+    async def _attempt(self) -> Reply:
+        if self.attempts and self.throttle:
+            await self.throttle()
+        self.attempts += 1
+        return await self.backend.ask(self.request, self.body)
+
+    def _should_give_up(self, state: RetryCallState) -> bool:
+        return self.attempts > self.retries or perf_counter() + state.upcoming_sleep >= self.deadline
+
+
+def _last_reply(state: RetryCallState) -> Reply:
+    assert state.outcome is not None
+    reply: Reply = state.outcome.result()
+    return reply
+
+
+def _backoff(state: RetryCallState) -> float:
+    failure = _last_reply(state).failure
+    if failure and failure.retry_after_s is not None:
+        return failure.retry_after_s
+    doubled = FIRST_BACKOFF_S * 2.0 ** min(state.attempt_number - 1, 10)
+    return min(doubled, LONGEST_BACKOFF_S) * random.uniform(0.75, 1)

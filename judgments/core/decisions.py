@@ -1,0 +1,105 @@
+"""What is asked of a backend, what comes back, and the decision that they add up to."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+
+from judgments.core.questions import Answer, Question
+
+
+class Mode(StrEnum):
+    OFF = "OFF"
+    SHADOW = "SHADOW"
+    ENFORCE = "ENFORCE"
+
+
+class Status(StrEnum):
+    DECIDED = "DECIDED"
+    INCONCLUSIVE = "INCONCLUSIVE"
+    SKIPPED = "SKIPPED"
+    ERROR = "ERROR"
+    CANCELLED = "CANCELLED"
+
+
+class Request(msgspec.Struct, omit_defaults=True):
+    state: Any
+    questions: dict[str, Question]
+    # If set, a text model follows these instructions and fills `Reply.text` in place of typed answers.
+    # A decision model ignores them.
+    prose: str | None = None
+
+
+class Failure(msgspec.Struct, omit_defaults=True):
+    # A short code to count by: TIMEOUT, CONNECTION, INVALID_REPLY, HTTP_429...
+    reason: str
+    detail: str = ""
+    retryable: bool = False
+    retry_after_s: float | None = None
+    # True if every case would meet it: a wrong key, no credit, an unknown model.
+    stops_backend: bool = False
+
+
+class Usage(msgspec.Struct):
+    input_tokens: int
+    output_tokens: int
+
+
+class Reply(msgspec.Struct, omit_defaults=True):
+    """The outcome of one request. A failed one has no answers, but keeps its raw text, model and usage."""
+
+    answers: dict[str, Answer] = {}
+    text: str | None = None
+    failure: Failure | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    raw: str | None = None
+    # What a whole workflow reports beside its decisions: receipts, final answer, evidence, timings.
+    workflow: dict[str, Any] | None = None
+    # The rest is filled in by `decide`. The hash is of the request before any backend's wording is added.
+    sent: str | None = None
+    request_sha256: str | None = None
+    attempts: int = 1
+    elapsed_ms: float | None = None
+
+
+# By the name that the area gave the request. A request that was never made is absent.
+Replies = Mapping[str, Reply]
+
+
+class Decision(msgspec.Struct, omit_defaults=True):
+    """One case as one backend answered it. It holds facts only: thresholds are applied when reading."""
+
+    replies: dict[str, Reply] = {}
+    # None where nothing was timed: the baseline, a replay, a record without latency.
+    elapsed_ms: float | None = None
+
+    @property
+    def failure(self) -> Failure | None:
+        failures = [reply.failure for reply in self.replies.values() if reply.failure]
+        return failures[-1] if failures else None
+
+    @property
+    def status(self) -> Status:
+        if not self.replies:
+            return Status.SKIPPED
+        return Status.ERROR if self.failure else Status.DECIDED
+
+    @property
+    def model(self) -> str | None:
+        return next((reply.model for reply in self.replies.values() if reply.model), None)
+
+    @property
+    def requests(self) -> int:
+        return sum(reply.attempts for reply in self.replies.values())
+
+    @property
+    def usages(self) -> list[Usage]:
+        return [reply.usage for reply in self.replies.values() if reply.usage]
+
+    @property
+    def usage(self) -> Usage | None:
+        if not (usages := self.usages):
+            return None
+        return Usage(sum(part.input_tokens for part in usages), sum(part.output_tokens for part in usages))

@@ -1,0 +1,24 @@
+"""What is asked about each case."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from judgments.core.questions import Question
+from judgments.core.thresholds import Fallback
+
+CUSTOM = "custom"
+
+
+class Definition(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    name: str
+    # For a built-in area these are the wordings that it builds its requests from.
+    questions: dict[str, Question] = {}
+    area: str = CUSTOM
+    # The fields of an input object that are sent; None sends the whole input.
+    input: list[str] | None = None
+    # The answer that lets the action through, for all yes/no questions or by question.
+    allow_when: Literal["yes", "no"] | dict[str, Literal["yes", "no"]] = "yes"
+    fallback: Fallback = "deny"
+    # The area's own thresholds, limits and catalogues.
+    settings: dict[str, Any] = {}
