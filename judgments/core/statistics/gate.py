@@ -1,0 +1,113 @@
+"""Bounds on an error rate that hold at every review at once, so that the gate may be looked at any time."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import xlogy
+
+from judgments.core.statistics.arrays import Bools
+from judgments.core.statistics.targets import DELTA, check_shares
+
+# Each is a bet that the true rate is this fraction of the one under test (Robbins' method of mixtures).
+BETS = np.arange(10) / 10
+BISECTIONS = 45
+
+State = Literal["open", "failing", "collecting"]
+
+
+@dataclass(frozen=True)
+class GateRate:
+    """`further_reviews` is the fewest error-free draws in this rate's denominator that would open it."""
+
+    state: State
+    errors: int
+    reviews: int
+    limit: float
+    lower: float
+    upper: float
+    further_reviews: int | None
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """`traffic` is the stratum's share of all traffic, or its count; `errors` includes `unsure`."""
+
+    traffic: float
+    errors: int
+    reviews: int
+    unsure: int = 0
+
+
+def attempt_delta(attempt: int, delta: float = DELTA) -> float:
+    """The share of delta for attempt 1, 2, 3... All the attempts together never spend more than delta."""
+    return delta / (attempt * (attempt + 1))
+
+
+def assess(errors: int, reviews: int, limit: float, delta: float, *, unsure: int = 0) -> GateRate:
+    """One rate against its limit. `errors` includes the `unsure` reviews, which alone never fail a gate."""
+    check_shares(limit=limit, delta=delta)
+    lower, upper = lower_bound(errors - unsure, reviews, delta), upper_bound(errors, reviews, delta)
+    state = _state(lower, upper, limit)
+    further = further_clean_reviews(errors, reviews, limit, delta) if state != "failing" else None
+    return GateRate(state, errors, reviews, limit, lower, upper, further)
+
+
+def assess_strata(strata: Sequence[Stratum], limit: float, delta: float) -> GateRate:
+    """For sampling by stratum only: each stratum's bounds at an equal share of delta, weighted by traffic."""
+    check_shares(limit=limit, delta=delta)
+    traffic = sum(stratum.traffic for stratum in strata)
+    lower, upper = 0.0, 0.0 if traffic else 1.0
+    for stratum in strata:
+        if stratum.traffic:
+            weight, share = stratum.traffic / traffic, delta / len(strata)
+            lower += weight * lower_bound(stratum.errors - stratum.unsure, stratum.reviews, share)
+            upper += weight * upper_bound(stratum.errors, stratum.reviews, share)
+    errors, reviews = sum(each.errors for each in strata), sum(each.reviews for each in strata)
+    return GateRate(_state(lower, upper, limit), errors, reviews, limit, lower, min(upper, 1.0), None)
+
+
+def upper_bound(errors: int, reviews: int, delta: float) -> float:
+    """The lowest rate that the reviews rule out, or 1 if they rule out none."""
+    if not 0 <= errors <= reviews:
+        raise ValueError(f"{errors} of {reviews} is not a rate")
+    # Bisecting by hand ends on the safe side of the root, and spares a page the import of scipy.optimize.
+    possible, ruled_out = 0.0, 1.0
+    for _ in range(BISECTIONS):
+        middle = (possible + ruled_out) / 2
+        if rules_out(errors, reviews, middle, delta):
+            ruled_out = middle
+        else:
+            possible = middle
+    return ruled_out
+
+
+def lower_bound(errors: int, reviews: int, delta: float) -> float:
+    return 1 - upper_bound(reviews - errors, reviews, delta)
+
+
+def further_clean_reviews(errors: int, reviews: int, limit: float, delta: float) -> int:
+    def opens(further: int) -> bool:
+        return bool(rules_out(errors, reviews + further, limit, delta))
+
+    enough = 1
+    while not opens(enough):
+        enough *= 2
+    return bisect_left(range(enough), True, key=opens)
+
+
+def rules_out(errors: ArrayLike, reviews: ArrayLike, rate: float, delta: float) -> Bools:
+    """Whether the evidence against a true rate this high has reached 1 / delta. Counts may be arrays."""
+    errors, reviews = np.expand_dims(errors, -1), np.expand_dims(reviews, -1)
+    log_winnings = xlogy(errors, BETS) - reviews * np.log1p(-rate * (1 - BETS))
+    return np.asarray(np.logaddexp.reduce(log_winnings, axis=-1) >= math.log(len(BETS) / delta))
+
+
+def _state(lower: float, upper: float, limit: float) -> State:
+    if upper <= limit:
+        return "open"
+    return "failing" if lower > limit else "collecting"

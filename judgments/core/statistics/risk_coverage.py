@@ -1,0 +1,103 @@
+"""How many answers each threshold enforces, and how many of those are mistakes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from judgments.core.statistics.arrays import Bools, Floats, Groups, Integers
+from judgments.core.statistics.groups import equal_group_weights, group_codes
+
+MAX_POINTS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class RiskTable:
+    """One row per distinct score, from the highest down: the answers at or above it, and their mistakes."""
+
+    thresholds: Floats
+    enforced: Floats
+    mistakes: Floats
+
+
+@dataclass(frozen=True)
+class RiskPoint:
+    threshold: float
+    enforced: int
+    mistakes: int
+    coverage: float
+    risk: float
+
+
+@dataclass(frozen=True)
+class RiskCoverage:
+    points: list[RiskPoint]
+    aurc: float | None
+    augrc: float | None
+
+
+def risk_table(scores: Floats, correct: Bools, groups: Groups = None) -> RiskTable:
+    """With groups, each group counts once, and a row holds the number of unrelated answers it is worth."""
+    if np.isnan(scores).any():
+        raise ValueError("Leave out the answers that have no score")
+    order = np.argsort(-scores)
+    ranked, wrong = scores[order], np.logical_not(correct[order])
+    # Tied scores move together, so only the last of each tie makes a row.
+    rows = np.flatnonzero(np.diff(ranked, append=-np.inf))
+    codes = group_codes(groups, len(scores))
+    if codes.max(initial=-1) + 1 == len(scores):
+        return RiskTable(ranked[rows], rows + 1.0, np.cumsum(wrong, dtype=float)[rows])
+    enforced, mistakes = _effective_counts(codes[order], wrong)
+    return RiskTable(ranked[rows], enforced[rows], mistakes[rows])
+
+
+def risk_coverage(
+    scores: Floats, correct: Bools, labelled: int | None = None, max_points: int = MAX_POINTS
+) -> RiskCoverage:
+    """The thinned curve and its exact areas. `labelled` includes the cases that got no scored answer."""
+    table = risk_table(scores, correct)
+    cases = labelled or len(scores)
+    rows = thin(table.enforced, max_points)
+    columns = (table.thresholds[rows].tolist(), table.enforced[rows].tolist(), table.mistakes[rows].tolist())
+    points = [RiskPoint(t, int(n), int(k), n / cases, k / n) for t, n, k in zip(*columns, strict=True)]
+    return RiskCoverage(points, aurc(table), augrc(table))
+
+
+def thin(positions: Floats, max_points: int = MAX_POINTS) -> Integers:
+    """Indices of at most `max_points` of these rising positions, evenly spread and with both ends."""
+    if len(positions) <= max_points:
+        return np.arange(len(positions))
+    return np.unique(np.searchsorted(positions, np.linspace(positions[0], positions[-1], max_points)))
+
+
+def aurc(table: RiskTable) -> float | None:
+    """The mean error among the i most confident answers, over every i. Takes an ungrouped table."""
+    if not len(table.enforced):
+        return None
+    taken = np.arange(1, table.enforced[-1] + 1)
+    return float(np.mean(np.interp(taken, np.r_[0, table.enforced], np.r_[0, table.mistakes]) / taken))
+
+
+def augrc(table: RiskTable) -> float | None:
+    """The mean share of all answers that are enforced mistakes, over every coverage. Lower is better."""
+    if not len(table.enforced):
+        return None
+    return float(np.trapezoid(np.r_[0, table.mistakes], np.r_[0, table.enforced]) / table.enforced[-1] ** 2)
+
+
+def _effective_counts(codes: Integers, wrong: Bools) -> tuple[Floats, Floats]:
+    """Kish's effective sample size after each item in turn, and the mistakes at that scale."""
+    weights = equal_group_weights(codes)
+    total = np.cumsum(weights)
+    # A group's enforced weight is rank * weight, so each member adds (2 * rank - 1) * weight² to its square.
+    squares = np.cumsum((2 * _ranks_within_groups(codes) - 1) * weights**2)
+    enforced = total**2 / squares
+    mistakes = enforced * np.cumsum(weights * wrong) / total
+    return enforced.round(9), mistakes.round(9)
+
+
+def _ranks_within_groups(codes: Integers) -> Integers:
+    places, sizes = np.arange(len(codes)), np.bincount(codes)
+    by_group = np.sort(codes * len(codes) + places) % len(codes)  # A stable argsort, several times as fast.
+    ranks = np.empty_like(places)
+    ranks[by_group] = places + 1 - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return ranks
