@@ -1,0 +1,1 @@
+"""The example data that ships with Evalsite."""

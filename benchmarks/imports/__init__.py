@@ -1,0 +1,1 @@
+"""Results that were recorded elsewhere, brought in as runs."""

@@ -1,0 +1,1 @@
+"""Sending a dataset's cases to backends, and storing what they decide."""

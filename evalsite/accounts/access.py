@@ -1,0 +1,53 @@
+"""Who may do what: `requires` guards a page, `Bearer` an API route."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+
+from evalsite.accounts.models import Role, Token, User
+
+View = Callable[..., HttpResponseBase]
+
+
+def requires(role: Role) -> Callable[[View], View]:
+    def guard(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if not (isinstance(request.user, User) and request.user.may(role)):
+                raise PermissionDenied(f"This needs the {role} role.")
+            return view(request, *args, **kwargs)
+
+        guarded.required_role = role  # type: ignore[attr-defined]
+        return guarded
+
+    return guard
+
+
+class Bearer(HttpBearer):
+    """Admits a token that covers any one of the roles."""
+
+    def __init__(self, *roles: Role) -> None:
+        super().__init__()
+        self.roles = roles
+
+    def authenticate(self, request: HttpRequest, token: str) -> Token | None:
+        found = Token.find(token)
+        if found and not any(Role(found.role).covers(role) for role in self.roles):
+            raise HttpError(
+                403, f"This needs the {' or '.join(self.roles)} role, and the token has {found.role}."
+            )
+        return found
+
+
+def actor(request: HttpRequest) -> str:
+    """Who is acting, for the record. A person's tokens act as that person."""
+    token: Token | None = getattr(request, "auth", None)
+    if token is None:
+        return request.user.get_username()
+    return token.owner.username if token.owner else f"token:{token.name}"

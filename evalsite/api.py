@@ -1,0 +1,45 @@
+"""The HTTP API: every subject's routes under one OpenAPI description."""
+
+from dataclasses import asdict
+from typing import Any
+
+import msgspec
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja.renderers import BaseRenderer
+from pydantic import BaseModel
+
+from evalsite.accounts.access import Bearer
+from evalsite.accounts.models import Role
+from judgments.core.errors import InputError
+
+
+class Renderer(BaseRenderer):
+    media_type = "application/json"
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return msgspec.json.encode(data, enc_hook=_plain)
+
+
+def _plain(value: Any) -> Any:
+    return value.model_dump() if isinstance(value, BaseModel) else str(value)
+
+
+api = NinjaAPI(title="Evalsite", version="1", auth=Bearer(Role.VIEWER), renderer=Renderer(), docs_url=None)
+
+api.add_router("", "judgments.definitions.api.router")
+api.add_router("", "judgments.backends.api.router")
+api.add_router("", "judgments.policies.api.router")
+api.add_router("", "judgments.purposes.api.router")
+api.add_router("", "judgments.verdicts.api.router")
+api.add_router("", "benchmarks.datasets.api.router")
+api.add_router("", "benchmarks.runs.api.router")
+api.add_router("", "benchmarks.reports.api.router")
+api.add_router("", "benchmarks.calibration.api.router")
+api.add_router("", "benchmarks.imports.api.router")
+
+
+@api.exception_handler(InputError)
+def refuse(request: HttpRequest, error: Any) -> HttpResponse:
+    body = {"detail": str(error), "problems": [asdict(problem) for problem in error.problems]}
+    return api.create_response(request, body, status=422)

@@ -1,0 +1,16 @@
+"""The Celery app. A message only wakes a worker: the database says what there is to do."""
+
+from celery import Celery
+from django.conf import settings
+
+app = Celery("evalsite", set_as_current=True, fixups=[])
+app.set_default()
+app.conf.update(
+    broker_url=settings.CELERY_BROKER_URL,
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_prefetch_multiplier=1,
+)

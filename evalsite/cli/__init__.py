@@ -1,0 +1,31 @@
+"""The `evalsite` command. Each command imports what it needs when it runs, so that starting stays quick."""
+
+from typing import Any
+
+import click
+
+from evalsite.cli import accounts, serve
+from evalsite.cli.terminal import printable
+from judgments.core.errors import InputError
+
+BAD_INPUT = 2
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(printable(f"Error: {error}"), err=True)
+            ctx.exit(BAD_INPUT)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="evalsite")
+def main() -> None:
+    """Find out whether a model's decisions may be enforced, and at what threshold."""
+
+
+main.add_command(serve.serve)
+main.add_command(serve.worker)
+main.add_command(accounts.token)

@@ -1,0 +1,135 @@
+"""The long-running processes: the web server and the worker."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import click
+
+from evalsite.cli.terminal import open_store
+from judgments.core.errors import InputError
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@click.option("--demo", is_flag=True, help="Load the example data first.")
+@click.option("--no-worker", is_flag=True, help="Serve pages only; workers run elsewhere.")
+def serve(host: str, port: int, demo: bool, no_worker: bool) -> None:
+    """Start the web server and a worker."""
+    _check_port(host, port)
+    open_store()
+    from django.db import connections
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    from evalsite.accounts.welcome import first_admin_path
+
+    if demo:
+        # In a process of its own, so that what it imports does not stay in the server's memory.
+        subprocess.run([sys.executable, "-m", "evalsite", "demo"], check=True)
+    address = f"http://{_host_to_visit(host)}:{port}"
+    click.echo(f"Evalsite is at {address}/ (Ctrl-C stops it)")
+    if path := first_admin_path():
+        click.echo(f"Sign in as admin and set a password; this link works once:\n{address}{path}")
+    connections.close_all()
+    server = Granian(
+        "evalsite.wsgi:application",
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        blocking_threads=8,
+        respawn_failed_workers=True,
+        respawn_interval=0.5,
+        workers_kill_timeout=3,
+        log_level=LogLevels.error,
+    )
+    with _worker_beside(enabled=not no_worker):
+        server.serve(target_loader=partial(_load_site, os.getpid()), wrap_loader=False)
+
+
+@click.command()
+@click.option("--parent", type=int, hidden=True)
+def worker(parent: int | None) -> None:
+    """Start a worker, which carries out the runs launched in the browser or by API."""
+    open_store()
+    from evalsite.celery import app
+
+    if parent:
+        _end_with(parent)
+    app.worker_main(
+        ["--quiet", "worker", "--pool=threads", "--concurrency=4", "--without-mingle", "--without-gossip"]
+    )
+
+
+def _check_port(host: str, port: int) -> None:
+    """Granian would share a busy port with the server that is already there."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
+
+
+def _host_to_visit(host: str) -> str:
+    if host in ("0.0.0.0", "::"):
+        return "127.0.0.1"
+    return f"[{host}]" if ":" in host else host
+
+
+def _load_site(parent: int) -> Any:
+    from evalsite.wsgi import application
+
+    _end_with(parent)
+    return application
+
+
+def _end_with(parent: int) -> None:
+    """Leave nothing behind even if `serve` itself is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _worker_beside(*, enabled: bool) -> Iterator[None]:
+    """Keeps one worker running, and starts another when it dies."""
+    stopping = threading.Event()
+
+    def keep_running() -> None:
+        command = [sys.executable, "-m", "evalsite", "worker", "--parent", str(os.getpid())]
+        while enabled and not stopping.is_set():
+            # In a session of its own, so that Ctrl-C reaches it only through us.
+            with subprocess.Popen(command, start_new_session=True) as process:
+                while process.poll() is None:
+                    if stopping.wait(0.2):
+                        _stop(process)
+            stopping.wait(0.5)
+
+    keeper = threading.Thread(target=keep_running)
+    keeper.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        keeper.join()
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    try:
+        process.wait(timeout=4)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()

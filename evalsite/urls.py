@@ -1,0 +1,27 @@
+from django.contrib.auth.decorators import login_not_required
+from django.urls import include, path
+
+from evalsite import home
+from evalsite.api import api
+
+# The API asks for a token in place of a sign-in.
+api_urls = api.urls
+for route in api_urls[0]:
+    login_not_required(route.callback)  # type: ignore[type-var]
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("healthz", home.health, name="health"),
+    path("api/v1/", api_urls),
+    path("", include("evalsite.accounts.urls")),
+    path("", include("judgments.definitions.urls")),
+    path("", include("judgments.backends.urls")),
+    path("", include("judgments.policies.urls")),
+    path("", include("judgments.purposes.urls")),
+    path("", include("judgments.verdicts.urls")),
+    path("", include("benchmarks.datasets.urls")),
+    path("", include("benchmarks.runs.urls")),
+    path("", include("benchmarks.reports.urls")),
+    path("", include("benchmarks.calibration.urls")),
+    path("", include("benchmarks.imports.urls")),
+]

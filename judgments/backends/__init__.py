@@ -1,0 +1,1 @@
+"""Backends that an admin has saved, with their keys."""

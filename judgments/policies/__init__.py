@@ -1,0 +1,1 @@
+"""Thresholds and a fallback, frozen together with their evidence."""

@@ -1,0 +1,1 @@
+"""Decision points in production: their records, reviews, gate and mode."""

@@ -1,0 +1,1 @@
+"""Work judged against written requirements, and the decision to rely on that."""

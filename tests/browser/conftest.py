@@ -1,0 +1,44 @@
+"""One real server, worker and Chromium for all the browser tests. Each test names its own things."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.install import Install, need
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    path = os.environ.get("EVALSITE_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    need(path, "Chromium on PATH or in EVALSITE_CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="package")
+def site(browser, tmp_path_factory):
+    with Install(tmp_path_factory.mktemp("site")).serve() as site:
+        yield site
+
+
+@pytest.fixture(scope="package")
+def admin_session(browser, site):
+    with browser.new_context() as context:
+        context.new_page().goto(site.welcome_link)
+        return context.storage_state()
+
+
+@pytest.fixture
+def page(browser, site, admin_session):
+    """Signed in as the admin. A console error fails the test."""
+    size = {"width": 1280, "height": 900}
+    with browser.new_context(base_url=site.url, storage_state=admin_session, viewport=size) as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        yield page
+        assert errors == []

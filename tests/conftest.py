@@ -1,0 +1,33 @@
+import pytest
+from django.test import Client
+
+from evalsite.accounts.models import Role, Token, User
+from tests.install import Install
+
+
+@pytest.fixture
+def signed_in(db):
+    """`signed_in("editor")` is a test client for the pages."""
+
+    def sign_in(role="admin", name=None):
+        user, _ = User.objects.get_or_create(username=name or role, role=role)
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def api(db):
+    """`api("editor")` is a test client that sends a token."""
+
+    def with_token(role="admin", name=None):
+        return Client(headers={"Authorization": f"Bearer {Token.issue(name or role, Role(role))}"})
+
+    return with_token
+
+
+@pytest.fixture
+def install(tmp_path):
+    return Install(tmp_path)
