@@ -1,0 +1,127 @@
+"""What an application tells Evalsite about its decisions, and the policy that it is told to apply.
+
+A line without a `type` is a decision record. The other lines may arrive before or after their record.
+"""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from judgments.core.decisions import Mode, Status
+from judgments.core.definitions import Definition
+from judgments.core.thresholds import Fallback, Thresholds
+
+MAX_BATCH_LINES = 10_000
+MAX_BATCH_BYTES = 20_000_000
+MAX_INPUT_BYTES = 1_000_000
+
+# How a guard spells its recommendation.
+ALLOW, DENY = "allow", "deny"
+
+# Short enough for a database index, even at four bytes a character.
+Short = Annotated[str, msgspec.Meta(max_length=200)]
+Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+Id = Name | int
+Milliseconds = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+# Data that is marked wherever it appears and never counts towards a gate.
+StandIn = Literal["synthetic", "replayed", "example"]
+# "executed" is true of a call that was dispatched and then failed; "unknown" means that the application cannot say.
+Execution = Literal["executed", "blocked", "unknown"]
+
+
+class Line(msgspec.Struct, tag_field="type", omit_defaults=True):
+    pass
+
+
+class Record(Line, tag="record"):
+    """One decision. A recommendation never shows that anything was executed or prevented."""
+
+    purpose: Name
+    version: Name
+    mode: Mode
+    status: Status
+    reason: Short
+    elapsed_ms: Milliseconds
+    id: Id | None = None
+    at: datetime | None = None
+    run_id: Id | None = None
+    scenario: Short | None = None
+    model: Short | None = None
+    # A label, or a map from question or call to label.
+    recommendation: str | dict[str, Any] | None = None
+    # P(yes) for a yes/no question; otherwise the probability of the pick.
+    probability: Probability | None = None
+    input: Any = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    budget_ms: Milliseconds | None = None
+    stand_in: StandIn | None = None
+
+
+class Receipt(Line, tag="receipt"):
+    """What really happened to one action. Without a `decision_id` it covers the purpose's decisions in its run."""
+
+    purpose: Name
+    execution: Execution
+    decision_id: Id | None = None
+    run_id: Id | None = None
+    # Tells apart the actions of a decision that covers several.
+    call_id: Id | None = None
+    # Two executions need two ids: a receipt that repeats an id is taken as sent twice.
+    id: Id | None = None
+    at: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if self.decision_id is None and self.run_id is None:
+            raise ValueError("A receipt needs a `decision_id` or a `run_id`")
+
+
+class Outcome(Line, tag="outcome"):
+    """How the whole task ended, and how long its user waited. The two may be sent apart."""
+
+    run_id: Id | None = None
+    # For a task that has no run id: its one decision.
+    purpose: Name | None = None
+    decision_id: Id | None = None
+    succeeded: bool | None = None
+    end_to_end_ms: Milliseconds | None = None
+
+    def __post_init__(self) -> None:
+        if self.run_id is None and (self.decision_id is None or self.purpose is None):
+            raise ValueError("An outcome needs a `run_id`, or a `purpose` and a `decision_id`")
+        if self.succeeded is None and self.end_to_end_ms is None:
+            raise ValueError("An outcome needs `succeeded` or `end_to_end_ms`")
+
+
+class LateInput(Line, tag="input"):
+    """The input of a record that was sent without one."""
+
+    purpose: Name
+    decision_id: Id
+    input: Any
+
+
+class Dropped(Line, tag="dropped"):
+    """How many lines the application has lost since it last said so."""
+
+    purpose: Name
+    count: Count
+    id: Id | None = None
+
+
+class ServedPolicy(msgspec.Struct):
+    """Only `mode` is set for a purpose that has neither a policy nor an attempt at its gate."""
+
+    mode: Mode
+    # What to put in each record's `version`.
+    version: str | None = None
+    definition: Definition | None = None
+    served_model: str | None = None
+    # The kind of item that the thresholds apply to.
+    kind: str | None = None
+    thresholds: Thresholds | None = None
+    fallback: Fallback | None = None
