@@ -52,7 +52,7 @@ def best_cut(p: Floats, gold_yes: Bools, groups: Groups = None) -> EmpiricalCut 
     values, levels = np.unique(np.where(answered, p, np.inf), return_inverse=True)
     edges = np.r_[0, values[values < 1], 1]
     # Raising the cut past a case gains a mistake if its gold is yes, and loses one if it is no.
-    changes = np.where(gold_yes, 1.0, -1.0)
+    changes = np.where(gold_yes, 1, -1)
     steps = np.bincount(levels, weights=changes)
     best_range = _best_range(steps, edges)
     threshold = middle_cut(*best_range)
@@ -117,7 +117,7 @@ def _folds(groups: Groups, scores: Floats, labels: Bools) -> list[Integers]:
     return [np.flatnonzero(codes == fold) for fold in range(count)] if count > 1 else []
 
 
-def _best_range(steps: Floats, edges: Floats) -> tuple[float, float]:
+def _best_range(steps: Integers, edges: Floats) -> tuple[float, float]:
     """The widest range of cuts with the fewest mistakes; of equally wide ones, the strictest."""
     mistakes = np.r_[0, np.cumsum(steps[: len(edges) - 2])]
     best = mistakes == mistakes.min()

@@ -35,7 +35,8 @@ def redraw(scores: Floats, groups: Groups = None) -> Redraws:
     bins = score_bins(scores, LEVELS)
     levels = (np.cumsum(np.bincount(bins) > 0) - 1)[bins]
     items = np.bincount(levels).astype(float)
-    means = (np.bincount(levels, weights=scores) / items).round(9)
+    # Whole numbers add up the same in any row order, and the means decide which group gets which draw.
+    means = np.bincount(levels, weights=np.rint(scores * 1e9)) / items / 1e9
     cells = scipy.sparse.csc_array((np.ones(len(scores)), (shuffled_codes(groups, means[levels]), levels)))
     draw = _draw_each_group if cells.nnz <= MAX_EXACT_CELLS else _draw_totals
     return Redraws(means, items, draw(cells, means, np.random.default_rng(SEED)))

@@ -72,5 +72,5 @@ def advise(groups: int, totals: Floats, hopeless: Bools) -> Advice:
     # A total that is already in hand has just been tried, and did not certify.
     promising = totals[np.isfinite(totals) & (totals > groups)]
     if len(promising):
-        return Advice("more_labels", math.ceil(round(promising.min(), 6)) - groups or 1)
+        return Advice("more_labels", max(math.ceil(round(promising.min(), 6)) - groups, 1))
     return Advice("out_of_reach" if hopeless.all() else "too_few_to_tell")
