@@ -150,16 +150,12 @@ def certify_band(
     if band:
         return replace(result, certified=True, band=band, threshold=band[0] if band[0] == band[1] else None)
     one_cut = len(sides) == 2 and fallback != "escalate"
-    advice = (
-        _one_cut_advice(sides, result.groups, seen) if one_cut else _separate_advice(sides, result.groups)
-    )
+    advice = _one_cut_advice(sides, result.groups, seen) if one_cut else _separate_advice(sides, result.groups)
     return replace(result, obstacle=obstacle or "no_single_cut", advice=advice)
 
 
 def _band(result: BandCertificate, sides: list[_Side]) -> tuple[float, float] | None:
-    cuts = [
-        side.cut for side in (result.false_approvals, result.false_blocks) if side and side.cut is not None
-    ]
+    cuts = [side.cut for side in (result.false_approvals, result.false_blocks) if side and side.cut is not None]
     if len(cuts) == 1:
         return cuts[0], cuts[0]
     allow, deny = sides

@@ -84,9 +84,7 @@ def best_threshold(
 
     def tally(cases: Integers | slice) -> Floats:
         counted = (answered[cases], answered[cases] & wrong[cases])
-        return np.array(
-            [np.bincount(levels[cases], weights=each, minlength=len(negated)) for each in counted]
-        )
+        return np.array([np.bincount(levels[cases], weights=each, minlength=len(negated)) for each in counted])
 
     everything = tally(slice(None))
     threshold = _lowest_within(max_error, everything, negated)

@@ -89,9 +89,7 @@ def test_it_needs_a_target():
 def test_the_band_as_written_in_json_passes_both_tests(seed, fallback, target):
     p, gold_allow, _ = yes_no_answers(seed)
     p[:8] = np.nan
-    result = certify_band(
-        p, gold_allow, max_false_approvals=target, max_false_blocks=target, fallback=fallback
-    )
+    result = certify_band(p, gold_allow, max_false_approvals=target, max_false_blocks=target, fallback=fallback)
     low, high = msgspec.json.decode(msgspec.json.encode(result))["band"]
     actions = np.select([p >= high, p < low], ["allow", "deny"], fallback)
     for wrong_action, cases in [("allow", ~gold_allow), ("deny", gold_allow)]:

@@ -53,9 +53,7 @@ def test_it_agrees_with_scikit_learn(seed):
     assert figures.brier == pytest.approx(brier_score_loss(outcomes, scores))
     assert figures.auroc == pytest.approx(roc_auc_score(outcomes, scores))
     assert figures.miscalibration == pytest.approx(figures.brier - brier_score_loss(outcomes, fitted))
-    assert figures.brier == pytest.approx(
-        figures.miscalibration - figures.discrimination + figures.uncertainty
-    )
+    assert figures.brier == pytest.approx(figures.miscalibration - figures.discrimination + figures.uncertainty)
     assert np.interp(scores, diagram.scores, diagram.observed) == pytest.approx(fitted)
 
 
