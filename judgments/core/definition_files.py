@@ -1,0 +1,248 @@
+"""A definition as people write it, in YAML or JSON."""
+
+import difflib
+import io
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, get_args
+
+import msgspec
+from ruamel.yaml import YAML
+
+from judgments.core.areas import AREAS, BUILT_IN, area_of
+from judgments.core.cases import NO, YES, as_boolean, as_text
+from judgments.core.definitions import CUSTOM, Definition
+from judgments.core.documents import line_of, read_document
+from judgments.core.errors import InputError, Problem
+from judgments.core.questions import MAX_LEVELS, MAX_OPTIONS, Choice, Question, Score, YesNo
+from judgments.core.thresholds import Fallback
+
+MAX_QUESTIONS = 100
+MAX_NAME_LENGTH = 200
+
+# The rest of a System One request: a run takes the model from its backends and the state from its cases.
+_IGNORED = ("model", "state")
+_QUESTION_KEYS = ("type", "instructions", "criteria", "allow_when")
+_YES_NO_TYPES = ("noul", "yes/no", "yes-no", "yes_no", "yesno", "boolean")
+
+Path = tuple[str, ...]
+
+
+class _Fault(InputError):
+    """Knows the keys that lead to it, so that its line can be looked up."""
+
+    def __init__(self, path: Path, cause: str, remedy: str) -> None:
+        super().__init__(Problem(cause, remedy, field=".".join(path) or None))
+        self.path = path
+
+
+def parse_definition(text: str, name: str) -> Definition:
+    """`name` serves where the text gives none. Raises `InputError` unless the definition can be run."""
+    document = read_document(text)
+    try:
+        return build_definition(document, name)
+    except _Fault as fault:
+        raise InputError(replace(fault.problems[0], line=line_of(text, fault.path))) from None
+
+
+def build_definition(document: Any, name: str) -> Definition:
+    """The same from plain values."""
+    if not isinstance(document, dict):
+        remedy = "Write “questions:” and, under it, each question with its type, instructions and criteria."
+        raise _Fault((), "This is not a definition.", remedy)
+    _refuse_unknown_keys(document, [*Definition.__struct_fields__, *_IGNORED], ())
+    given = {key: value for key, value in document.items() if value is not None}
+    default = _default_of(given.get("area", CUSTOM))
+    written = _written_questions(given.get("questions", {}), default)
+    questions = {key: _question(value, ("questions", key)) for key, value in written.items()}
+    definition = Definition(
+        name=_name(given.get("name", name), ("name",)).strip(),
+        questions=questions,
+        area=default.area,
+        input=_input_fields(given.get("input", default.input)),
+        allow_when=_allow_when(given.get("allow_when", default.allow_when), written, questions),
+        fallback=_fallback(given.get("fallback", default.fallback)),
+        settings=default.settings | _map(given.get("settings", {}), ("settings",), "setting"),
+    )
+    if definition.area == CUSTOM and definition.settings:
+        remedy = "Remove them: a threshold is chosen on the report, after the run."
+        raise _Fault(("settings",), "Only a built-in area has settings.", remedy)
+    area_of(definition)
+    return definition
+
+
+def as_yaml(definition: Definition) -> str:
+    """Text that `parse_definition` reads back as the same definition."""
+    document = msgspec.to_builtins(definition)
+    default = _default_of(definition.area)
+    for field in ("allow_when", "fallback"):
+        if getattr(definition, field) != getattr(default, field):
+            document[field] = getattr(definition, field)
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 1_000_000
+    yaml.representer.ignore_aliases = lambda _value: True
+    yaml.dump(document, text)
+    return text.getvalue()
+
+
+def _default_of(area: Any) -> Definition:
+    if not isinstance(area, str) or area not in AREAS:
+        raise _Fault(("area",), f"There is no area called “{area}”.", f"Choose one of {', '.join(AREAS)}.")
+    return BUILT_IN[area].default_definition() if area in BUILT_IN else Definition(name="")
+
+
+def _written_questions(value: Any, default: Definition) -> dict[str, dict[str, Any]]:
+    """The area's own questions, overlaid with those given."""
+    questions: dict[str, dict[str, Any]] = msgspec.to_builtins(default.questions)
+    for name, question in _map(value, ("questions",), "question").items():
+        path = ("questions", name)
+        _name(name, path)
+        if not isinstance(question, dict):
+            raise _Fault(path, f"“{name}” is not a question.", "Give it a type, instructions and criteria.")
+        _refuse_unknown_keys(question, _QUESTION_KEYS, path)
+        usual = questions.get(name, {})
+        questions[name] = usual | question
+        if usual.get("type") == "noul" and question.get("criteria"):
+            changed = _yes_no_criteria(question["criteria"], (*path, "criteria"))
+            questions[name]["criteria"] = usual.get("criteria", {}) | changed
+    if len(questions) > MAX_QUESTIONS:
+        cause = f"There are {len(questions)} questions, and the limit is {MAX_QUESTIONS}."
+        raise _Fault(("questions",), cause, "Split them over several definitions.")
+    if not questions and default.area == CUSTOM:
+        raise _Fault(("questions",), "A definition needs at least one question.", "Add one.")
+    return questions
+
+
+def _question(written: dict[str, Any], path: Path) -> Question:
+    type_name = as_text(written.get("type")).strip().lower()
+    instructions, criteria = written.get("instructions"), written.get("criteria")
+    if type_name == "choice":
+        return Choice(instructions=instructions, criteria=_options(criteria, (*path, "criteria")))
+    if type_name == "score":
+        return Score(instructions=instructions, criteria=_levels(criteria, (*path, "criteria")))
+    if type_name not in _YES_NO_TYPES:
+        cause = f"“{type_name}” is not a type of question." if "type" in written else "The type is missing."
+        raise _Fault((*path, "type"), cause, "Write noul (a yes/no question), choice or score.")
+    criteria = _yes_no_criteria(criteria, (*path, "criteria")) if criteria else None
+    if all(_is_blank(part) for part in [instructions, *(criteria or {}).values()]):
+        raise _Fault(path, "This yes/no question asks nothing.", "Give it instructions or criteria.")
+    return YesNo(instructions, criteria)
+
+
+def _yes_no_criteria(written: Any, path: Path) -> dict[str, Any]:
+    remedy = "Describe a yes under “true” and a no under “false”."
+    if not isinstance(written, dict):
+        raise _Fault(path, "The criteria of a yes/no question are a map.", remedy)
+    criteria = {}
+    for key, description in written.items():
+        if (meaning := as_boolean(key)) is None:
+            raise _Fault((*path, key), f"“{key}” is neither yes nor no.", remedy)
+        if as_text(meaning) in criteria:
+            raise _Fault((*path, key), f"“{key}” describes the same answer a second time.", remedy)
+        criteria[as_text(meaning)] = description
+    return criteria
+
+
+def _options(written: Any, path: Path) -> dict[str, Any]:
+    if isinstance(written, list):
+        names = [_name(option, path) for option in written]
+        _refuse_repeats(names, path)
+        written = dict.fromkeys(names)
+    options = _map(written or {}, path, "option")
+    if any(map(_is_blank, options)):
+        raise _Fault(path, "An option has no name.", "Name it or remove it.")
+    _check_count(len(options), MAX_OPTIONS, "options", path)
+    return options
+
+
+def _levels(written: Any, path: Path) -> list[Any]:
+    if isinstance(written, dict) and list(written) == [str(level) for level in range(len(written))]:
+        written = list(written.values())
+    if not isinstance(written, list) or any(map(_is_blank, written)):
+        remedy = "List their descriptions, lowest first; they are numbered from 0."
+        raise _Fault(path, "A score question needs a description of each level.", remedy)
+    _check_count(len(written), MAX_LEVELS, "levels", path)
+    return written
+
+
+def _allow_when(value: Any, written: dict[str, dict[str, Any]], questions: dict[str, Question]) -> Any:
+    """One answer for all yes/no questions, or a map once any question has its own."""
+    guards = [name for name, question in questions.items() if isinstance(question, YesNo)]
+    stated: list[tuple[str, Any, Path]] = [
+        (name, question["allow_when"], ("questions", name, "allow_when"))
+        for name, question in written.items()
+        if question.get("allow_when") is not None
+    ]
+    if isinstance(value, dict):
+        stated += [(name, answer, ("allow_when", name)) for name, answer in value.items()]
+        value = YES
+    usual = _yes_or_no(value, ("allow_when",))
+    own: dict[str, str] = {}
+    for name, answer, path in stated:
+        if name not in guards:
+            raise _Fault(path, f"“{name}” is not a yes/no question.", "Set allow_when only for those.")
+        if own.setdefault(name, _yes_or_no(answer, path)) != _yes_or_no(answer, path):
+            raise _Fault(path, f"“{name}” is set to both yes and no.", "Keep one of the two.")
+    return {name: own.get(name, usual) for name in guards} if own else usual
+
+
+def _yes_or_no(value: Any, path: Path) -> str:
+    if (meaning := as_boolean(value)) is None:
+        remedy = "Write the answer that lets the action through."
+        raise _Fault(path, f"“{as_text(value)}” is neither yes nor no.", remedy)
+    return YES if meaning else NO
+
+
+def _fallback(value: Any) -> Any:
+    if value not in get_args(Fallback):
+        raise _Fault(("fallback",), f"“{value}” is not a fallback.", "Write deny, allow or escalate.")
+    return value
+
+
+def _input_fields(value: Any) -> list[str] | None:
+    if value is None:
+        return None
+    fields = [_name(field, ("input",)) for field in (value if isinstance(value, list) else [value])]
+    if not fields:
+        raise _Fault(("input",), "No field would be sent.", "List some, or remove this to send them all.")
+    _refuse_repeats(fields, ("input",))
+    return fields
+
+
+def _name(value: Any, path: Path) -> str:
+    if isinstance(value, dict | list) or _is_blank(value) or len(as_text(value)) > MAX_NAME_LENGTH:
+        remedy = f"Write a text of 1 to {MAX_NAME_LENGTH} characters."
+        raise _Fault(path, "A name is missing or unusable.", remedy)
+    return as_text(value)
+
+
+def _map(value: Any, path: Path, noun: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise _Fault(path, "This is not a map.", f"Write each {noun} under its own name.")
+    return value
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _check_count(count: int, limit: int, noun: str, path: Path) -> None:
+    if not 2 <= count <= limit:
+        remedy = f"Add more {noun}." if count < 2 else "Merge some, or split the question."
+        raise _Fault(path, f"A question takes 2 to {limit} {noun}, and this one has {count}.", remedy)
+
+
+def _refuse_repeats(names: list[str], path: Path) -> None:
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise _Fault(path, f"“{name}” is given twice.", "Remove or rename one of them.")
+        seen.add(name)
+
+
+def _refuse_unknown_keys(written: dict[str, Any], known: Collection[str], path: Path) -> None:
+    for key in written:
+        if key not in known:
+            close = difflib.get_close_matches(key, known, n=1)
+            remedy = f"Did you mean “{close[0]}”?" if close else f"The keys here are {', '.join(known)}."
+            raise _Fault((*path, key), f"“{key}” is not known here.", remedy)
