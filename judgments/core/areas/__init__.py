@@ -5,6 +5,7 @@ from typing import Any
 
 from judgments.core.areas.base import Area
 from judgments.core.areas.custom import Custom
+from judgments.core.areas.requirements import Requirements
 from judgments.core.areas.tool_guard import ToolGuard
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem
@@ -17,7 +18,7 @@ BUILT_IN: dict[str, type[Area]] = {
     ]
 }
 
-AREAS: dict[str, type[Area]] = {Custom.name: Custom, **BUILT_IN}
+AREAS: dict[str, type[Area]] = {Custom.name: Custom, Requirements.name: Requirements, **BUILT_IN}
 
 
 def area_of(definition: Definition) -> Area:

@@ -1,0 +1,117 @@
+"""Turns one reply into a judgment for each requirement that it was asked about. Nothing is repaired."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+
+from judgments.core.decisions import Reply
+from judgments.core.items import Kind
+from judgments.core.questions import Answer
+from judgments.core.requirements.judgment import Judgment, Status
+from judgments.core.requirements.roster import Requirement
+
+TOKENS = {
+    "PASS": Status.PASS,
+    "FAIL": Status.FAIL,
+    "CANNOT_DETERMINE": Status.ABSTAIN,
+    "NOT_APPLICABLE": Status.NOT_APPLICABLE,
+}
+
+_LINE = re.compile(r"([-*+] |\d+[.)] )?[*`]*(?P<id>[^:*`]+)[*`]*:[*`]*(?P<rest>.*)")
+_ANSWER = re.compile(r"[*`]*(?P<token>[A-Za-z_]+)[*`]*(\s*[-–—]+(?P<reason>.*))?")
+_LIKE_AN_ID = re.compile(r"[A-Za-z]+\d*-[A-Za-z]*\d+")
+_OBSERVATION = "OBSERVATION "
+
+
+class Reading(msgspec.Struct, frozen=True):
+    judgment: Judgment
+    # What the judge said, where that could not be accepted.
+    refused: Judgment | None = None
+
+
+def read_reply(requirements: Sequence[Requirement], reply: Reply | None, cuts: Kind) -> dict[str, Reading]:
+    if reply is None or reply.failure:
+        cause = _why_unanswered(reply)
+        return {asked.id: Reading(Judgment.error("judge_failed", cause)) for asked in requirements}
+    if reply.answers:
+        return {asked.id: Reading(_of_answer(reply.answers.get(asked.id), cuts)) for asked in requirements}
+    return _read_text(requirements, reply.text or "")
+
+
+def observations(reply: Reply) -> list[str]:
+    """The judge's asides. They change nothing."""
+    return [
+        f"{id.removeprefix(_OBSERVATION)}: {note}"
+        for id, note in _lines(reply.text or "")
+        if id.startswith(_OBSERVATION)
+    ]
+
+
+def _why_unanswered(reply: Reply | None) -> str:
+    if reply is None or reply.failure is None:
+        return "It was not asked, because an earlier call used up the budget or stopped the backend."
+    return f"The call failed ({reply.failure.reason}). {reply.failure.detail}".strip()
+
+
+def _of_answer(answer: Answer | None, cuts: Kind) -> Judgment:
+    if answer and answer.refused:
+        return Judgment.error("judge_reported", "The backend refused to answer.")
+    if answer is None or answer.probability is None:
+        return Judgment.error("judge_failed", "The reply has no probability for this requirement.")
+    probability, band = round(answer.probability, 9), cuts.thresholds
+    status = Status(cuts.label(probability) or Status.ABSTAIN)
+    rule = {Status.PASS: f"at least {band.high}", Status.FAIL: f"at most {band.low}"}
+    where = rule.get(status, f"between {band.low} and {band.high}")
+    reasoning = f"The probability that it is met is {probability}, which is {where}."
+    return Judgment(status, reasoning, probability=probability)
+
+
+def _read_text(requirements: Sequence[Requirement], text: str) -> dict[str, Reading]:
+    ids = {requirement.id for requirement in requirements}
+    answers = [(id, rest) for id, rest in _lines(text) if id in ids or _answers_another(id, rest)]
+    said = {id: _of_line(rest) for id, rest in answers}
+    if fault := _fault_in_binding(text, [id for id, _ in answers], ids):
+        refusal = Judgment.error("protocol_unbound", f"The whole reply was refused: {fault}.")
+        return {asked.id: Reading(refusal, said.get(asked.id)) for asked in requirements}
+    return {asked.id: _accept(asked, said.get(asked.id)) for asked in requirements}
+
+
+def _lines(text: str) -> list[tuple[str, str]]:
+    matches = (_LINE.fullmatch(line.strip()) for line in text.splitlines())
+    return [(match["id"].strip(), match["rest"].strip()) for match in matches if match]
+
+
+def _answers_another(id: str, rest: str) -> bool:
+    answer = _ANSWER.match(rest)
+    return bool(_LIKE_AN_ID.fullmatch(id) and answer and answer["token"].upper() in TOKENS)
+
+
+def _fault_in_binding(text: str, answered: list[str], ids: set[str]) -> str | None:
+    if not text.strip():
+        return "it is empty"
+    for id, count in Counter(answered).items():
+        if id not in ids:
+            return f"it answers {id}, which was not asked"
+        if count > 1:
+            return f"it answers {id} more than once"
+    return None
+
+
+def _of_line(rest: str) -> Judgment:
+    answer = _ANSWER.match(rest)
+    if not answer or answer["token"].upper() not in TOKENS:
+        return Judgment.error("judge_failed", f"The answer “{rest}” opens with none of {', '.join(TOKENS)}.")
+    if not (reason := (answer["reason"] or "").strip()):
+        return Judgment.error("judge_failed", f"The answer “{rest}” gives no reason after a dash.")
+    return Judgment(TOKENS[answer["token"].upper()], reason)
+
+
+def _accept(requirement: Requirement, said: Judgment | None) -> Reading:
+    if said is None:
+        return Reading(Judgment.error("judge_failed", "The reply has no line for this requirement."))
+    if said.status == Status.NOT_APPLICABLE and not requirement.applies_when:
+        cause = "The judge said that it does not apply, but the requirement declares no condition."
+        return Reading(Judgment.error("undeclared_not_applicable", cause), said)
+    return Reading(said)
