@@ -1,29 +1,69 @@
+from functools import cached_property
+
 import msgspec
 from django.db import models
+from django.urls import reverse
 
+from benchmarks.datasets.summary import Summary
 from judgments.core.cases import Case
 from judgments.core.definitions import CUSTOM
 
 _read_case = msgspec.json.Decoder(Case).decode
 
 
+class CompleteVersions(models.Manager["DatasetVersion"]):
+    def get_queryset(self) -> models.QuerySet["DatasetVersion"]:
+        return super().get_queryset().filter(is_complete=True)
+
+
 class DatasetVersion(models.Model):
     """An immutable set of cases. Versions of one dataset share its name."""
 
     name = models.TextField()
-    number = models.PositiveIntegerField()
+    # Given once every case is stored.
+    number = models.PositiveIntegerField(null=True)
     # Of the file as it was given.
     sha256 = models.CharField(max_length=64)
+    # Of the cases that were read from it, which also depend on the mapping and the split.
+    cases_sha256 = models.CharField(max_length=64, default="")
     area = models.TextField(default=CUSTOM)
     case_count = models.PositiveIntegerField()
     is_example = models.BooleanField(default=False)
+    # Cases are written in many short transactions, and nobody sees the version until the last.
+    is_complete = models.BooleanField(default=True)
+    summary_json = models.TextField(default="{}")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = CompleteVersions()
+    with_incomplete = models.Manager["DatasetVersion"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["name", "number"], name="one_dataset_version")]
 
     def __str__(self) -> str:
         return f"{self.name} v{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.pk])
+
+    @cached_property
+    def summary(self) -> Summary:
+        return msgspec.json.decode(self.summary_json, type=Summary)
+
+    @property
+    def splits(self) -> dict[str, int]:
+        """The number of cases in each named split."""
+        return self.summary.splits
+
+    @property
+    def labels(self) -> dict[str, int]:
+        """How often each label occurs, over all questions, the commonest first."""
+        return self.summary.labels
+
+    @property
+    def has_leaks(self) -> bool:
+        """Whether a group or an input lies in two splits, so that one split cannot test another."""
+        return self.summary.has_leaks
 
     def stored_cases(self, split: str = "") -> models.QuerySet["StoredCase"]:
         cases = StoredCase.objects.filter(dataset=self).order_by("position")

@@ -1,0 +1,177 @@
+"""What a set of cases holds, counted once while it is read."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+
+import msgspec
+
+from judgments.core import limits
+from judgments.core.areas import BUILT_IN
+from judgments.core.cases import Case, as_text, digest
+from judgments.core.errors import MAX_PROBLEMS, InputError, Problem
+
+# Beyond this many different labels, questions or scenarios, new ones are not counted.
+MAX_COUNTED = 1_000
+_EXAMPLES = 5
+_BATCH_CASES = 5_000
+
+
+class Finding(msgspec.Struct):
+    """Sets of cases that belong together in some unwanted way."""
+
+    sets: int = 0
+    cases: int = 0
+    # The positions of two cases from each of the first few sets.
+    examples: list[tuple[int, int]] = []
+
+
+class Summary(msgspec.Struct):
+    unlabelled: int = 0
+    # A label that is not part of a map stands under the question "".
+    labels_by_question: dict[str, dict[str, int]] = {}
+    scenarios: dict[str, int] = {}
+    splits: dict[str, int] = {}
+    # Sets of related cases; a case without a group or a copy is one by itself.
+    groups: int = 0
+    duplicate_inputs: Finding = msgspec.field(default_factory=Finding)
+    conflicting_labels: Finding = msgspec.field(default_factory=Finding)
+    inputs_in_two_splits: Finding = msgspec.field(default_factory=Finding)
+    groups_in_two_splits: Finding = msgspec.field(default_factory=Finding)
+    # True if there were too many different labels or scenarios to count them all.
+    is_partial: bool = False
+    # The columns that each field was read from, and those that no field was.
+    mapping: dict[str, list[str]] = {}
+    unused_columns: list[str] = []
+    # None unless the splits were drawn here.
+    split_seed: int | None = None
+
+    @property
+    def labels(self) -> dict[str, int]:
+        total: Counter[str] = sum(map(Counter, self.labels_by_question.values()), Counter())
+        return dict(total.most_common())
+
+    @property
+    def has_leaks(self) -> bool:
+        return bool(self.inputs_in_two_splits.sets or self.groups_in_two_splits.sets)
+
+
+class Tally:
+    """Counts cases. What grows with their number lives in a temporary database, so memory stays flat."""
+
+    def __init__(self, area: str) -> None:
+        self.count = 0
+        built_in = BUILT_IN.get(area)
+        self._area = built_in(built_in.default_definition()) if built_in else None
+        self._summary = Summary()
+        self._labels: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        self._batch: list[tuple[object, ...]] = []
+        self._database = sqlite3.connect("")
+        self._database.execute("CREATE TABLE cases (position, line, id, input, label, family, split)")
+
+    def close(self) -> None:
+        self._database.close()
+
+    def add(self, case: Case, line: int | None) -> None:
+        if case.expected is None:
+            self._summary.unlabelled += 1
+        for question, label in self._labels_of(case):
+            if self._has_room(self._labels, question):
+                self._count(self._labels[question], label)
+        if case.scenario is not None:
+            self._count(self._summary.scenarios, case.scenario)
+        if case.split:
+            self._count_split(case.split, line)
+        self._batch.append(
+            (
+                self.count,
+                line,
+                case.id,
+                None if case.input is None else digest(case.input),
+                None if case.expected is None else digest(case.expected),
+                case.group,
+                case.split or None,
+            )
+        )
+        self.count += 1
+        if len(self._batch) >= _BATCH_CASES:
+            self._flush()
+
+    def repeated_ids(self) -> Iterator[Problem]:
+        self._flush()
+        query = "SELECT id, MIN(line), MAX(line) FROM cases GROUP BY id HAVING COUNT(*) > 1 ORDER BY 3 LIMIT ?"
+        for case_id, first, last in self._database.execute(query, [MAX_PROBLEMS]).fetchall():
+            cause = (
+                f"The id “{case_id[:80]}” is also used {f'on line {first}' if first else 'by another case'}."
+            )
+            yield Problem(cause, "Give each case its own id, or leave the ids out.", last, "id")
+
+    def summary(self) -> Summary:
+        self._flush()
+        summary = self._summary
+        summary.labels_by_question = {name: _commonest_first(seen) for name, seen in self._labels.items()}
+        summary.scenarios = _commonest_first(summary.scenarios)
+        [summary.groups] = self._database.execute(
+            "SELECT COUNT(DISTINCT COALESCE(family, input, position)) FROM cases"
+        ).fetchone()
+        summary.duplicate_inputs = self._sets_of("input", differing_in="position")
+        if summary.duplicate_inputs.sets:
+            summary.conflicting_labels = self._sets_of("input", differing_in="label")
+            summary.inputs_in_two_splits = self._sets_of("input", differing_in="split")
+        summary.groups_in_two_splits = self._sets_of("family", differing_in="split")
+        return summary
+
+    def _labels_of(self, case: Case) -> list[tuple[str, str]]:
+        if self._area is not None:
+            # Gold that the area's default definition cannot read may suit another; a launch checks it.
+            with suppress(InputError):
+                return [(item.kind, item.gold) for item in self._area.baseline(case) if item.gold is not None]
+            return []
+        labels = case.expected if isinstance(case.expected, dict) else {"": case.expected}
+        return [(question, as_text(label)) for question, label in labels.items() if label is not None]
+
+    def _has_room(self, counts: dict[str, int] | dict[str, dict[str, int]], name: str) -> bool:
+        if name in counts or (len(counts) < MAX_COUNTED and len(name) <= MAX_COUNTED):
+            return True
+        self._summary.is_partial = True
+        return False
+
+    def _count(self, counts: dict[str, int], name: str) -> None:
+        if self._has_room(counts, name):
+            counts[name] = counts.get(name, 0) + 1
+
+    def _count_split(self, split: str, line: int | None) -> None:
+        splits = self._summary.splits
+        if split not in splits:
+            remedy = "Check that this column holds names such as calibration and test."
+            if len(splits) >= limits.MAX_SPLITS:
+                cause = f"There are more than the limit of {limits.MAX_SPLITS} splits."
+                raise InputError(Problem(cause, remedy, line, "split"))
+            if len(split) > limits.MAX_NAME_CHARACTERS or "\0" in split:
+                raise InputError(Problem("This cannot be the name of a split.", remedy, line, "split"))
+        splits[split] = splits.get(split, 0) + 1
+
+    def _flush(self) -> None:
+        self._database.executemany("INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?)", self._batch)
+        self._batch.clear()
+
+    def _sets_of(self, shared: str, *, differing_in: str) -> Finding:
+        sets = self._database.execute(
+            f"SELECT {shared}, COUNT(*), MIN({differing_in}), MAX({differing_in}) FROM cases"
+            f" WHERE {shared} IS NOT NULL GROUP BY 1 HAVING MIN({differing_in}) < MAX({differing_in})"
+            " ORDER BY MIN(position)"
+        )
+        first_with = f"SELECT position FROM cases WHERE {shared} = ? AND {differing_in} = ? LIMIT 1"
+        finding = Finding()
+        for key, cases, *values in sets:
+            finding.sets += 1
+            finding.cases += cases
+            if len(finding.examples) < _EXAMPLES:
+                one, other = sorted(self._database.execute(first_with, [key, v]).fetchone()[0] for v in values)
+                finding.examples.append((one, other))
+        return finding
+
+
+def _commonest_first(counts: dict[str, int]) -> dict[str, int]:
+    return dict(Counter(counts).most_common())

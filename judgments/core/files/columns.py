@@ -1,0 +1,55 @@
+"""Column names and cells as people write them."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from judgments.core.cases import as_text
+from judgments.core.errors import InputError, Problem
+
+_BETWEEN_WORDS = re.compile(r"[\s_-]+")
+_PERHAPS_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def loose_name(name: str) -> str:
+    """The same for “Latency ms”, “ latency-ms ” and “latency_ms”."""
+    return _BETWEEN_WORDS.sub("_", name.strip().casefold())
+
+
+def find_column(wanted: str, columns: Iterable[str]) -> str | None:
+    """The column of exactly this name, or else of loosely this name."""
+    matches = [column for column in columns if loose_name(column) == loose_name(wanted)]
+    return wanted if wanted in matches else next(iter(matches), None)
+
+
+def parse_mapping(pairs: Iterable[str], fields: Sequence[str]) -> dict[str, list[str]]:
+    """The columns that `FIELD=COLUMN` pairs give each field. `FIELD=` gives it none."""
+    mapping: dict[str, list[str]] = {}
+    for pair in pairs:
+        name, equals, column = pair.partition("=")
+        if not equals or (field := find_column(name, fields)) is None:
+            remedy = f"Write FIELD=COLUMN, where FIELD is one of {', '.join(fields)}."
+            raise InputError(Problem(f"“{pair}” does not map a field to a column.", remedy))
+        mapping.setdefault(field, []).extend(filter(None, [column.strip()]))
+    return mapping
+
+
+def as_number(value: Any, field: str) -> float | None:
+    """A JSON number, or text with a decimal point, a decimal comma or a per cent sign. None if empty."""
+    if value is None or not (text := as_text(value).strip()):
+        return None
+    digits = text.removesuffix("%").rstrip().replace("\N{MINUS SIGN}", "-")
+    if _PERHAPS_THOUSANDS.fullmatch(digits):
+        remedy = f"Write {digits.replace(',', '')} or {digits.replace(',', '.')}."
+        raise InputError(Problem(f"The comma in “{text}” can be read in two ways.", remedy, field=field))
+    if not math.isfinite(number := _float(digits)):
+        raise InputError(Problem(f"“{text[:40]}” is not a number.", "Write one such as 0.85.", field=field))
+    return number / 100 if text.endswith("%") else number
+
+
+def _float(digits: str) -> float:
+    try:
+        return float(digits.replace(",", "."))
+    except ValueError:
+        return math.nan
