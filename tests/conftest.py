@@ -3,6 +3,7 @@ from django.test import Client
 
 from evalsite.accounts.models import Role, Token, User
 from tests.install import Install
+from tests.stand_in import StandIn
 
 
 @pytest.fixture
@@ -31,3 +32,10 @@ def api(db):
 @pytest.fixture
 def install(tmp_path):
     return Install(tmp_path)
+
+
+@pytest.fixture
+def stand_in():
+    """A loopback server that speaks every model protocol; `stand_in.spec("chat")` names it as a backend."""
+    with StandIn() as server:
+        yield server

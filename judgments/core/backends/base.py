@@ -19,6 +19,8 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     protocol: str
     model: str | None = None
     url: str | None = None
+    # The environment variable that gave the address, where one did.
+    url_variable: str | None = None
     # The environment variable that holds the key, or the saved backend that does.
     key_variable: str | None = None
     saved_id: int | None = None
@@ -26,7 +28,7 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     usd_per_million_input: float | None = None
     usd_per_million_output: float | None = None
     requests_per_minute: int | None = None
-    # Settings that only one protocol knows.
+    # Extra fields for the body of each request; null removes one.
     options: dict[str, Any] = {}
 
     @property

@@ -1,0 +1,53 @@
+import msgspec
+from django.db import models
+from django.urls import reverse
+
+from judgments.core.backends.base import BackendSpec
+
+
+class Protocol(models.TextChoices):
+    SYSTEM_ONE = "systemone", "System One"
+    CHAT = "chat", "Chat Completions"
+    DECISIONS = "decisions", "OpenAI Decisions"
+    WORKFLOW = "workflow", "Workflow"
+
+
+class SavedBackend(models.Model):
+    name = models.CharField(max_length=60, unique=True)
+    protocol = models.CharField(max_length=20, choices=Protocol)
+    url = models.TextField()
+    model = models.CharField(max_length=200)
+    region = models.CharField(max_length=100, blank=True)
+    usd_per_million_input = models.FloatField(null=True, blank=True)
+    usd_per_million_output = models.FloatField(null=True, blank=True)
+    requests_per_minute = models.PositiveIntegerField(null=True, blank=True)
+    # JSON kept as text, like all of users' JSON.
+    options_json = models.TextField(default="{}")
+    # At most one of these two is set.
+    encrypted_key = models.TextField(blank=True)
+    key_variable = models.CharField(max_length=100, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("backends") + f"#backend-{self.pk}"
+
+    @property
+    def spec(self) -> BackendSpec:
+        return BackendSpec(
+            name=self.name,
+            protocol=self.protocol,
+            model=self.model,
+            url=self.url,
+            key_variable=self.key_variable or None,
+            saved_id=self.pk,
+            region=self.region or None,
+            usd_per_million_input=self.usd_per_million_input,
+            usd_per_million_output=self.usd_per_million_output,
+            requests_per_minute=self.requests_per_minute,
+            options=msgspec.json.decode(self.options_json),
+        )

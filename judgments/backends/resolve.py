@@ -1,0 +1,48 @@
+"""From a name to a backend, and from a backend to its key."""
+
+from msgspec.structs import replace
+
+from judgments.backends.models import SavedBackend
+from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.keys import key_in_environment
+from judgments.core.backends.specs import BUILT_IN, parse_spec, split_name
+from judgments.core.errors import InputError, Problem
+
+
+def resolve_spec(text: str) -> BackendSpec:
+    """A saved backend's name or a SPEC. For the command only: a SPEC can name any address."""
+    name, rest = split_name(text)
+    if rest.isprintable() and (saved := SavedBackend.objects.filter(name=rest).first()):
+        return replace(saved.spec, name=name or saved.name)
+    return parse_spec(text)
+
+
+def offered_specs() -> list[BackendSpec]:
+    """What pages and the API may pick from."""
+    return [*BUILT_IN.values(), *(saved.spec for saved in SavedBackend.objects.all())]
+
+
+def offered_spec(name: str) -> BackendSpec:
+    offered = {spec.name: spec for spec in offered_specs()}
+    if name not in offered:
+        remedy = f"Choose from {', '.join(offered)}, or ask an admin to save it."
+        raise InputError(Problem("No backend has that name.", remedy, field="backend"))
+    return offered[name]
+
+
+def key_for(spec: BackendSpec) -> str | None:
+    """The key to send, or None if none was given. Raises `InputError` if it is missing or for another address."""
+    if spec.saved_id is None:
+        return key_in_environment(spec)
+    saved = SavedBackend.objects.filter(pk=spec.saved_id).first()
+    if saved is None or saved.url != spec.url:
+        change = "has been deleted" if saved is None else "has another address now"
+        raise InputError(Problem(f"The saved backend “{spec.name}” {change}.", "Start a new run."))
+    if not saved.encrypted_key:
+        return key_in_environment(saved.spec)
+    from judgments.backends.encryption import decrypt
+
+    if (key := decrypt(saved.encrypted_key, saved.url)) is None:
+        cause = f"The key of “{spec.name}” cannot be read, because the site's secret key has changed."
+        raise InputError(Problem(cause, "An admin can paste it again on the Backends page."))
+    return key

@@ -1,0 +1,35 @@
+"""From the description of a backend to one that can be asked."""
+
+from importlib import import_module
+
+from judgments.core.areas.base import Area
+from judgments.core.backends.base import Backend, BackendSpec
+from judgments.core.backends.local import LocalBackend, check_comparable
+from judgments.core.backends.offline import OfflineBackend
+from judgments.core.errors import InputError
+
+# By protocol, which is also the module's name. They are imported on first use: the HTTP client is slow to load.
+_HTTP_BACKENDS = {
+    "systemone": "SystemOneBackend",
+    "chat": "ChatBackend",
+    "decisions": "DecisionsBackend",
+}
+
+
+def connect(spec: BackendSpec, key: str | None = None, concurrency: int = 8) -> Backend:
+    """Nothing is sent or downloaded yet. Call `prepare` before asking, and `close` at the end."""
+    if spec.protocol == "offline":
+        return OfflineBackend()
+    if spec.protocol == "local":
+        return LocalBackend()
+    if spec.protocol not in _HTTP_BACKENDS:
+        raise InputError(f"“{spec.name}” cannot be asked: it has no model behind it. Choose another backend.")
+    module = import_module(f"{__package__}.{spec.protocol}")
+    backend: Backend = getattr(module, _HTTP_BACKENDS[spec.protocol])(spec, key, concurrency)
+    return backend
+
+
+def check_can_answer(spec: BackendSpec, area: Area) -> None:
+    """Raises `InputError` before launch if the backend could answer none of the area's cases."""
+    if spec.protocol == "local":
+        check_comparable(area.definition.questions)

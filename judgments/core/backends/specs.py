@@ -1,0 +1,123 @@
+"""A backend as the command names it: `[NAME=]KIND[:MODEL[@URL[#KEY_VARIABLE]]]`."""
+
+import os
+import re
+
+from msgspec.structs import replace
+
+from judgments.core.backends.addresses import full_address
+from judgments.core.backends.base import BASELINE, BackendSpec
+from judgments.core.errors import InputError, Problem
+
+HTTP_PROTOCOLS = ("systemone", "chat", "decisions", "workflow")
+WORKFLOW_MODES = ("OFF", "SHADOW", "ENFORCE")
+BUILT_IN = {
+    BASELINE: BackendSpec(BASELINE, BASELINE),
+    "offline": BackendSpec("offline", "offline", model="synthetic-not-a-model"),
+    "local": BackendSpec("local", "local", model="all-MiniLM-L6-v2"),
+}
+TYPESAFE_URL = "https://api.typesafe.ai/v1/systemone"
+JEV_USD_PER_MILLION_INPUT = 0.042
+
+_FORMS = (
+    "Use baseline, offline, local, jev[:MODEL], qwen:MODEL, systemone:MODEL@URL, chat:MODEL@URL, "
+    "decisions:MODEL@URL, workflow:MODE@URL or the name of a saved backend."
+)
+
+
+def parse_spec(text: str) -> BackendSpec:
+    name, text = split_name(text)
+    kind, _, rest = text.partition(":")
+    if text in BUILT_IN:
+        spec = BUILT_IN[text]
+    elif kind == "jev":
+        spec = _jev(rest or "jev-latest")
+    elif kind == "qwen":
+        spec = _qwen(rest)
+    elif kind in HTTP_PROTOCOLS:
+        spec = _at_address(kind, rest)
+    else:
+        raise InputError(Problem(f"“{kind[:40]}{':…' if rest else ''}” is not a backend.", _FORMS))
+    return replace(spec, name=name or spec.name)
+
+
+def split_name(text: str) -> tuple[str | None, str]:
+    """The name before `=`, if any, and the rest. An `=` after a colon belongs to the address."""
+    name, equals, rest = text.strip().partition("=")
+    if not equals or ":" in name:
+        return None, text.strip()
+    return checked_name(name), rest.strip()
+
+
+def checked_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .+-]{0,59}", name := name.strip()):
+        remedy = "Use up to 60 letters, digits, spaces, dots and hyphens."
+        raise InputError(Problem("That cannot be the name of a backend.", remedy, field="name"))
+    return name
+
+
+def checked_model(protocol: str, model: str) -> str:
+    model = model.strip()
+    if protocol == "workflow":
+        if model.upper() not in WORKFLOW_MODES:
+            raise InputError(Problem("A workflow needs a mode.", "Give OFF, SHADOW or ENFORCE.", field="model"))
+        return model.upper()
+    if not 0 < len(model) <= 200 or not model.isprintable() or "://" in model:
+        remedy = "Give the name that the server knows it by, without an address."
+        raise InputError(Problem("The model's name is missing or not valid.", remedy, field="model"))
+    return model
+
+
+def checked_key_variable(variable: str) -> str:
+    """The ending keeps the server's other secrets from being sent as a key."""
+    if not re.fullmatch(r"[A-Z][A-Z0-9_]{0,90}_API_KEY", variable):
+        cause = "The name of a key's environment variable is in capitals and ends in _API_KEY."
+        raise InputError(Problem(cause, "Give the variable's name, not the key.", field="key_variable"))
+    return variable
+
+
+def address_in_environment(variable: str) -> str:
+    """The address that `jev` or `qwen` stands for now."""
+    url = os.environ.get(variable, "").strip()
+    protocol, default = ("systemone", TYPESAFE_URL) if variable == "TYPESAFE_BASE_URL" else ("chat", "")
+    if not (url or default):
+        raise InputError(f"{variable} is not set. Set it to the full Chat Completions address.")
+    try:
+        return full_address(protocol, url or default)
+    except InputError as error:
+        raise InputError(*(f"{variable}: {found.cause} {found.remedy}" for found in error.problems)) from None
+
+
+def _jev(model: str) -> BackendSpec:
+    spec = _from_environment("jev", "systemone", model, "TYPESAFE_BASE_URL", "TYPESAFE_API_KEY")
+    if spec.url != TYPESAFE_URL:
+        return spec
+    return replace(spec, usd_per_million_input=JEV_USD_PER_MILLION_INPUT, usd_per_million_output=0.0)
+
+
+def _qwen(model: str) -> BackendSpec:
+    if not model:
+        raise InputError("qwen needs a model. Write it like qwen:qwen-plus.")
+    return _from_environment("qwen", "chat", model, "QWEN_ENDPOINT", "DASHSCOPE_API_KEY")
+
+
+def _from_environment(
+    name: str, protocol: str, model: str, url_variable: str, key_variable: str
+) -> BackendSpec:
+    model, url = checked_model(protocol, model), address_in_environment(url_variable)
+    return BackendSpec(name, protocol, model, url, url_variable=url_variable, key_variable=key_variable)
+
+
+def _at_address(protocol: str, text: str) -> BackendSpec:
+    # A model's name may itself hold colons and an @.
+    if not (found := re.fullmatch(r"(.*?)@(\w+://[^#]*)(?:#(.*))?", text)):
+        example = f"{protocol}:{'SHADOW' if protocol == 'workflow' else 'MODEL'}@http://localhost:8080/v1"
+        raise InputError(f"{protocol} needs an address after an @. Write it like {example}.")
+    model, url, variable = found.groups()
+    return BackendSpec(
+        name=protocol,
+        protocol=protocol,
+        model=checked_model(protocol, model),
+        url=full_address(protocol, url),
+        key_variable=None if variable is None else checked_key_variable(variable),
+    )
