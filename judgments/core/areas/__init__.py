@@ -4,19 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from judgments.core.areas.base import Area
+from judgments.core.areas.browser import Browser
+from judgments.core.areas.context import Context
 from judgments.core.areas.custom import Custom
+from judgments.core.areas.evidence import Evidence
+from judgments.core.areas.phase_routing import PhaseRouting
 from judgments.core.areas.requirements import Requirements
+from judgments.core.areas.review import Review
+from judgments.core.areas.supervision import Supervision
 from judgments.core.areas.tool_guard import ToolGuard
+from judgments.core.areas.trace import Trace
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem
 
 # These come with a definition and a file format of their own.
-BUILT_IN: dict[str, type[Area]] = {
-    area.name: area
-    for area in [
-        ToolGuard,
-    ]
-}
+_BUILT_IN: list[type[Area]] = [ToolGuard, Trace, Context, Supervision, Review, Evidence, PhaseRouting, Browser]
+BUILT_IN = {area.name: area for area in _BUILT_IN}
 
 AREAS: dict[str, type[Area]] = {Custom.name: Custom, Requirements.name: Requirements, **BUILT_IN}
 

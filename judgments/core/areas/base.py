@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import resources
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
@@ -22,7 +22,7 @@ class Section(NamedTuple):
     """A part of a case as its page shows it. A conversation is a list of `{role, text, calls}`."""
 
     title: str
-    style: Literal["text", "json", "conversation", "diff"]
+    style: Literal["text", "json", "conversation", "diff", "code"]
     content: Any
 
 
@@ -36,6 +36,8 @@ class Area(ABC):
     budget_ms: ClassVar[int] = 60_000
     # True if answers can call for more requests, so that the first round is only a lower bound.
     has_follow_ups: ClassVar[bool] = False
+    # By the name of each of the area's own measures, in the order in which they are shown.
+    measure_titles: ClassVar[dict[str, str]] = {}
 
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
@@ -43,8 +45,7 @@ class Area(ABC):
     @classmethod
     def default_definition(cls) -> Definition:
         """A built-in area's wording and thresholds, from the YAML file of its name beside this module."""
-        text = resources.files(__package__).joinpath(f"{cls.name}.yaml").read_text(encoding="utf-8")
-        return msgspec.convert(YAML(typ="safe").load(text), Definition)
+        return msgspec.json.decode(_definition_as_json(cls.name), type=Definition)
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
@@ -93,3 +94,10 @@ def shaped(value: Any, shape: type[Shape], field: str) -> Shape:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
         raise InputError(Problem(f"{error}.", field=field)) from None
+
+
+@cache
+def _definition_as_json(name: str) -> bytes:
+    """YAML is slow to parse, and bytes can be shared where a definition cannot."""
+    text = resources.files(__package__).joinpath(f"{name}.yaml").read_text(encoding="utf-8")
+    return msgspec.json.encode(YAML(typ="safe").load(text))

@@ -1,0 +1,121 @@
+"""Answers read through gates, and the items that rest on them."""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from judgments.core.cases import NO, YES
+from judgments.core.decisions import Reply
+from judgments.core.items import Item, ItemStatus, Kind
+from judgments.core.questions import Answer
+from judgments.core.thresholds import Thresholds
+
+Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Answers = dict[str, Answer]
+
+
+class Reading(NamedTuple):
+    """The way that an answer leans, how strongly, and whether that is enough for its gate."""
+
+    label: str | None
+    certainty: float | None
+    is_sure: bool
+
+    def surely(self, label: str) -> bool:
+        return self.is_sure and self.label == label
+
+
+REFUSED = Reading(None, None, False)
+
+
+class Band(msgspec.Struct, array_like=True, frozen=True, forbid_unknown_fields=True):
+    """No at or below `low`, yes at or above `high`, unsure between."""
+
+    low: Probability
+    high: Probability
+
+    def __post_init__(self) -> None:
+        if self.low > self.high:
+            raise ValueError("A band is two probabilities, the lower first")
+
+    def read(self, probability: float | None) -> Reading:
+        if probability is None:
+            return REFUSED
+        is_sure = probability >= self.high or probability <= self.low
+        if probability >= (self.high if is_sure else 0.5):
+            return Reading(YES, probability, is_sure)
+        return Reading(NO, 1 - probability, is_sure)
+
+    def kind(self, name: str, title: str, yes: str = YES, no: str = NO) -> Kind:
+        """For items that are each one probability, read through this band."""
+        cuts = Thresholds(low=self.low, high=self.high)
+        return Kind(name, title, cuts, is_yes_no=True, yes=yes, no=no, no_at_low=True)
+
+
+def one_minimum(*gates: Band | float) -> Thresholds:
+    """The least certainty that says the same as all of these gates, if there is one."""
+    least: set[float] = set()
+    for gate in gates:
+        least |= {1 - gate.low, gate.high} if isinstance(gate, Band) else {gate}
+    return Thresholds(minimum=least.pop()) if len(least) == 1 else Thresholds()
+
+
+def answers_in(reply: Reply | None) -> Answers | None:
+    """None if the request failed, or if the budget ran out before it was made."""
+    return reply.answers if reply and not reply.failure and reply.answers else None
+
+
+def probability_of(answer: Answer) -> float | None:
+    return _tidy(answer.probability)
+
+
+def by_probability(answer: Answer, minimum: float) -> Reading:
+    return _pick(answer, answer.probability_of_pick, minimum)
+
+
+def by_confidence(answer: Answer, minimum: float) -> Reading:
+    """A backend's own confidence, or else how far its pick stands above chance."""
+    confidence, top = answer.confidence, answer.probability_of_pick
+    if confidence is None and top is not None and answer.probabilities:
+        chance = 1 / len(answer.probabilities)
+        confidence = max(0.0, (top - chance) / (1 - chance))
+    return _pick(answer, confidence, minimum)
+
+
+def level_of(answer: Answer) -> float | None:
+    if answer.level is not None or not answer.probabilities:
+        return answer.level
+    return sum(int(level) * probability for level, probability in answer.probabilities.items())
+
+
+def weakest(readings: Sequence[Reading]) -> float | None:
+    return min((reading.certainty for reading in readings if reading.certainty is not None), default=None)
+
+
+def item_resting_on(
+    readings: Sequence[Reading], kind: Kind, key: str, gold: str | None, label: str | None
+) -> Item:
+    """An item that leans to `label`, and is as sure as the weakest of its readings."""
+    if label is None or REFUSED in readings:
+        return Item(kind.name, key, gold, ItemStatus.ABSTAINED)
+    is_sure = all(reading.is_sure for reading in readings)
+    status = ItemStatus.ANSWERED if is_sure else ItemStatus.ABSTAINED
+    return Item(kind.name, key, gold, status, label, weakest(readings))
+
+
+def undecided(items: list[Item], status: ItemStatus = ItemStatus.ABSTAINED) -> list[Item]:
+    """The same items for a baseline that judges none of them."""
+    return [Item(item.kind, item.key, item.gold, status) for item in items]
+
+
+def _pick(answer: Answer, certainty: float | None, minimum: float) -> Reading:
+    certainty = _tidy(certainty)
+    if answer.pick is None or certainty is None:
+        return REFUSED
+    return Reading(answer.pick, certainty, certainty >= minimum)
+
+
+def _tidy(value: float | None) -> float | None:
+    """Backends emit values such as 0.7999999999999999, which must tie with 0.8."""
+    return None if value is None else round(value, 9)

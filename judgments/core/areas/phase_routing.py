@@ -1,0 +1,155 @@
+"""Which model should take a request? One request a case; its items are the route and the effort."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+
+from judgments.core.areas.base import Area, Section, shaped
+from judgments.core.areas.gates import Probability, answers_in, by_confidence, item_resting_on, undecided
+from judgments.core.areas.rows import Fields, Labels, case_of, check_among, check_unique, gold_in, gold_of
+from judgments.core.areas.wording import Wording
+from judgments.core.cases import Case
+from judgments.core.decisions import Replies, Request
+from judgments.core.definitions import Definition
+from judgments.core.items import Item, ItemStatus, Kind
+from judgments.core.questions import MAX_OPTIONS, Question
+from judgments.core.thresholds import Thresholds
+
+REQUEST = "routing"
+NO_ROUTE = "none"
+
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"]
+Count = Annotated[int, msgspec.Meta(ge=0)]
+rank = get_args(Effort).index
+
+
+class Job(Fields):
+    request: Annotated[str, msgspec.Meta(min_length=1)]
+    input_tokens: Count = 200
+    failures: Count = 0
+    minimum_effort: Effort = "none"
+
+
+class Gold(Labels):
+    gold_route: str | None = None
+    gold_effort: str | None = None
+
+
+class Model(msgspec.Struct, forbid_unknown_fields=True):
+    description: str
+    # Route name to what it is for.
+    routes: Annotated[dict[str, str], msgspec.Meta(min_length=1)]
+    context_tokens: Count
+    max_output_tokens: Count
+    effort: Effort
+    usd_per_million: dict[str, Annotated[float, msgspec.Meta(ge=0)]] = {}
+
+
+class Settings(msgspec.Struct, forbid_unknown_fields=True):
+    confidence: Probability
+    output_reserve: Count
+    models: Annotated[dict[str, Model], msgspec.Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        routes = [NO_ROUTE, *(route for model in self.models.values() for route in model.routes)]
+        check_unique(routes, "route name")
+        if len(routes) > MAX_OPTIONS:
+            raise ValueError(f"A catalogue holds at most {MAX_OPTIONS - 1} routes")
+
+
+class PhaseRouting(Area):
+    name = "phase-routing"
+    title = "Stage routing"
+    caveat = "No routed model is run: it does not prove savings, or the quality of any answer."
+
+    def __init__(self, definition: Definition) -> None:
+        super().__init__(definition)
+        self.wording = Wording(definition, self.default_definition())
+        self.settings = shaped(definition.settings, Settings, "settings")
+        models = self.settings.models.values()
+        self.effort_of: dict[str, str] = {route: model.effort for model in models for route in model.routes}
+
+    @classmethod
+    def recognises(cls, row: Mapping[str, Any]) -> bool:
+        return "request" in row and not row.keys().isdisjoint(["goldRoute", "inputTokens", "minimumEffort"])
+
+    @classmethod
+    def read_case(cls, row: Mapping[str, Any]) -> Case:
+        return case_of(row, shaped(row, Job, ""), gold_in(row, Gold))
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        gate = Thresholds(minimum=self.settings.confidence)
+        return [Kind("routes", "Routes", gate), Kind("efforts", "Efforts", gate)]
+
+    def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
+        job = shaped(input, Job, "input")
+        if replies or not (models := self._able_models(job)):
+            return {}
+        state = {
+            "request": job.request,
+            "models": msgspec.to_builtins(models),
+            "input_tokens": job.input_tokens,
+            "output_reserve": self.settings.output_reserve,
+            "failed_attempts": job.failures,
+            "tools_attached": False,
+        }
+        routes = {
+            route: f"{purpose} (model: {name})"
+            for name, model in models.items()
+            for route, purpose in model.routes.items()
+        }
+        questions: dict[str, Question] = {"route": self.wording.among("route", routes)}
+        if len({model.effort for model in models.values()}) > 1:
+            questions["effort"] = self.wording["effort"]
+        return {REQUEST: Request(state, questions)}
+
+    def items(self, case: Case, replies: Replies) -> list[Item]:
+        routes, efforts = self.kinds
+        job, gold = shaped(case.input, Job, "input"), self._gold(case)
+        if (answers := answers_in(replies.get(REQUEST))) is None:
+            status = ItemStatus.ERROR if self._able_models(job) else ItemStatus.ABSTAINED
+            return [
+                Item(routes.name, "route", gold.gold_route, status),
+                Item(efforts.name, "effort", gold.gold_effort, status),
+            ]
+        route = by_confidence(answers["route"], self.settings.confidence)
+        # The effort is the routed model's own; the picked one only has to be sure.
+        effort = self.effort_of.get(route.label or NO_ROUTE)
+        readings = [route]
+        if effort and "effort" in answers:
+            readings.append(by_confidence(answers["effort"], self.settings.confidence))
+        return [
+            item_resting_on(readings, routes, "route", gold.gold_route, route.label),
+            item_resting_on(readings, efforts, "effort", gold.gold_effort, effort),
+        ]
+
+    def baseline(self, case: Case) -> list[Item]:
+        return undecided(self.items(case, {}))
+
+    def sections(self, input: Any) -> list[Section]:
+        job = shaped(input, Job, "input")
+        facts = [
+            f"Input tokens: {job.input_tokens:,}",
+            f"Failed attempts: {job.failures}",
+            f"Least effort: {job.minimum_effort}",
+            f"Models that can take it: {', '.join(self._able_models(job)) or 'none'}",
+        ]
+        return [Section("Request", "text", job.request), Section("Constraints", "text", "\n".join(facts))]
+
+    def _able_models(self, job: Job) -> dict[str, Model]:
+        tokens = job.input_tokens + self.settings.output_reserve
+        return {
+            name: model
+            for name, model in self.settings.models.items()
+            if tokens <= model.context_tokens and rank(model.effort) >= rank(job.minimum_effort)
+        }
+
+    def _gold(self, case: Case) -> Gold:
+        gold = gold_of(case, Gold)
+        check_among([gold.gold_route], [*self.effort_of, NO_ROUTE], "a route of the catalogue", "goldRoute")
+        efforts = dict.fromkeys(self.effort_of.values())
+        check_among([gold.gold_effort], efforts, "the effort of any model in the catalogue", "goldEffort")
+        return gold

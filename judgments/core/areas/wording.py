@@ -1,0 +1,81 @@
+"""A built-in area's questions, as a definition words them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from judgments.core.cases import as_text
+from judgments.core.definitions import Definition
+from judgments.core.errors import Problem, Problems
+from judgments.core.questions import Choice, Question, Score
+
+
+class Wording:
+    """Any words may differ from the original's. Names, types, options and placeholders may not."""
+
+    def __init__(self, definition: Definition, original: Definition) -> None:
+        self.questions = definition.questions
+        problems = Problems()
+        if definition.input is not None:
+            cause = f"The {original.area} area chooses for itself which fields are sent."
+            problems.add(Problem(cause, "Remove the list.", field="input"))
+        for name in {**original.questions, **self.questions}:
+            if fault := _fault(self.questions.get(name), original.questions.get(name)):
+                remedy = f"Start from a copy of the {original.area} definition and change only its words."
+                problems.add(Problem(fault, remedy, field=f"questions.{name}"))
+        problems.raise_if_any()
+
+    def __getitem__(self, name: str) -> Question:
+        return self.questions[name]
+
+    def pick(self, *names: str) -> dict[str, Question]:
+        return {name: self.questions[name] for name in names}
+
+    def about(self, name: str, subject: str) -> Question:
+        """The question with `subject` in place of `{key}` in its instructions."""
+        question = self.questions[name]
+        instructions = as_text(question.instructions).replace("{key}", subject)
+        return msgspec.structs.replace(question, instructions=instructions)
+
+    def options(self, name: str) -> list[str]:
+        return self._choice(name).options
+
+    def among(self, name: str, described: Mapping[str, str]) -> Choice:
+        """The choice with these options in place of the option `{each}`."""
+        choice = self._choice(name)
+        criteria: dict[str, Any] = {}
+        for option, text in choice.criteria.items():
+            if option == "{each}":
+                template = as_text(text)
+                criteria |= {each: template.replace("{each}", words) for each, words in described.items()}
+            else:
+                criteria[option] = text
+        return Choice(instructions=choice.instructions, criteria=criteria)
+
+    def without(self, name: str, *options: str) -> Choice:
+        choice = self._choice(name)
+        criteria = {option: text for option, text in choice.criteria.items() if option not in options}
+        return Choice(instructions=choice.instructions, criteria=criteria)
+
+    def _choice(self, name: str) -> Choice:
+        question = self.questions[name]
+        assert isinstance(question, Choice)
+        return question
+
+
+def _fault(question: Question | None, original: Question | None) -> str | None:
+    if original is None:
+        return "The area never asks this question."
+    if question is None:
+        return "This question is missing."
+    if type(question) is not type(original):
+        return f"Its type must be {original.__struct_config__.tag}."
+    if isinstance(original, Choice | Score) and isinstance(question, Choice | Score):
+        if set(question.options) != set(original.options):
+            return f"Its options or levels must be {', '.join(original.options)}."
+        if isinstance(question, Choice) and "{each}" not in as_text(question.criteria.get("{each}", "{each}")):
+            return "The description of its option {each} must mention {each}."
+    if "{key}" in as_text(original.instructions) and "{key}" not in as_text(question.instructions):
+        return "Its instructions must mention {key}."
+    return None
