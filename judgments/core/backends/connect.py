@@ -13,6 +13,7 @@ _HTTP_BACKENDS = {
     "systemone": "SystemOneBackend",
     "chat": "ChatBackend",
     "decisions": "DecisionsBackend",
+    "workflow": "WorkflowBackend",
 }
 
 

@@ -1,0 +1,60 @@
+"""Purposes that stop nothing: without a decision, the application goes on as it would have."""
+
+from collections.abc import Container, Iterable
+from dataclasses import replace
+from typing import Any
+
+from judgments.client.decision_point import DecisionPoint
+from judgments.client.judgment import Judgment
+from judgments.client.policy import Policy
+from judgments.core.decisions import Mode
+from judgments.core.items import Item
+
+
+class Router(DecisionPoint):
+    """It follows the question that the policy was made for, or else the definition's first."""
+
+    def choose(self, input: Any, original: str, *, among: Container[str] | None = None) -> str:
+        """`among` names the options that can be used right now."""
+        return _chosen(self.judge(input), original, among)
+
+    async def achoose(self, input: Any, original: str, *, among: Container[str] | None = None) -> str:
+        return _chosen(await self.ajudge(input), original, among)
+
+    def _counts(self, policy: Policy, item: Item) -> bool:
+        return item.kind == (policy.kind or policy.area.headline[0].name)
+
+
+class Selector(DecisionPoint):
+    """One yes/no question a candidate, named after it. A candidate without a question stays."""
+
+    def select(self, input: Any, candidates: Iterable[str]) -> list[str]:
+        return _selected(self.judge(input), candidates)
+
+    async def aselect(self, input: Any, candidates: Iterable[str]) -> list[str]:
+        return _selected(await self.ajudge(input), candidates)
+
+    def _counts(self, policy: Policy, item: Item) -> bool:
+        return policy.kind_of(item).allow is not None
+
+
+class Recorder(DecisionPoint):
+    """There is nothing for it to enforce, so its records never say ENFORCE."""
+
+    @property
+    def policy(self) -> Policy:
+        policy = super().policy
+        return replace(policy, mode=Mode.SHADOW) if policy.mode == Mode.ENFORCE else policy
+
+
+def _chosen(judgment: Judgment, original: str, among: Container[str] | None) -> str:
+    choice = judgment.recommendation
+    if judgment.is_applied and isinstance(choice, str) and (among is None or choice in among):
+        return choice
+    return original
+
+
+def _selected(judgment: Judgment, candidates: Iterable[str]) -> list[str]:
+    policy, items = judgment.policy, judgment.items if judgment.is_applied else []
+    unwanted = {item.key for item in items if policy.label(item) != policy.kind_of(item).allow}
+    return [candidate for candidate in candidates if candidate not in unwanted]

@@ -1,0 +1,57 @@
+"""A decision, read through the policy that was in force when it was asked for."""
+
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+from uuid import uuid4
+
+from judgments.client.policy import Policy
+from judgments.client.tasks import Task
+from judgments.core.decisions import Decision, Mode, Status
+from judgments.core.items import Item
+
+
+@dataclass
+class Judgment:
+    policy: Policy
+    task: Task
+    id: str = field(default_factory=lambda: uuid4().hex)
+    started: float = field(default_factory=perf_counter)
+    # A copy in plain JSON, which the caller's later changes do not reach.
+    input: Any = None
+    status: Status = Status.SKIPPED
+    reason: str = "DISABLED"
+    # What went wrong, in words.
+    detail: str = ""
+    recommendation: str | dict[str, Any] | None = None
+    # All the time that the caller waited.
+    elapsed_ms: float = 0
+    decision: Decision = field(default_factory=Decision)
+    items: list[Item] = field(default_factory=list)
+
+    @property
+    def mode(self) -> Mode:
+        return self.policy.mode
+
+    @property
+    def is_applied(self) -> bool:
+        """Whether there is a decision and the application is to follow it."""
+        return self.mode == Mode.ENFORCE and self.status == Status.DECIDED
+
+    @property
+    def labels(self) -> dict[str, str | None]:
+        """By question or call; None where the backend did not decide."""
+        return {item.key: self.policy.label(item) for item in self.items}
+
+    @property
+    def probability(self) -> float | None:
+        """Only a single item has one figure to tell."""
+        if len(self.items) != 1:
+            return None
+        return self.items[0].score if self.items[0].probability is None else self.items[0].probability
+
+    @property
+    def is_from_another_model(self) -> bool:
+        """True if the thresholds were chosen for a model other than the one that answered."""
+        served, expected = self.decision.model, self.policy.served_model
+        return bool(served and expected) and served != expected
