@@ -37,6 +37,7 @@ api.add_router("", "benchmarks.runs.api.router")
 api.add_router("", "benchmarks.reports.api.router")
 api.add_router("", "benchmarks.calibration.api.router")
 api.add_router("", "benchmarks.imports.api.router")
+api.add_router("", "benchmarks.proposals.api.router")
 
 
 @api.exception_handler(InputError)

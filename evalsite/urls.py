@@ -24,4 +24,5 @@ urlpatterns = [
     path("", include("benchmarks.reports.urls")),
     path("", include("benchmarks.calibration.urls")),
     path("", include("benchmarks.imports.urls")),
+    path("", include("benchmarks.proposals.urls")),
 ]

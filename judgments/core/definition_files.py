@@ -1,24 +1,22 @@
 """A definition as people write it, in YAML or JSON."""
 
 import difflib
-import io
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, get_args
 
 import msgspec
-from ruamel.yaml import YAML
 
 from judgments.core.areas import AREAS, BUILT_IN, area_of
 from judgments.core.cases import NO, YES, as_boolean, as_text
 from judgments.core.definitions import CUSTOM, Definition
-from judgments.core.documents import line_of, read_document
+from judgments.core.documents import line_of, read_document, write_yaml
 from judgments.core.errors import InputError, Problem
+from judgments.core.limits import MAX_NAME_CHARACTERS
 from judgments.core.questions import MAX_LEVELS, MAX_OPTIONS, Choice, Question, Score, YesNo
 from judgments.core.thresholds import Fallback
 
 MAX_QUESTIONS = 100
-MAX_NAME_LENGTH = 200
 
 # The rest of a System One request: a run takes the model from its backends and the state from its cases.
 _IGNORED = ("model", "state")
@@ -78,11 +76,7 @@ def as_yaml(definition: Definition) -> str:
     for field in ("allow_when", "fallback"):
         if getattr(definition, field) != getattr(default, field):
             document[field] = getattr(definition, field)
-    yaml, text = YAML(), io.StringIO()
-    yaml.width = 1_000_000
-    yaml.representer.ignore_aliases = lambda _value: True
-    yaml.dump(document, text)
-    return text.getvalue()
+    return write_yaml(document)
 
 
 def _default_of(area: Any) -> Definition:
@@ -210,8 +204,8 @@ def _input_fields(value: Any) -> list[str] | None:
 
 
 def _name(value: Any, path: Path) -> str:
-    if isinstance(value, dict | list) or _is_blank(value) or len(as_text(value)) > MAX_NAME_LENGTH:
-        remedy = f"Write a text of 1 to {MAX_NAME_LENGTH} characters."
+    if isinstance(value, dict | list) or _is_blank(value) or len(as_text(value)) > MAX_NAME_CHARACTERS:
+        remedy = f"Write a text of 1 to {MAX_NAME_CHARACTERS} characters."
         raise _Fault(path, "A name is missing or unusable.", remedy)
     return as_text(value)
 

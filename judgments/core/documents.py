@@ -1,5 +1,6 @@
 """A YAML or JSON document as plain values, with every key kept exactly as it was written."""
 
+import io
 import json
 import math
 import re
@@ -10,6 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.representer import RoundTripRepresenter
 
 from judgments.core.errors import InputError, Problem
 
@@ -31,6 +33,27 @@ def read_document(text: str) -> Any:
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
     return value
+
+
+def write_yaml(value: Any) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = MAX_CHARACTERS
+    yaml.Representer = _Representer
+    yaml.dump(value, text)
+    return text.getvalue()
+
+
+class _Representer(RoundTripRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> Any:
+        # Outside double quotes, YAML would fold these line breaks into spaces.
+        style = '"' if re.search("[\x85\u2028\u2029]", text) else None
+        return self.represent_scalar(f"{_TAG}str", text, style=style)
+
+
+_Representer.add_representer(str, _Representer.represent_text)
 
 
 def line_of(text: str, path: Sequence[str]) -> int | None:

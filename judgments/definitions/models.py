@@ -4,6 +4,7 @@ from typing import Self
 
 import msgspec
 from django.db import models, transaction
+from django.urls import reverse
 
 from judgments.core.areas import area_of
 from judgments.core.areas.base import Area
@@ -26,6 +27,9 @@ class DefinitionVersion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} v{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("definition", args=[self.pk])
 
     @classmethod
     def store(cls, definition: Definition, *, is_example: bool = False) -> Self:

@@ -1,0 +1,1 @@
+"""Definitions proposed from the labels of a dataset."""

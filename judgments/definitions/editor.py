@@ -1,0 +1,97 @@
+"""The page on which a definition is written, in a form or as text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from evalsite.accounts.access import requires
+from evalsite.accounts.models import Role
+from judgments.core.definition_files import as_yaml, parse_definition
+from judgments.core.definitions import Definition
+from judgments.core.errors import InputError
+from judgments.definitions import forms
+from judgments.definitions.models import DefinitionVersion
+
+EXAMPLE = """\
+name: routing
+questions:
+  team:
+    type: choice
+    instructions: Who should reply?
+    criteria:
+      shipping: Late or lost parcels
+      billing: Charges and invoices
+"""
+
+
+@dataclass
+class Editor:
+    title: str
+    lead: str
+    # What the fields start from; None leaves them empty.
+    start: Definition | None = None
+    default_name: str = ""
+    button: str = "Save"
+    # Raises `InputError` to keep a definition from being saved.
+    check: Callable[[Definition], None] | None = None
+    next_page: Callable[[DefinitionVersion], str] = DefinitionVersion.get_absolute_url
+
+    def respond(self, request: HttpRequest) -> HttpResponse:
+        has_form = self.start is None or forms.fits_the_form(self.start)
+        is_text = not has_form or request.GET.get("as") == "text"
+        context: dict[str, Any] = {"editor": self, "has_form": has_form, "is_text": is_text}
+        try:
+            if definition := (self._from_text if is_text else self._from_form)(request, context):
+                return self._save(request, definition)
+        except InputError as error:
+            context["problems"] = error.problems
+        return render(request, "definitions/editor.html", context)
+
+    def _from_text(self, request: HttpRequest, context: dict[str, Any]) -> Definition | None:
+        initial = {"text": as_yaml(self.start) if self.start else "", "name": self.default_name}
+        form = context["form"] = forms.TextForm(request.POST or None, initial=initial)
+        form.fields["text"].widget.attrs["placeholder"] = EXAMPLE
+        if not form.is_valid():
+            return None
+        return parse_definition(form.cleaned_data["text"], form.cleaned_data["name"])
+
+    def _from_form(self, request: HttpRequest, context: dict[str, Any]) -> Definition | None:
+        general, questions = forms.as_values(self.start or Definition(self.default_name))
+        if request.POST:
+            form, question_forms = forms.DefinitionForm(request.POST), forms.QuestionForms(request.POST)
+            context |= {"form": form, "question_forms": question_forms}
+            if "add" not in request.POST and "remove" not in request.POST:
+                if not (form.is_valid() and question_forms.is_valid()):
+                    return None
+                return forms.from_values(form.cleaned_data, [each.cleaned_data for each in question_forms])
+            general = request.POST.dict()
+            kept = [each for each in question_forms if each.prefix != request.POST.get("remove")]
+            questions = [{field.name: field.data for field in each} for each in kept]
+        if "add" in request.POST or not questions:
+            questions.append({"name": "" if questions else "answer"})
+        context["form"] = forms.DefinitionForm(initial=general)
+        context["question_forms"] = forms.QuestionForms(initial=questions)
+        return None
+
+    def _save(self, request: HttpRequest, definition: Definition) -> HttpResponse:
+        if self.check:
+            self.check(definition)
+        known = DefinitionVersion.objects.filter(name=definition.name)
+        count = known.count()
+        version = DefinitionVersion.store(definition)
+        if known.count() > count:
+            messages.success(request, f"Saved {version}.")
+        else:
+            messages.info(request, f"{version} already says the same, so no version was added.")
+        return redirect(self.next_page(version))
+
+
+@requires(Role.EDITOR)
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    version = get_object_or_404(DefinitionVersion, pk=pk)
+    lead = f"Saving makes a new version. Runs and policies that use version {version.number} keep it."
+    return Editor(f"Edit {version.name}", lead, version.definition, version.name).respond(request)
