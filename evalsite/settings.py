@@ -27,6 +27,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
+    "evalsite",
     "evalsite.accounts",
     "judgments.definitions",
     "judgments.backends",

@@ -1,5 +1,7 @@
 """Filters that every template can use."""
 
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -12,6 +14,8 @@ register = template.Library()
 register.filter(figures_as_text.percent)
 register.filter(figures_as_text.duration)
 register.filter(figures_as_text.dollars)
+register.filter(figures_as_text.points)
+register.filter(figures_as_text.interval)
 register.filter(as_text)
 
 
@@ -22,3 +26,18 @@ def pretty_json(value: Any) -> str:
         return msgspec.json.format(as_text(value), indent=2)
     except msgspec.DecodeError:
         return str(value)
+
+
+@register.filter
+def entries(mapping: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """For a map with users' keys, where `mapping.items` would find a key that is called "items"."""
+    return list(mapping.items())
+
+
+@register.filter
+def time_left(milliseconds: float) -> str:
+    return (
+        f"{math.ceil(milliseconds / 1000)} s"
+        if milliseconds < 10_000
+        else figures_as_text.duration(milliseconds)
+    )

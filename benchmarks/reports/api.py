@@ -1,3 +1,87 @@
-from ninja import Router
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema
+
+from benchmarks.reports.downloads import download
+from benchmarks.reports.selection import Selection
+from benchmarks.runs.models import Run
 
 router = Router(tags=["reports"])
+
+
+class SelectionIn(Schema):
+    scenario: str = ""
+    split: str = ""
+    kind: str = ""
+    threshold: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    def selection(self) -> Selection:
+        return Selection.from_query(self.model_dump())
+
+
+class CasesIn(SelectionIn):
+    backend: str = ""
+    show: str = Field("", description="correct, mistakes, abstained, skipped, errors, false_approvals…")
+    gold: str = ""
+    answer: str = ""
+    failure: str = ""
+    measure: str = ""
+    flipped: str = ""
+    versus: str = ""
+    versus_run: str = ""
+    search: str = ""
+    offset: Annotated[int, Field(ge=0)] = 0
+    limit: Annotated[int, Field(ge=1, le=500)] = 50
+
+
+@router.get("/runs/{int:run_id}/report")
+def report(request: HttpRequest, run_id: int, query: Query[SelectionIn]) -> Any:
+    from benchmarks.reports.report import report_of
+
+    return report_of(get_object_or_404(Run, pk=run_id), query.selection())
+
+
+@router.get("/runs/{int:run_id}/cases")
+def cases(request: HttpRequest, run_id: int, query: Query[CasesIn]) -> Any:
+    """The scored items behind a figure."""
+    from benchmarks.reports.case_lists import CaseFilter, default_backend, matching, rows_with_cases
+    from benchmarks.reports.frames import frames_of
+
+    frames, wanted = frames_of(get_object_or_404(Run, pk=run_id)), CaseFilter.from_query(query.model_dump())
+    wanted = replace(wanted, backend=wanted.backend or default_backend(frames))
+    items, rows = matching(frames, query.selection(), wanted)
+    page = items.iloc[rows[query.offset : query.offset + query.limit]]
+    return {"backend": wanted.backend, "count": len(rows), "items": rows_with_cases(frames.run, page)}
+
+
+@router.get("/runs/{int:run_id}/cases/{int:position}")
+def case(request: HttpRequest, run_id: int, position: int, query: Query[SelectionIn]) -> Any:
+    """One case with each backend's requests and raw replies."""
+    from benchmarks.reports.one_case import case_in_run
+
+    return case_in_run(get_object_or_404(Run, pk=run_id), position, query.selection())
+
+
+@router.get("/runs/{int:run_id}/versus/{int:other_id}")
+def versus(request: HttpRequest, run_id: int, other_id: int, query: Query[SelectionIn]) -> Any:
+    """Paired intervals between the models of two runs."""
+    from benchmarks.reports.between_runs import compare_runs
+
+    run, other = (get_object_or_404(Run, pk=pk) for pk in (run_id, other_id))
+    return compare_runs(run, other, query.selection())
+
+
+@router.get("/runs/{int:run_id}/export")
+def export(
+    request: HttpRequest,
+    run_id: int,
+    format: Literal["json", "jsonl", "csv", "html"],
+    query: Query[SelectionIn],
+) -> HttpResponseBase:
+    return download(get_object_or_404(Run, pk=run_id), format, query.selection())

@@ -1,3 +1,105 @@
-from ninja import Router
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema, Status
+from pydantic import ConfigDict
+
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.runs import control
+from benchmarks.runs.estimate import estimate
+from benchmarks.runs.launch import launch, plan
+from benchmarks.runs.models import Run
+from benchmarks.runs.options import RunOptions
+from benchmarks.runs.summary import listed_runs, summary_of
+from evalsite.accounts.access import Bearer, actor
+from evalsite.accounts.models import Role
+from judgments.backends.resolve import offered_spec
+from judgments.core.backends.base import BackendSpec
+from judgments.core.errors import InputError, Problem
+from judgments.core.thresholds import Thresholds
+from judgments.definitions.choosing import chosen_definition
+from judgments.definitions.models import DefinitionVersion
 
 router = Router(tags=["runs"])
+editors = Bearer(Role.EDITOR)
+
+RUNS_LISTED = 100
+
+
+class RunIn(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    dataset: int = Field(description="The id of a dataset version.")
+    definition: int | str = Field(description="The id of a definition version, or the name of a built-in area.")
+    backends: list[str] = Field(description="baseline, offline, local, or names of saved backends.")
+    split: str | None = None
+    threshold: float | None = None
+    band: tuple[float, float] | None = None
+    repeats: int | None = None
+    option_orders: int | None = None
+    option_names: int | None = None
+    concurrency: int | None = None
+    budget_ms: int | None = None
+    retries: int | None = None
+    seed: int | None = None
+
+    def chosen(self) -> tuple[DatasetVersion, DefinitionVersion, list[BackendSpec], RunOptions]:
+        if not (dataset := DatasetVersion.objects.filter(pk=self.dataset).first()):
+            raise InputError(Problem(f"There is no dataset version {self.dataset}.", field="dataset"))
+        given = self.model_dump(include=set(RunOptions.__struct_fields__))
+        options = RunOptions.checked(**given, thresholds=Thresholds.parse(self.threshold, self.band))
+        specs = [offered_spec(name) for name in self.backends]
+        return dataset, chosen_definition(str(self.definition)), specs, options
+
+
+@router.get("/runs")
+def list_runs(request: HttpRequest, offset: Query[Annotated[int, Field(ge=0, le=10**9)]] = 0) -> Any:
+    """Newest first, a hundred at a time."""
+    return [summary_of(run) for run in listed_runs()[offset : offset + RUNS_LISTED]]
+
+
+@router.post("/runs", auth=editors, response={201: Any})
+def launch_run(request: HttpRequest, body: RunIn) -> Any:
+    return Status(201, _standing(launch(plan(*body.chosen()), created_by=actor(request))))
+
+
+@router.post("/runs/estimate", auth=editors)
+def estimate_run(request: HttpRequest, body: RunIn) -> Any:
+    """The requests and cost of a run, without launching it."""
+    return estimate(*body.chosen())
+
+
+@router.get("/runs/{int:run_id}")
+def get_run(request: HttpRequest, run_id: int) -> Any:
+    return _standing(get_object_or_404(Run, pk=run_id))
+
+
+@router.post("/runs/{int:run_id}/cancel", auth=editors)
+def cancel_run(request: HttpRequest, run_id: int) -> Any:
+    run = get_object_or_404(Run, pk=run_id)
+    control.cancel(run)
+    return _standing(run)
+
+
+@router.post("/runs/{int:run_id}/resume", auth=editors)
+def resume_run(request: HttpRequest, run_id: int) -> Any:
+    run = get_object_or_404(Run, pk=run_id)
+    control.resume(run)
+    return _standing(run)
+
+
+@router.delete("/runs/{int:run_id}", auth=editors, response={204: None})
+def delete_run(request: HttpRequest, run_id: int) -> Any:
+    """Its decision records go with it. Policies keep their own copy of the evidence."""
+    control.delete(get_object_or_404(Run, pk=run_id))
+    return Status(204, None)
+
+
+def _standing(run: Run) -> dict[str, Any]:
+    progress = control.progress(run)
+    backends = {
+        each.name: {"done": each.done, "total": each.total, "stopped_because": each.stopped_because or None}
+        for each in progress.backends
+    }
+    return summary_of(run) | {"backends": backends, "ms_left": progress.ms_left}

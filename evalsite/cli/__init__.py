@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from evalsite.cli import accounts, serve
+from evalsite.cli import accounts, reports, runs, serve
 from evalsite.cli.terminal import printable
 from judgments.core.errors import InputError
 
@@ -28,4 +28,8 @@ def main() -> None:
 
 main.add_command(serve.serve)
 main.add_command(serve.worker)
+main.add_command(runs.compare)
+main.add_command(runs.resume)
+main.add_command(runs.runs)
+main.add_command(reports.report)
 main.add_command(accounts.token)

@@ -61,13 +61,11 @@ def serve(host: str, port: int, demo: bool, no_worker: bool) -> None:
 def worker(parent: int | None) -> None:
     """Start a worker, which carries out the runs launched in the browser or by API."""
     open_store()
-    from evalsite.celery import app
+    from evalsite.worker import work_until_shutdown
 
     if parent:
         _end_with(parent)
-    app.worker_main(
-        ["--quiet", "worker", "--pool=threads", "--concurrency=4", "--without-mingle", "--without-gossip"]
-    )
+    work_until_shutdown()
 
 
 def _check_port(host: str, port: int) -> None:

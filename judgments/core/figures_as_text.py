@@ -1,5 +1,7 @@
 """Figures for people to read, on a page or in a terminal. None always reads as unknown, never as 0."""
 
+import math
+
 NO_DATA = "no data"
 
 
@@ -34,3 +36,19 @@ def dollars(amount: float | None) -> str:
     if 0 < amount < 0.0001:
         return "<$0.0001"
     return f"${amount:,.4f}" if 0 < amount < 1 else f"${amount:,.2f}"
+
+
+def points(difference: float | None) -> str:
+    """A difference between two shares."""
+    return NO_DATA if difference is None else f"{difference * 100:+.1f} points".replace("-", "−")
+
+
+def interval(bounds: tuple[float, float] | None) -> str:
+    """Rounded outwards, so that it never looks tighter than it is."""
+    if bounds is None:
+        return ""
+    low, high = bounds
+    decimals = 1 if high - low < 0.1 else 0
+    scale = 100 * 10**decimals
+    low, high = math.floor(round(low * scale, 6)) / scale, math.ceil(round(high * scale, 6)) / scale
+    return f"{low * 100:.{decimals}f}–{high:.{decimals}%}"

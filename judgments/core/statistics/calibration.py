@@ -86,19 +86,25 @@ def calibration(scores: Floats, outcomes: Bools) -> Calibration:
     )
 
 
-def reliability(scores: Floats, outcomes: Bools, groups: Groups = None) -> Reliability | None:
-    """The diagram and the noise floor, which share their redraws. None without any score."""
-    if not len(scores):
-        return None
+def observed_curve(scores: Floats, outcomes: Bools) -> tuple[list[float], list[float]]:
+    """The diagram's curve alone: stated scores, and the share of hits at each."""
     tally = _tally(scores, outcomes)
     observed = _isotonic(tally.hits, tally.items)
     points = _corners(observed)
     points = points[thin(tally.scores[points])]
+    return tally.scores[points].tolist(), observed[points].tolist()
+
+
+def reliability(scores: Floats, outcomes: Bools, groups: Groups = None) -> Reliability | None:
+    """The diagram and the noise floor, which share their redraws. None without any score."""
+    if not len(scores):
+        return None
+    stated, observed = observed_curve(scores, outcomes)
     histogram = np.bincount(score_bins(scores, HISTOGRAM_BINS), minlength=HISTOGRAM_BINS)
     redraws = redraw(scores, groups)
     return Reliability(
-        scores=tally.scores[points].tolist(),
-        observed=observed[points].tolist(),
+        scores=stated,
+        observed=observed,
         histogram=histogram.tolist(),
         band=_chance_band(redraws),
         noise_floor=_noise_floor(redraws),

@@ -1,0 +1,131 @@
+"""The cases behind a figure."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.reports import pairs
+from benchmarks.reports.frames import Frames, frames_of, remembered
+from benchmarks.reports.outcomes import Outcome, judged
+from benchmarks.reports.selection import Selection
+from benchmarks.reports.stability import passes_by_variation, spread_by_item
+from benchmarks.runs.models import Run
+from judgments.core.errors import InputError
+
+Row = dict[str, Any]
+
+# What can be shown, with its title and its test.
+VIEWS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
+    "labelled": ("Labelled", lambda items: items["outcome"] != Outcome.UNLABELLED),
+    "correct": ("Correct", lambda items: items["outcome"] == Outcome.CORRECT),
+    "mistakes": ("Mistakes", lambda items: items["outcome"] == Outcome.MISTAKE),
+    "abstained": ("Abstained", lambda items: items["outcome"] == Outcome.ABSTAINED),
+    "skipped": ("Skipped", lambda items: items["outcome"] == Outcome.SKIPPED),
+    "errors": ("Errors", lambda items: items["outcome"] == Outcome.ERROR),
+    "unlabelled": ("Unlabelled", lambda items: items["outcome"] == Outcome.UNLABELLED),
+    "enforced": ("Enforced", lambda items: items["outcome"] <= Outcome.MISTAKE),
+    "undecided": ("Not enforced", lambda items: items["outcome"].between(Outcome.ABSTAINED, Outcome.ERROR)),
+    "false_approvals": ("False approvals", lambda items: items["false_approval"]),
+    "false_blocks": ("False blocks", lambda items: items["false_block"]),
+}
+
+
+@dataclass(frozen=True)
+class CaseFilter:
+    """An empty part lets everything through."""
+
+    # The parts that only a link sets; the page has no control for them.
+    LINKED = ("gold", "answer", "failure", "measure", "flipped", "versus", "versus_run")
+
+    backend: str = ""
+    show: str = ""
+    gold: str = ""
+    answer: str = ""
+    failure: str = ""
+    measure: str = ""
+    # Only items whose answer flipped when this was varied: repeat, order or names.
+    flipped: str = ""
+    # Only items that another backend, of this run or of `versus_run`, decided differently.
+    versus: str = ""
+    versus_run: str = ""
+    search: str = ""
+
+    @classmethod
+    def from_query(cls, query: Mapping[str, Any]) -> Self:
+        return cls(**{field.name: (query.get(field.name) or "").replace("\0", "") for field in fields(cls)})
+
+
+def default_backend(frames: Frames) -> str:
+    models = [name for name, results in frames.by_backend.items() if not results.spec.is_baseline]
+    return (models or list(frames.by_backend))[0]
+
+
+@remembered(keep=4)
+def matching(frames: Frames, selection: Selection, wanted: CaseFilter) -> tuple[pd.DataFrame, Any]:
+    """Judged items, and the row numbers of those that are wanted."""
+    items = judged(frames, wanted.backend, selection)
+    results = frames.by_backend[wanted.backend]
+    keep = np.ones(len(items), dtype=bool)
+    if wanted.versus:
+        other_frames = frames_of(Run.numbered(wanted.versus_run)) if wanted.versus_run else frames
+        _, _, items, other = pairs.match("", items, "", judged(other_frames, wanted.versus, selection))
+        keep = ~pairs.same_labels(items["decided"], other["decided"])
+        items = items.assign(versus=other["decided"].array, versus_outcome=other["outcome"].to_numpy())
+    if wanted.show:
+        if wanted.show not in VIEWS:
+            raise InputError(f"Cannot show “{wanted.show}”. Choose one of {', '.join(VIEWS)}.")
+        keep &= VIEWS[wanted.show][1](items).to_numpy()
+    for column, value in (("gold", wanted.gold), ("decided", wanted.answer)):
+        if value:
+            keep &= (items[column] == value).to_numpy()
+    for frame, column, value in [
+        (results.calls, "failure", wanted.failure),
+        (results.measures, "name", wanted.measure),
+    ]:
+        if value:
+            keep &= np.isin(_decision_numbers(items), _decision_numbers(frame[frame[column] == value]))
+    if wanted.flipped:
+        passes = passes_by_variation(frames.run, results, selection).get(wanted.flipped, items[:0])
+        spread = spread_by_item(passes)
+        keep &= items["item"].isin(spread.index[spread["flipped"]]).to_numpy()
+    if wanted.search:
+        found = (
+            frames.run.dataset.stored_cases()
+            .filter(content__icontains=wanted.search)
+            .values_list("position", flat=True)
+        )
+        keep &= items["case"].isin(list(found)).to_numpy()
+    return items, np.flatnonzero(keep)
+
+
+def rows_of(items: pd.DataFrame) -> list[Row]:
+    """Judged items as plain data."""
+    columns = {
+        "position": items["case"],
+        **{name: items[name] for name in ("repeat", "scenario", "split", "kind", "key", "gold")},
+        "answer": items["decided"],
+        **{name: items[name] for name in ("leaning", "score", "probability", "false_approval", "false_block")},
+        **({"versus": items["versus"]} if "versus" in items else {}),
+    }
+    values = {
+        name: [None if value != value else value for value in each.tolist()] for name, each in columns.items()
+    }
+    names = [outcome.name.lower() for outcome in Outcome]
+    for column in ("outcome", "versus_outcome"):
+        if column in items:
+            values[column] = [names[code] for code in items[column].tolist()]
+    return [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+
+
+def rows_with_cases(run: Run, items: pd.DataFrame) -> list[Row]:
+    rows = rows_of(items)
+    stored = run.dataset.stored_cases().filter(position__in={row["position"] for row in rows})
+    cases = {each.position: each.case for each in stored}
+    return [row | {"id": cases[row["position"]].id, "input": cases[row["position"]].input} for row in rows]
+
+
+def _decision_numbers(frame: pd.DataFrame) -> Any:
+    return frame["case"].to_numpy(np.int64) << 32 | frame["repeat"].to_numpy(np.int64)

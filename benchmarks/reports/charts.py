@@ -1,0 +1,182 @@
+"""The report's charts. Each has a bounded number of points, however large the run."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.reports.frames import Frames, remembered
+from benchmarks.reports.outcomes import Outcome, judged, labelled, scored
+from benchmarks.reports.selection import Selection
+from judgments.core.charts import SHARE_AXIS, Figure, axis, colour, figure, label
+from judgments.core.statistics.arrays import Floats
+from judgments.core.statistics.calibration import observed_curve
+from judgments.core.statistics.risk_coverage import risk_coverage
+
+Trace = dict[str, Any]
+
+NO_SCORES = "No backend gave a score here, so there is no curve."
+CUTS = np.linspace(0, 1, 101).round(2)
+LATENCY_BINS = 40
+
+
+def coverage_chart(frames: Frames, selection: Selection) -> Figure:
+    traces, lowest = [], 1.0
+    for name, items in _labelled_items(frames, selection):
+        scores, is_right, _ = scored(items)
+        if points := risk_coverage(scores, is_right, len(items)).points:
+            accuracies = [1 - point.risk for point in points]
+            traces.append(
+                _line(frames, name, [point.coverage for point in points], accuracies)
+                | {
+                    "customdata": [[p.threshold, p.enforced - p.mistakes, p.enforced] for p in points],
+                    "hovertemplate": "Score ≥ %{customdata[0]:.3f}: covers %{x:.1%}<br>"
+                    "%{y:.1%} right (%{customdata[1]:,}/%{customdata[2]:,})",
+                }
+            )
+            lowest = min(lowest, *accuracies)
+        if enforced := int((items["outcome"] <= Outcome.MISTAKE).sum()):
+            accuracy = int((items["outcome"] == Outcome.CORRECT).sum()) / enforced
+            traces.append(
+                _line(frames, name, [enforced / len(items)], [accuracy])
+                | {
+                    "mode": "markers",
+                    "marker": {"size": 11, "symbol": "diamond", "color": colour(frames.series(name))},
+                    "showlegend": not points,
+                    "hovertemplate": "As set now: covers %{x:.1%}, %{y:.1%} right",
+                }
+            )
+            lowest = min(lowest, accuracy)
+    return figure(
+        traces,
+        empty="No labelled case has been answered.",
+        showlegend=True,
+        xaxis=axis("Coverage: share of cases enforced", **SHARE_AXIS),
+        yaxis=axis("Accuracy on enforced cases", tickformat=".0%", range=[max(lowest - 0.08, -0.02), 1.02]),
+    )
+
+
+def threshold_chart(frames: Frames, selection: Selection) -> Figure:
+    is_guard = all(kind.allow and kind.is_yes_no for kind in selection.kinds_in(frames.run))
+    curves = _guard_curves if is_guard else _score_curves
+    traces = []
+    for name, items in _labelled_items(frames, selection):
+        for dash, (title, shares) in zip(
+            ("solid", "dot"), curves(frames, selection, items).items(), strict=False
+        ):
+            line = _line(frames, name, CUTS.tolist(), [None if np.isnan(y) else y for y in shares.tolist()])
+            line["line"] |= {"dash": dash}
+            traces.append(line | {"name": f"{label(name)}: {title}", "hovertemplate": "%{y:.1%}"})
+    return figure(
+        traces,
+        empty=NO_SCORES,
+        hovermode="x unified",
+        xaxis=axis("Threshold on P(yes)" if is_guard else "Threshold on the score", range=[0, 1]),
+        yaxis={"tickformat": ".0%", "range": [-0.02, 1.02]},
+    )
+
+
+def calibration_chart(frames: Frames, selection: Selection) -> Figure:
+    traces = []
+    for name, items in _labelled_items(frames, selection):
+        scores, is_right, _ = scored(items)
+        if len(scores):
+            hover = {"hovertemplate": "States %{x:.0%}, is right %{y:.0%}"}
+            traces.append(_line(frames, name, *observed_curve(scores, is_right)) | hover)
+    diagonal = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "layer": "below"}
+    return figure(
+        traces,
+        empty=NO_SCORES,
+        showlegend=True,
+        shapes=[diagonal | {"line": {"color": "var(--muted)", "width": 1, "dash": "dash"}}],
+        xaxis=axis("Stated probability of the answer", **SHARE_AXIS),
+        yaxis=axis("Share that was right", tickformat=".0%", range=[-0.02, 1.02]),
+    )
+
+
+def latency_chart(frames: Frames, selection: Selection) -> Figure:
+    timed = {
+        name: np.maximum(times, 0.01)
+        for name, results in frames.by_backend.items()
+        if len(times := results.within(selection).calls["elapsed_ms"].dropna().to_numpy())
+    }
+    if not timed:
+        return figure([], empty="No call was timed.")
+    fastest, slowest = min(map(np.min, timed.values())), max(map(np.max, timed.values()))
+    edges = np.geomspace(fastest / 1.1, slowest * 1.1, LATENCY_BINS + 1)
+    traces = []
+    for name, times in timed.items():
+        shares = np.histogram(times, edges)[0] / len(times)
+        line = _line(frames, name, [edges[0], *edges.tolist()], [0, *shares.tolist(), 0])
+        line["line"] |= {"shape": "hv", "width": 1.5}
+        traces.append(line | {"fill": "tozeroy", "hovertemplate": "From %{x:,.1f} ms: %{y:.1%} of decisions"})
+    return figure(
+        traces,
+        showlegend=True,
+        xaxis=axis("Decision latency in ms, failed calls included", type="log", tickformat=",~r", dtick="D2"),
+        yaxis=axis("Share of decisions", tickformat=".0%", rangemode="tozero"),
+    )
+
+
+CHARTS: dict[str, Callable[[Frames, Selection], Figure]] = {
+    "coverage": coverage_chart,
+    "threshold": threshold_chart,
+    "calibration": calibration_chart,
+    "latency": latency_chart,
+}
+
+
+@remembered(keep=64)
+def chart(frames: Frames, name: str, selection: Selection) -> Figure:
+    return CHARTS[name](frames, selection)
+
+
+def _labelled_items(frames: Frames, selection: Selection) -> Iterator[tuple[str, pd.DataFrame]]:
+    for name in frames.by_backend:
+        yield name, labelled(judged(frames, name, selection))
+
+
+def _line(frames: Frames, name: str, x: list[Any], y: list[Any]) -> Trace:
+    return {
+        "x": x,
+        "y": y,
+        "name": label(name),
+        "legendgroup": label(name),
+        "mode": "lines" if len(x) > 12 else "lines+markers",
+        "line": {"color": colour(frames.series(name)), "width": 2},
+    }
+
+
+def _score_curves(frames: Frames, selection: Selection, items: pd.DataFrame) -> dict[str, Floats]:
+    scores, is_right, _ = scored(items)
+    if not len(scores):
+        return {}
+    enforced, mistakes = _at_or_above_each_cut(scores), _at_or_above_each_cut(scores[~is_right])
+    return {"error": mistakes / np.where(enforced, enforced, np.nan), "coverage": enforced / len(items)}
+
+
+def _guard_curves(frames: Frames, selection: Selection, items: pd.DataFrame) -> dict[str, Floats]:
+    """Both rates as one cut moves. What has no probability stays as it was judged, fallback included."""
+    has_probability = items["probability"].notna()
+    if not has_probability.any():
+        return {}
+    allows_on_yes = items["kind"].isin([k.name for k in selection.kinds_in(frames.run) if k.allow == k.yes])
+
+    def allowed(among: pd.Series) -> Floats:
+        on_yes, on_no = (
+            items["probability"][among & side].to_numpy() for side in (allows_on_yes, ~allows_on_yes)
+        )
+        return _at_or_above_each_cut(on_yes) + len(on_no) - _at_or_above_each_cut(on_no)
+
+    deny, allow = items["gold_deny"], items["gold_allow"]
+    approvals = allowed(deny & has_probability) + (items["false_approval"] & ~has_probability).sum()
+    blocks = (allow & (has_probability | items["false_block"])).sum() - allowed(allow & has_probability)
+    return {
+        "false approvals": approvals / (deny.sum() or np.nan),
+        "false blocks": blocks / (allow.sum() or np.nan),
+    }
+
+
+def _at_or_above_each_cut(values: Floats) -> Floats:
+    return np.asarray(len(values) - np.searchsorted(np.sort(values), CUTS), dtype=float)

@@ -1,0 +1,46 @@
+"""Requirements on a report's figures, such as `jev.accuracy>=0.9`, for gating a CI job."""
+
+import operator
+import re
+from dataclasses import asdict, dataclass, is_dataclass
+from typing import Any
+
+from judgments.core.errors import InputError
+
+OPERATORS = {">=": operator.ge, "<=": operator.le, "==": operator.eq, ">": operator.gt, "<": operator.lt}
+_FORM = re.compile(
+    r"(?P<path>.+?)(?P<operator>[<>=]=|[<>])\s*(?P<bound>-?\d*\.?\d+(e-?\d+)?)\s*(?P<percent>%?)"
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    requirement: str
+    value: float | None
+    met: bool
+
+
+def check(report: dict[str, Any], requirement: str) -> Check:
+    """An unknown figure meets no requirement, and neither does an incomplete run."""
+    if not (parts := _FORM.fullmatch(requirement.strip())):
+        raise InputError(f"Cannot read the requirement “{requirement}”. Write it like jev.accuracy>=0.9.")
+    value = _look_up(report["backends"], parts["path"].strip())
+    bound = float(parts["bound"]) / (100 if parts["percent"] else 1)
+    is_met = report["complete"] and value is not None and OPERATORS[parts["operator"]](value, bound)
+    return Check(requirement, value, is_met)
+
+
+def _look_up(figures: Any, path: str) -> float | None:
+    """Names may hold dots themselves, so the longest that fits is taken."""
+    figures = asdict(figures) if is_dataclass(figures) and not isinstance(figures, type) else figures
+    if figures is None:
+        return None
+    names = list(figures) if isinstance(figures, dict) else []
+    if path in names and isinstance(figures[path], int | float | None):
+        return figures[path]  # type: ignore[no-any-return]
+    if fitting := [name for name in names if path.startswith(f"{name}.")]:
+        name = max(fitting, key=len)
+        return _look_up(figures[name], path.removeprefix(f"{name}."))
+    if path in names:
+        raise InputError(f"“{path}” is not one number. Name a figure inside it, as in latency_ms.p95.")
+    raise InputError(f"The report has no “{path}” there. It has: {', '.join(names) or 'nothing further'}.")

@@ -1,0 +1,130 @@
+"""A run as a file. The large formats go out batch by batch, in flat memory."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+
+from benchmarks.reports.case_lists import Row, rows_of
+from benchmarks.reports.charts import chart
+from benchmarks.reports.frames import frames_of, results_of
+from benchmarks.reports.layout import CHART_CAPTIONS, report_layout
+from benchmarks.reports.one_case import describe_record
+from benchmarks.reports.outcomes import judge
+from benchmarks.reports.report import report_of
+from benchmarks.reports.selection import Selection
+from benchmarks.runs.models import Batch, Run, RunRecord, Sheet
+from benchmarks.runs.sheets import Tables
+from judgments.core.cases import Case, as_text
+
+CSV_COLUMNS = [
+    *["backend", "id", "repeat", "scenario", "split", "group", "kind", "key", "input", "expected", "answer"],
+    *["outcome", "score", "probability", "false_approval", "false_block", "failure", "latency_ms", "model"],
+    *["run", "dataset_sha256", "stand_in"],
+]
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def as_json(run: Run, selection: Selection) -> Iterator[bytes]:
+    yield msgspec.json.format(msgspec.json.encode(report_of(run, selection)), indent=2) + b"\n"
+
+
+def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
+    """One line a decision record, with its case, its items, and every request and raw reply."""
+    for batch, cases, items, _ in _batches(run, selection):
+        by_case = defaultdict(list)
+        for item in items:
+            by_case[item.pop("position")].append(item)
+        records = RunRecord.objects.filter(backend=batch.backend, repeat=batch.repeat)
+        lines = [
+            _provenance(run, batch)
+            | msgspec.to_builtins(cases[record.position])
+            | describe_record(run, record)
+            | {"items": by_case[record.position]}
+            for record in records.filter(position__gte=batch.start, position__lt=batch.stop).order_by(
+                "position"
+            )
+            if record.position in cases
+        ]
+        yield msgspec.json.Encoder().encode_lines(lines)
+
+
+def as_csv(run: Run, selection: Selection) -> Iterator[bytes]:
+    """One row a scored item."""
+    yield _csv_lines([CSV_COLUMNS])
+    for batch, cases, items, calls in _batches(run, selection):
+        rows, provenance = [], _provenance(run, batch)
+        for item in items:
+            case, call = cases[item["position"]], calls[item["position"]]
+            known = {"id": case.id, "group": case.group, "input": case.input, "expected": item["gold"]}
+            row = provenance | item | known | call
+            rows.append([_cell(row[column]) for column in CSV_COLUMNS])
+        yield _csv_lines(rows)
+
+
+def as_html(run: Run, selection: Selection) -> Iterator[bytes]:
+    """The comparison page as one file that asks no server for anything."""
+    frames = frames_of(run)
+    context = report_layout(run, selection, with_links=False) | {
+        "charts": [(caption, chart(frames, name, selection)) for name, caption in CHART_CAPTIONS.items()],
+        "stylesheet": _static_text("evalsite.css"),
+        "scripts": [_static_text("plotly/plotly.min.js"), _static_text("charts.js")],
+    }
+    yield render_to_string("reports/export.html", context).encode()
+
+
+FORMATS: dict[str, tuple[str, Callable[[Run, Selection], Iterator[bytes]]]] = {
+    "json": ("application/json", as_json),
+    "jsonl": ("application/jsonl", as_jsonl),
+    "csv": ("text/csv; charset=utf-8", as_csv),
+    "html": ("text/html; charset=utf-8", as_html),
+}
+
+
+def _batches(
+    run: Run, selection: Selection
+) -> Iterator[tuple[Batch, dict[int, Case], list[Row], dict[int, Row]]]:
+    """Each batch with its selected cases, their judged items and their calls."""
+    kinds = selection.kinds_in(run) if selection.kind else run.definition.area.kinds
+    batches = Batch.objects.filter(backend__run=run, done__gt=0).select_related("backend")
+    for batch in batches.order_by("backend", "pk"):
+        spec, sheet = batch.backend.spec, Sheet.objects.values_list(*Tables._fields).get(batch=batch)
+        results = results_of(run, spec, [sheet]).within(selection)
+        items = judge(results.items, kinds, selection.thresholds_in(run), has_fallback=not spec.is_baseline)
+        calls = results.calls.set_index("case")[["failure", "elapsed_ms", "model"]]
+        by_position = calls.rename(columns={"elapsed_ms": "latency_ms"}).to_dict("index")
+        cases = run.dataset.cases_between(batch.start, batch.stop, run.options.split)
+        yield batch, {position: cases[position] for position in by_position}, rows_of(items), by_position
+
+
+def _provenance(run: Run, batch: Batch) -> Row:
+    stand_in = "synthetic" if batch.backend.spec.is_synthetic else "example" if run.is_example else None
+    return {
+        "run": str(run.pk),
+        "dataset_sha256": run.dataset.sha256,
+        "backend": batch.backend.name,
+        "stand_in": stand_in,
+    }
+
+
+def _cell(value: Any) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe."""
+    if value is None or value != value:
+        return ""
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else as_text(value)
+
+
+def _csv_lines(rows: list[list[str]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _static_text(name: str) -> str:
+    return Path(str(finders.find(name))).read_text(encoding="utf-8")

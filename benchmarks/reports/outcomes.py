@@ -1,0 +1,118 @@
+"""Applying thresholds to stored answers: what each item comes to."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.reports.frames import Frames, remembered
+from benchmarks.reports.selection import Selection
+from judgments.core.errors import InputError
+from judgments.core.items import ItemStatus, Kind
+from judgments.core.statistics.arrays import Bools, Floats, Integers
+from judgments.core.thresholds import Thresholds
+
+# The category code of a missing label.
+NONE = -1
+
+
+class Outcome(IntEnum):
+    """A labelled item is exactly one of the first five."""
+
+    CORRECT = 0
+    MISTAKE = 1
+    ABSTAINED = 2
+    SKIPPED = 3
+    ERROR = 4
+    UNLABELLED = 5
+
+
+@remembered(keep=12)
+def judged(frames: Frames, backend: str, selection: Selection) -> pd.DataFrame:
+    """One backend's selected items, with the columns that `judge` adds."""
+    if backend not in frames.by_backend:
+        raise InputError(f"{frames.run} has no backend “{backend}”. It has: {', '.join(frames.by_backend)}.")
+    results = frames.by_backend[backend].within(selection)
+    kinds, thresholds = selection.kinds_in(frames.run), selection.thresholds_in(frames.run)
+    return judge(results.items, kinds, thresholds, has_fallback=not results.spec.is_baseline)
+
+
+def judge(
+    items: pd.DataFrame, kinds: Sequence[Kind], thresholds: Thresholds, *, has_fallback: bool = True
+) -> pd.DataFrame:
+    """The items of these kinds, as `Item.decided` reads one, with more columns.
+
+    `decided` is the label acted on, and `leaning` the likelier label whatever the thresholds. For guards,
+    `gold_allow` and `gold_deny` are the denominators of `false_block` and `false_approval`.
+    """
+    is_wanted = items["kind"].isin([kind.name for kind in kinds])
+    items = items if is_wanted.all() else items[is_wanted]
+    labels, gold = items["gold"].cat.categories, _codes(items, "gold")
+    probability, score, answer = (
+        items["probability"].to_numpy(),
+        items["score"].to_numpy(),
+        _codes(items, "answer"),
+    )
+    has_probability = ~np.isnan(probability)
+    decided = np.where(_has_status(items, ItemStatus.ANSWERED), answer, NONE)
+    if thresholds.minimum is not None:
+        is_gated = ~np.isnan(score) & ~has_probability
+        decided = np.where(is_gated, np.where(thresholds.is_sure(score), answer, NONE), decided)
+
+    leaning, allow = answer.copy(), np.full(len(items), NONE)
+    falls_open, falls_shut = np.zeros((2, len(items)), dtype=bool)
+    for kind in kinds:
+        rows = (items["kind"] == kind.name).to_numpy()
+        banded, yes, no = rows & has_probability, labels.get_loc(kind.yes), labels.get_loc(kind.no)
+        leaning[banded] = np.where(probability[banded] >= 0.5, yes, no)
+        if thresholds.high is not None:
+            says_no = thresholds.says_no(probability[banded], at_low=kind.no_at_low)
+            decided[banded] = np.select([thresholds.says_yes(probability[banded]), says_no], [yes, no], NONE)
+        if kind.allow is not None:
+            allow[rows] = labels.get_loc(kind.allow)
+            falls_open[rows] = has_fallback and kind.fallback == "allow"
+            falls_shut[rows] = has_fallback and kind.fallback == "deny"
+
+    is_guarded, is_undecided = (allow != NONE) & (gold != NONE), decided == NONE
+    gold_allow, gold_deny = is_guarded & (gold == allow), is_guarded & (gold != allow)
+    return items.assign(
+        decided=pd.Categorical.from_codes(decided, labels, validate=False),
+        leaning=pd.Categorical.from_codes(leaning, labels, validate=False),
+        outcome=_outcomes(items, gold, decided),
+        gold_allow=gold_allow,
+        gold_deny=gold_deny,
+        false_approval=gold_deny & np.where(is_undecided, falls_open, decided == allow),
+        false_block=gold_allow & np.where(is_undecided, falls_shut, decided != allow),
+    )
+
+
+def labelled(items: pd.DataFrame) -> pd.DataFrame:
+    is_labelled = items["outcome"] != Outcome.UNLABELLED
+    return items if is_labelled.all() else items[is_labelled]
+
+
+def scored(items: pd.DataFrame) -> tuple[Floats, Bools, Integers]:
+    """The labelled answers that have a score, before any threshold: scores, whether right, and groups."""
+    gold, score = _codes(items, "gold"), items["score"].to_numpy()
+    keep = (gold != NONE) & ~np.isnan(score)
+    return score[keep].round(9), (_codes(items, "leaning") == gold)[keep], items["group"].to_numpy()[keep]
+
+
+def _outcomes(items: pd.DataFrame, gold: Integers, decided: Integers) -> Integers:
+    cases = {
+        Outcome.UNLABELLED: gold == NONE,
+        Outcome.CORRECT: decided == gold,
+        Outcome.MISTAKE: decided != NONE,
+        Outcome.ERROR: _has_status(items, ItemStatus.ERROR),
+        Outcome.SKIPPED: _has_status(items, ItemStatus.SKIPPED),
+    }
+    return np.select(list(cases.values()), list(cases), Outcome.ABSTAINED).astype(np.int8)
+
+
+def _codes(items: pd.DataFrame, column: str) -> Integers:
+    return np.asarray(items[column].cat.codes)
+
+
+def _has_status(items: pd.DataFrame, status: ItemStatus) -> Bools:
+    return np.asarray(items["status"] == status.value)

@@ -1,0 +1,127 @@
+"""The pages of a run's results. pandas is loaded with the first of them, not at start-up."""
+
+from dataclasses import replace
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from benchmarks.reports.downloads import download
+from benchmarks.reports.selection import Selection
+from benchmarks.runs.control import progress
+from benchmarks.runs.models import Run
+from benchmarks.runs.summary import listed_runs
+from evalsite.accounts.access import requires
+from evalsite.accounts.models import Role
+from judgments.core.charts import colour
+
+CASES_A_PAGE = 50
+
+
+@requires(Role.VIEWER)
+def comparison(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(listed_runs(), pk=run_id)
+    context = {"run": run, "progress": progress(run)}
+    if run.is_active and "so_far" not in request.GET:
+        return render(request, "runs/running.html", context)
+    from benchmarks.reports.layout import report_layout
+
+    others = listed_runs().filter(dataset__name=run.dataset.name).exclude(pk=run.pk)[:20]
+    layout = report_layout(run, Selection.from_query(request.GET))
+    return render(request, "reports/comparison.html", context | layout | {"other_runs": others})
+
+
+@requires(Role.VIEWER)
+def chart(request: HttpRequest, run_id: int, name: str) -> HttpResponse:
+    from benchmarks.reports import charts
+    from benchmarks.reports.frames import frames_of
+
+    if name not in charts.CHARTS:
+        raise Http404
+    frames = frames_of(get_object_or_404(Run, pk=run_id))
+    return JsonResponse(charts.chart(frames, name, Selection.from_query(request.GET)))
+
+
+@requires(Role.VIEWER)
+def mix_ups(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.reports.case_lists import default_backend
+    from benchmarks.reports.confusion import MAX_LABELS, READABLE_LABELS, confusion
+    from benchmarks.reports.frames import frames_of
+
+    frames, selection = frames_of(get_object_or_404(Run, pk=run_id)), Selection.from_query(request.GET)
+    backend = request.GET.get("backend") or default_backend(frames)
+    shows_all = request.GET.get("labels") == "all"
+    context = {
+        "run": frames.run,
+        "names": list(frames.by_backend),
+        "backend": backend,
+        "query": selection.as_query(),
+        "shows_all": shows_all,
+        "readable_labels": READABLE_LABELS,
+        "confusion": confusion(frames, backend, selection, MAX_LABELS if shows_all else READABLE_LABELS),
+    }
+    return render(request, "reports/confusion.html", context)
+
+
+@requires(Role.VIEWER)
+def cases(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.reports.case_lists import VIEWS, CaseFilter, default_backend, matching, rows_with_cases
+    from benchmarks.reports.frames import frames_of
+
+    run, selection = get_object_or_404(Run, pk=run_id), Selection.from_query(request.GET)
+    frames, wanted = frames_of(run), CaseFilter.from_query(request.GET)
+    wanted = replace(wanted, backend=wanted.backend or default_backend(frames))
+    items, rows = matching(frames, selection, wanted)
+    page = Paginator(rows, CASES_A_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "run": run,
+        "area": run.definition.area,
+        "frames": frames,
+        "selection": selection,
+        "query": selection.as_query(),
+        "wanted": wanted,
+        "narrowed_by": {name: value for name in CaseFilter.LINKED if (value := getattr(wanted, name))},
+        "views": {name: title for name, (title, _) in VIEWS.items()},
+        "page": page,
+        "rows": rows_with_cases(run, items.iloc[page.object_list]),
+    }
+    return render(request, "reports/cases.html", context)
+
+
+@requires(Role.VIEWER)
+def case(request: HttpRequest, run_id: int, position: int) -> HttpResponse:
+    from benchmarks.reports.one_case import case_in_run
+
+    run, selection = get_object_or_404(Run, pk=run_id), Selection.from_query(request.GET)
+    found = case_in_run(run, position, selection)
+    for series, backend in enumerate(found["backends"]):
+        backend["colour"] = colour(series)
+    input = found["case"].input
+    sections = [] if input is None else run.definition.area.sections(input)
+    return render(request, "reports/case.html", found | {"run": run, "sections": sections})
+
+
+@requires(Role.VIEWER)
+def versus(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.reports.between_runs import compare_runs
+    from benchmarks.reports.layout import pair_rows
+
+    run, other = get_object_or_404(Run, pk=run_id), Run.numbered(request.GET.get("run", ""))
+    selection, address = Selection.from_query(request.GET), reverse("run-cases", args=[run.pk])
+    compared = compare_runs(run, other, selection)
+    sides = {(pair["a"], pair["b"]): pair for pair in compared["pairs"]}
+
+    def changed_cases(pair: dict[str, str]) -> str:
+        names = sides[pair["a"], pair["b"]]
+        filters = {"backend": names["backend"], "versus": names["versus"], "versus_run": other.pk}
+        return f"{address}?{selection.as_query(**filters, scenario=pair.get('scenario', selection.scenario))}"
+
+    tables = {name: pair_rows(compared[name], changed_cases) for name in ("pairs", "pairs_by_scenario")}
+    return render(request, "reports/versus.html", {"run": run, "other": other, **tables})
+
+
+@requires(Role.VIEWER)
+def export(request: HttpRequest, run_id: int, extension: str) -> HttpResponseBase:
+    return download(get_object_or_404(Run, pk=run_id), extension, Selection.from_query(request.GET))

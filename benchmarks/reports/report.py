@@ -1,0 +1,145 @@
+"""The report of a run: one plain document that pages, API, command and exports all draw from."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+
+from benchmarks.reports import pairs
+from benchmarks.reports.figures import (
+    Figures,
+    call_figures,
+    item_figures,
+    measure_figures,
+    score_figures,
+    tally,
+)
+from benchmarks.reports.frames import Frames, frames_of, remembered
+from benchmarks.reports.outcomes import judged
+from benchmarks.reports.selection import Selection
+from benchmarks.reports.stability import stability
+from benchmarks.runs.models import Run, RunBackend
+from benchmarks.runs.summary import summary_of
+from judgments.core.errors import InputError
+from judgments.core.thresholds import Thresholds
+
+Report = dict[str, Any]
+
+# A breakdown lists the largest; any other can still be selected by name.
+MAX_SCENARIOS = 100
+# The worker's own delay is flagged once it could be a noticeable part of the measured latency.
+NOTICEABLE_LAG_MS, NOTICEABLE_LAG_SHARE = 5, 0.1
+
+
+def report_of(run: Run, selection: Selection | None = None) -> Report:
+    selection = selection or Selection()
+    frames = frames_of(run)
+    if run.is_complete:
+        _check(frames, selection)
+    figures = _figures(frames, selection)
+    parts = {part.name: part for part in run.backends.all()}
+    return {
+        **summary_of(run),
+        "selection": {"scenario": selection.scenario, "split": selection.split, "kind": selection.kind},
+        "thresholds": _thresholds(run, selection),
+        "fallback": run.definition.definition.fallback,
+        "options": run.settings,
+        **figures,
+        "backends": {
+            name: each | _standing(parts.get(name), each) for name, each in figures["backends"].items()
+        },
+    }
+
+
+def largest_scenarios(frames: Frames) -> list[str]:
+    sizes: Counter[str] = Counter()
+    for results in frames.by_backend.values():
+        sizes.update(tally(results.calls["scenario"]))
+    return sorted(sorted(sizes, key=lambda name: (-sizes[name], name))[:MAX_SCENARIOS])
+
+
+@remembered(keep=64)
+def _figures(frames: Frames, selection: Selection) -> Report:
+    items = {name: judged(frames, name, selection) for name in frames.by_backend}
+    scenarios = [] if selection.scenario else largest_scenarios(frames)
+    answering = [name for name in items if pairs.has_answers(items[name])]
+    matches = [pairs.match(a, items[a], b, items[b]) for a, b in combinations(answering, 2)]
+    return {
+        "backends": {name: _backend_figures(frames, name, items[name], selection, scenarios) for name in items},
+        "pairs": pairs.overall(matches),
+        "pairs_by_scenario": pairs.by_scenario(matches, scenarios),
+        "scenarios_left_out": len(frames.scenarios) - len(scenarios) if scenarios else 0,
+    }
+
+
+def _backend_figures(
+    frames: Frames, name: str, items: pd.DataFrame, selection: Selection, scenarios: list[str]
+) -> Figures:
+    results, kinds = frames.by_backend[name].within(selection), frames.run.definition.area.kinds
+    item_rows, call_rows = (pairs.rows_by_scenario(frame, scenarios) for frame in (items, results.calls))
+    models = tally(results.calls["model"])
+    return {
+        **item_figures(items),
+        **call_figures(results),
+        "timed": int(results.calls["elapsed_ms"].count()),
+        "failures": tally(results.calls["failure"]),
+        "protocol": results.spec.protocol,
+        "synthetic": results.spec.is_synthetic,
+        "region": results.spec.region,
+        "requested_model": results.spec.model,
+        "served_models": models,
+        "model_changed": len(models) > 1,
+        "scores": score_figures(items),
+        "stability": stability(frames.run, results, selection),
+        "measures": measure_figures(results.measures),
+        "kinds": {
+            kind.name: item_figures(judged(frames, name, replace(selection, kind=kind.name)))
+            for kind in kinds
+            if len(kinds) > 1
+        },
+        "scenarios": {
+            scenario: item_figures(items.iloc[rows])
+            | call_figures(replace(results, calls=results.calls.iloc[call_rows[scenario]]))
+            for scenario, rows in item_rows.items()
+        },
+    }
+
+
+def _thresholds(run: Run, selection: Selection) -> dict[str, float | None]:
+    """Those in force: the selection's, else the run's, else the definition's own."""
+    own, kinds = Thresholds(), selection.kinds_in(run)
+    for kind in kinds:
+        own = own.over(kind.thresholds)
+    cuts = selection.thresholds_in(run).over(own)
+    has_band = own.high is not None or any(kind.is_yes_no for kind in kinds)
+    return {
+        "low": cuts.low if has_band else None,
+        "high": cuts.high if has_band else None,
+        "minimum": None if all(kind.is_yes_no for kind in kinds) else cuts.minimum,
+    }
+
+
+def _standing(part: RunBackend | None, figures: Figures) -> Figures:
+    """How far the backend has come. Its figures count finished decisions only."""
+    if part is None:
+        return {"pending": 0, "stopped_because": None, "worker_lag_ms": None, "worker_was_bottleneck": False}
+    p50, lag = figures["latency_ms"]["p50"], part.worker_lag_ms
+    return {
+        "pending": part.total - part.done,
+        "stopped_because": part.stopped_because or None,
+        "worker_lag_ms": lag or None,
+        "worker_was_bottleneck": p50 is not None and lag > max(NOTICEABLE_LAG_MS, NOTICEABLE_LAG_SHARE * p50),
+    }
+
+
+def _check(frames: Frames, selection: Selection) -> None:
+    for what, value, known in [
+        ("scenario", selection.scenario, frames.scenarios),
+        ("split", selection.split, frames.splits),
+    ]:
+        if value and value not in known:
+            raise InputError(
+                f"{frames.run} has no {what} “{value}”. It has: {', '.join(known[:20]) or 'none'}."
+            )

@@ -1,0 +1,96 @@
+"""Following a run, and moving it from state to state."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from benchmarks.runs.models import Batch, Run, RunBackend, Source, State
+from benchmarks.runs.tasks import wake_worker
+from judgments.backends.resolve import key_for
+from judgments.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Progress:
+    backends: list[RunBackend]
+    done: int
+    total: int
+    ms_left: float | None
+
+
+def progress(run: Run) -> Progress:
+    backends = list(run.backends.all())
+    done, total = sum(each.done for each in backends), sum(each.total for each in backends)
+    return Progress(backends, done, total, _ms_left(run, backends))
+
+
+def cancel(run: Run) -> None:
+    """Workers notice within a moment, drop the calls in flight and keep what is finished."""
+    Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=State.CANCELLED, finished_at=Now())
+    run.refresh_from_db()
+
+
+@transaction.atomic
+def resume(run: Run, *, in_process: bool = False) -> None:
+    if run.is_complete:
+        return
+    if run.source != Source.LIVE:
+        raise InputError(f"{run} is an import that did not finish. Delete it and import the file again.")
+    for backend in run.backends.filter(done__lt=F("total")):
+        key_for(backend.spec)
+    run.backends.update(stopped_because="", done_at_start=F("done"))
+    run.state, run.in_process = State.RUNNING, in_process
+    run.started_at, run.heartbeat_at, run.finished_at = timezone.now(), None, None
+    run.save()
+    if not in_process:
+        wake_worker(run.pk)
+
+
+def delete(run: Run) -> None:
+    if run.is_active:
+        raise InputError(f"{run} is still going. Cancel it first.")
+    run.delete()
+
+
+def settle(run: Run) -> None:
+    """End the run if nothing is left that could be worked on."""
+    unfinished = run.backends.filter(done__lt=F("total"))
+    if not unfinished.exists():
+        Run.objects.filter(pk=run.pk).exclude(state=State.COMPLETE).update(
+            state=State.COMPLETE, finished_at=Now()
+        )
+    elif not unfinished.filter(stopped_because="").exists():
+        Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=State.STOPPED, finished_at=Now())
+    with suppress(Run.DoesNotExist):
+        run.refresh_from_db()
+
+
+def claimable_batches() -> QuerySet[Batch]:
+    """Leases are timed by the database's clock, which all workers share."""
+    is_free = Q(leased_until=None) | Q(leased_until__lt=Now())
+    return Batch.objects.filter(is_free, is_open=True, backend__stopped_because="")
+
+
+def runs_wanting_a_worker() -> Iterator[int]:
+    """Those with a batch that nobody holds, and those whose last worker died just before it could end them."""
+    longest_waiting_first = F("heartbeat_at").asc(nulls_first=True)
+    running = Run.objects.filter(state=State.RUNNING, in_process=False).order_by(longest_waiting_first)
+    for run_id in running.values_list("pk", flat=True):
+        is_held = Batch.objects.filter(backend__run=run_id, is_open=True, leased_until__gte=Now()).exists()
+        if not is_held or claimable_batches().filter(backend__run=run_id).exists():
+            yield run_id
+
+
+def _ms_left(run: Run, backends: list[RunBackend]) -> float | None:
+    """Backends work side by side, so the slowest sets the time."""
+    working = [each for each in backends if each.done < each.total and not each.stopped_because]
+    if not run.is_active or not working or any(each.done == each.done_at_start for each in working):
+        return None
+    ms_so_far = (timezone.now() - run.started_at) / timedelta(milliseconds=1)
+    return max(ms_so_far * (each.total - each.done) / (each.done - each.done_at_start) for each in working)

@@ -1,0 +1,97 @@
+from typing import Any
+
+from django import forms
+
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.runs.models import Run
+from benchmarks.runs.options import DEFAULT_CONCURRENCY, MAX_CONCURRENCY, MAX_PASSES, RunOptions
+from judgments.backends.resolve import offered_spec, offered_specs
+from judgments.core.areas import BUILT_IN
+from judgments.core.backends.base import BackendSpec
+from judgments.core.definitions import CUSTOM
+from judgments.definitions.choosing import chosen_definition
+from judgments.definitions.models import DefinitionVersion
+
+DEFINITIONS_OFFERED = 200
+BUILT_IN_BACKENDS = {
+    "baseline": "today's workflow; calls nothing",
+    "offline": "synthetic answers that only check the wiring",
+    "local": "a small model on this machine's CPU; needs no key",
+}
+
+
+class LaunchForm(forms.Form):
+    definition = forms.ChoiceField(help_text="What each backend is asked about a case.")
+    backends = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    split = forms.ChoiceField(
+        required=False, help_text="Run every split to choose a threshold on one and confirm it on another."
+    )
+    repeats = forms.IntegerField(
+        required=False, min_value=1, max_value=MAX_PASSES, initial=1, help_text="Separate calls for each case."
+    )
+    option_orders = forms.IntegerField(
+        label="Passes with options shuffled", required=False, min_value=0, max_value=MAX_PASSES, initial=0
+    )
+    option_names = forms.IntegerField(
+        label="Passes with options renamed", required=False, min_value=0, max_value=MAX_PASSES, initial=0
+    )
+    concurrency = forms.IntegerField(
+        label="Cases in flight",
+        required=False,
+        min_value=1,
+        max_value=MAX_CONCURRENCY,
+        initial=DEFAULT_CONCURRENCY,
+    )
+    budget_ms = forms.IntegerField(
+        label="Budget of a decision, in ms",
+        required=False,
+        min_value=1,
+        help_text="Covers retries and back-off. Set it as in production.",
+    )
+    retries = forms.IntegerField(required=False, min_value=0, help_text="Empty: 2, or none for a workflow.")
+    seed = forms.IntegerField(required=False, initial=0, help_text="Fixes how options are shuffled.")
+
+    MAIN_FIELDS = ("definition", "backends", "split")
+
+    def __init__(self, dataset: DatasetVersion, data: Any = None, definition: str = "") -> None:
+        super().__init__(data, label_suffix="")
+        self.dataset = dataset
+        choices = {
+            "definition": _definition_choices(dataset),
+            "backends": [(spec.name, _described(spec)) for spec in offered_specs()],
+            "split": [("", f"All {dataset.case_count:,} cases")]
+            + [(name, f"{name} ({count:,})") for name, count in dataset.splits.items()],
+        }
+        for name, offered in choices.items():
+            self.fields[name].choices = offered  # type: ignore[attr-defined]
+        self.initial = {
+            "definition": definition or _last_definition(dataset) or dataset.area,
+            "backends": ["baseline", "local"] if dataset.area == CUSTOM else ["baseline"],
+        }
+
+    def chosen(self) -> tuple[DatasetVersion, DefinitionVersion, list[BackendSpec], RunOptions]:
+        given = dict(self.cleaned_data)
+        definition = chosen_definition(given.pop("definition"))
+        specs = [offered_spec(name) for name in given.pop("backends")]
+        return self.dataset, definition, specs, RunOptions.checked(**given)
+
+
+def _definition_choices(dataset: DatasetVersion) -> list[tuple[str, str]]:
+    """A built-in area's file goes with that area's definitions, and any other file with the rest."""
+    file_area = dataset.area if dataset.area in BUILT_IN else None
+    saved = [
+        (str(version.pk), str(version))
+        for version in DefinitionVersion.objects.order_by("-pk")[:DEFINITIONS_OFFERED]
+        if (area := version.definition.area) == file_area or (file_area is None and area not in BUILT_IN)
+    ]
+    first = (file_area, f"{BUILT_IN[file_area].title} (built in)") if file_area else ("", "Choose…")
+    return [first, *saved]
+
+
+def _last_definition(dataset: DatasetVersion) -> str:
+    last_run = Run.objects.filter(dataset__name=dataset.name).first()
+    return str(last_run.definition_id) if last_run else ""
+
+
+def _described(spec: BackendSpec) -> str:
+    return f"{spec.name}: {BUILT_IN_BACKENDS.get(spec.protocol) or spec.model}"

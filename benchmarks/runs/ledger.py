@@ -1,0 +1,101 @@
+"""One worker's dealings with the database during a run: claiming batches, and storing what was decided."""
+
+import time
+import uuid
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.db.models.functions import Greatest, Now
+
+from benchmarks.runs.control import claimable_batches
+from benchmarks.runs.models import LEASE, Batch, Run, RunBackend, RunRecord, Sheet, State
+from benchmarks.runs.records import write_records
+from benchmarks.runs.sheets import Finished, Tables
+from judgments.core.cases import Case
+
+RENEW_EVERY_S = 1
+
+
+@dataclass(eq=False)
+class Claim:
+    batch: Batch
+    is_baseline: bool
+    # The cases that have no record yet, by position.
+    cases: dict[int, Case] = field(default_factory=dict)
+    sheet: Tables = field(default_factory=Tables.empty)
+    # True once another worker has taken the batch over.
+    is_lost: bool = False
+
+
+class Ledger:
+    """Every method blocks, and all are called on one thread."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.dataset, self.area = run, run.dataset, run.definition.area
+        self.claims: list[Claim] = []
+        self.renewed_at = 0.0
+        # Arrow finishes loading on first use, which must not happen while calls are being timed.
+        Tables.empty().encode()
+
+    def claim(self, backend: RunBackend) -> Claim | None:
+        free = claimable_batches().filter(backend=backend).order_by("pk")
+        while batch_id := free.values_list("pk", flat=True).first():
+            lease = uuid.uuid4()
+            # Repeats the condition on the row itself, so that of two racing workers only one changes it.
+            still_free = Batch.objects.filter(pk=batch_id, is_open=True).exclude(leased_until__gte=Now())
+            if still_free.update(lease=lease, leased_until=Now() + LEASE):
+                batch = Batch.objects.get(pk=batch_id)
+                batch.lease = lease
+                self.claims.append(self._opened(Claim(batch, backend.spec.is_baseline)))
+                return self.claims[-1]
+        return None
+
+    def store(self, claim: Claim, finished: list[Finished]) -> None:
+        """Only the holder of the lease can write, so each decision is stored once."""
+        batch, done = claim.batch, claim.batch.done + len(finished)
+        added = Tables.of(self.area, finished, batch.repeat, is_baseline=claim.is_baseline)
+        sheet = Tables.joined([claim.sheet, added])
+        with transaction.atomic():
+            held = Batch.objects.filter(pk=batch.pk, lease=batch.lease, done=batch.done)
+            if held.update(done=done, is_open=done < batch.size):
+                write_records(batch, finished, sheet)
+            else:
+                claim.is_lost = True
+        batch.done, claim.sheet = done, sheet
+        self.claims = [each for each in self.claims if not each.is_lost and each.batch.done < each.batch.size]
+
+    def check_in(self) -> bool:
+        """Renew the leases, and say whether the run is to go on."""
+        running = Run.objects.filter(pk=self.run.pk, state=State.RUNNING)
+        if time.monotonic() - self.renewed_at < RENEW_EVERY_S:
+            return running.exists()
+        self.renewed_at = time.monotonic()
+        with transaction.atomic():
+            for claim in self.claims:
+                held = Batch.objects.filter(pk=claim.batch.pk, lease=claim.batch.lease)
+                claim.is_lost = not held.update(leased_until=Now() + LEASE)
+        return bool(running.update(heartbeat_at=Now()))
+
+    def note(self, backend: RunBackend, **facts: str) -> None:
+        RunBackend.objects.filter(pk=backend.pk).update(**facts)
+
+    def note_lag(self, backend: RunBackend, lag_ms: float) -> None:
+        RunBackend.objects.filter(pk=backend.pk).update(worker_lag_ms=Greatest("worker_lag_ms", lag_ms))
+
+    def release(self) -> None:
+        for claim in self.claims:
+            Batch.objects.filter(pk=claim.batch.pk, lease=claim.batch.lease).update(
+                lease=None, leased_until=None
+            )
+        self.claims = []
+
+    def _opened(self, claim: Claim) -> Claim:
+        batch = claim.batch
+        claim.cases = self.dataset.cases_between(batch.start, batch.stop, self.run.options.split)
+        if batch.done:
+            records = RunRecord.objects.filter(backend=batch.backend_id, repeat=batch.repeat)
+            in_batch = records.filter(position__gte=batch.start, position__lt=batch.stop)
+            for position in in_batch.values_list("position", flat=True):
+                del claim.cases[position]
+            claim.sheet = Tables.decode(Sheet.objects.values_list(*Tables._fields).get(batch=batch))
+        return claim

@@ -1,0 +1,185 @@
+import uuid
+from datetime import timedelta
+from functools import cached_property
+
+import msgspec
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.runs.options import RunOptions
+from judgments.core.backends.base import BackendSpec
+from judgments.core.decisions import Decision, Reply
+from judgments.core.errors import InputError
+from judgments.definitions.models import DefinitionVersion
+from judgments.storage import DecisionRecord
+
+# How long the claim of a worker that has gone silent still holds.
+LEASE = timedelta(seconds=5)
+
+
+class State(models.TextChoices):
+    RUNNING = "running"
+    COMPLETE = "complete"
+    CANCELLED = "cancelled"
+    # A backend met a fault that would hit every case; its other cases wait for a resume.
+    STOPPED = "stopped"
+
+
+class Source(models.TextChoices):
+    LIVE = "live"
+    IMPORTED = "imported"
+
+
+class Run(models.Model):
+    # Unlike the number, this is never used again, not even in a restored copy.
+    key = models.UUIDField(default=uuid.uuid4, unique=True)
+    dataset = models.ForeignKey(DatasetVersion, on_delete=models.CASCADE)
+    definition = models.ForeignKey(DefinitionVersion, on_delete=models.CASCADE)
+    settings = models.JSONField()
+    # The cases in its split.
+    case_count = models.PositiveIntegerField()
+    source = models.TextField(choices=Source.choices, default=Source.LIVE)
+    # What an imported run's files said about it.
+    manifest = models.JSONField(default=dict)
+    state = models.TextField(choices=State.choices, default=State.RUNNING, db_index=True)
+    # True while a command carries the run out by itself; workers then leave it alone.
+    in_process = models.BooleanField(default=False)
+    created_by = models.TextField(default="")
+    created_at = models.DateTimeField(auto_now_add=True)
+    # The launch, or the last resume.
+    started_at = models.DateTimeField(default=timezone.now)
+    heartbeat_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @classmethod
+    def numbered(cls, number: str) -> "Run":
+        is_number = number.isascii() and number.isdigit() and len(number) < 19
+        if not is_number or not (run := cls.objects.filter(pk=int(number)).first()):
+            raise InputError(f"There is no run “{number}”. `evalsite runs` lists them.")
+        return run
+
+    @cached_property
+    def options(self) -> RunOptions:
+        return msgspec.convert(self.settings, RunOptions)
+
+    @property
+    def is_complete(self) -> bool:
+        return self.state == State.COMPLETE
+
+    @property
+    def is_example(self) -> bool:
+        return self.dataset.is_example
+
+    @property
+    def status(self) -> str:
+        """The state, or "queued" or "interrupted" for a running run that nobody is working on."""
+        if self.state != State.RUNNING:
+            return self.state
+        if self.in_process:
+            is_silent = timezone.now() - (self.heartbeat_at or self.started_at) > LEASE
+            return "interrupted" if is_silent else self.state
+        return self.state if self.heartbeat_at and timezone.now() - self.heartbeat_at < LEASE else "queued"
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ("queued", "running")
+
+    @property
+    def can_resume(self) -> bool:
+        return self.source == Source.LIVE and self.status in ("cancelled", "stopped", "interrupted")
+
+
+class RunBackend(models.Model):
+    """One backend's part in a run."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="backends")
+    name = models.TextField()
+    # The `BackendSpec` as JSON text.
+    description = models.TextField()
+    # Decisions: cases times passes.
+    total = models.PositiveBigIntegerField()
+    done = models.PositiveBigIntegerField(default=0)
+    # As of the last resume, from which the pace is measured.
+    done_at_start = models.PositiveBigIntegerField(default=0)
+    stopped_because = models.TextField(default="")
+    # What it is busy with before the first decision, such as a download.
+    activity = models.TextField(default="")
+    # How late the worker's own event loop ran (P95), which every measured latency may include.
+    worker_lag_ms = models.FloatField(default=0)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["run", "name"], name="one_backend_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def spec(self) -> BackendSpec:
+        return msgspec.json.decode(self.description, type=BackendSpec)
+
+
+class Batch(models.Model):
+    """A stretch of cases for one backend and pass: what a worker claims, under a lease."""
+
+    backend = models.ForeignKey(RunBackend, on_delete=models.CASCADE, db_index=False)
+    repeat = models.PositiveIntegerField()
+    # Positions in the dataset, `stop` not included; `size` of them are in the run's split.
+    start = models.PositiveIntegerField()
+    stop = models.PositiveIntegerField()
+    size = models.PositiveIntegerField()
+    done = models.PositiveIntegerField(default=0)
+    is_open = models.BooleanField(default=True)
+    lease = models.UUIDField(null=True)
+    leased_until = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["backend", "is_open", "id"], name="open_batches")]
+
+    def __str__(self) -> str:
+        return f"Cases {self.start} to {self.stop}"
+
+
+class Sheet(models.Model):
+    """A batch's decisions in columns, as Arrow streams. It is derived from the records, for fast reports."""
+
+    batch = models.OneToOneField(Batch, on_delete=models.CASCADE, primary_key=True)
+    calls = models.BinaryField()
+    items = models.BinaryField()
+    measures = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Sheet of batch {self.pk}"
+
+
+class RunRecord(DecisionRecord):
+    """Append-only."""
+
+    backend = models.ForeignKey(RunBackend, on_delete=models.CASCADE, db_index=False)
+    position = models.PositiveIntegerField()
+    repeat = models.PositiveIntegerField()
+    # Every request as sent and every reply as received, as JSON text.
+    replies = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["backend", "position", "repeat"], name="each_decision_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"Decision on case {self.position}"
+
+    @property
+    def decision(self) -> Decision:
+        return Decision(msgspec.json.decode(self.replies, type=dict[str, Reply]), self.elapsed_ms)

@@ -1,0 +1,93 @@
+"""The pages that list, launch and steer runs."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.runs import control
+from benchmarks.runs.estimate import estimate
+from benchmarks.runs.forms import LaunchForm
+from benchmarks.runs.launch import launch, plan
+from benchmarks.runs.models import Run
+from benchmarks.runs.summary import listed_runs
+from evalsite.accounts.access import actor, requires
+from evalsite.accounts.models import Role
+from judgments.core.errors import InputError
+
+RUNS_A_PAGE = 50
+DATASETS_OFFERED = 200
+
+
+@requires(Role.VIEWER)
+def runs(request: HttpRequest) -> HttpResponse:
+    page = Paginator(listed_runs(), RUNS_A_PAGE).get_page(request.GET.get("page"))
+    return render(request, "runs/list.html", {"page": page})
+
+
+@requires(Role.EDITOR)
+def new_run(request: HttpRequest) -> HttpResponse:
+    datasets = DatasetVersion.objects.order_by("-pk")
+    context: dict[str, Any] = {"datasets": datasets.defer("summary_json")[:DATASETS_OFFERED]}
+    chosen = request.GET.get("dataset", "")
+    if not (dataset := get_object_or_404(datasets, pk=chosen) if chosen.isdecimal() else datasets.first()):
+        return render(request, "runs/new.html", context)
+    form = LaunchForm(dataset, request.POST or None, request.GET.get("definition", ""))
+    if form.is_valid():
+        try:
+            return redirect(launch(plan(*form.chosen()), created_by=actor(request)))
+        except InputError as error:
+            context["problems"] = error.problems
+    return render(request, "runs/new.html", context | {"dataset": dataset, "form": form})
+
+
+@require_POST
+@requires(Role.EDITOR)
+def run_estimate(request: HttpRequest, dataset_id: int) -> HttpResponse:
+    form = LaunchForm(get_object_or_404(DatasetVersion, pk=dataset_id), request.POST)
+    context: dict[str, Any] = {"form": form}
+    if form.is_valid():
+        try:
+            context["estimate"] = estimate(*form.chosen())
+        except InputError as error:
+            context["problems"] = error.problems
+    return render(request, "runs/estimate.html", context)
+
+
+@requires(Role.VIEWER)
+def run_progress(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    if not run.is_active:
+        return HttpResponseClientRefresh()
+    return render(request, "runs/progress.html", {"run": run, "progress": control.progress(run)})
+
+
+@require_POST
+@requires(Role.EDITOR)
+def cancel(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    control.cancel(run)
+    return redirect(run)
+
+
+@require_POST
+@requires(Role.EDITOR)
+def resume(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    control.resume(run)
+    return redirect(run)
+
+
+@requires(Role.EDITOR)
+def delete(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    if request.method != "POST":
+        return render(request, "runs/delete.html", {"run": run, "progress": control.progress(run)})
+    control.delete(run)
+    messages.success(request, f"Run {run_id} is deleted.")
+    return redirect("runs")

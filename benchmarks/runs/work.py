@@ -1,0 +1,171 @@
+"""Carrying out a run: what a Celery worker does, and what `compare` and `resume` do in their own process.
+
+Calls are made on an event loop, and everything that touches the database runs on one other thread,
+so that storing a decision never adds to the latency of the next.
+"""
+
+import asyncio
+import logging
+import statistics
+import time
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from django.db import InterfaceError, OperationalError, connections
+from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from benchmarks.runs.control import settle
+from benchmarks.runs.lane import Lane
+from benchmarks.runs.ledger import Claim, Ledger
+from benchmarks.runs.models import Run, RunBackend, State
+from benchmarks.runs.sheets import Finished
+from benchmarks.runs.steady_clock import steady_the_clock
+from judgments.backends.resolve import key_for
+from judgments.core.errors import InputError
+
+logger = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+STORE_EVERY_S = 0.2
+# How long finished decisions are held, with calls paused, while the database is away or full.
+DATABASE_PATIENCE_S = 60
+LAG_PROBE_S = 0.02
+
+
+def work_on(
+    run: Run,
+    *,
+    should_yield: Callable[[], bool] = lambda: False,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> None:
+    """Work until no batch is free. To yield is to claim no more; to stop is to drop the calls in flight too."""
+    if run.state == State.RUNNING:
+        backends = [each for each in run.backends.all() if each.done < each.total and not each.stopped_because]
+        with ThreadPoolExecutor(1, "storage") as storage:
+            try:
+                asyncio.run(Shift(run, backends, storage, should_yield, should_stop).work())
+            finally:
+                storage.submit(connections.close_all)
+    settle(run)
+
+
+def work_to_the_end(run: Run) -> None:
+    """Also waits out the leases of a process that died."""
+    work_on(run)
+    while run.state == State.RUNNING:
+        time.sleep(0.25)
+        work_on(run)
+
+
+class Shift:
+    """One worker's stretch of work on one run."""
+
+    def __init__(
+        self,
+        run: Run,
+        backends: list[RunBackend],
+        storage: ThreadPoolExecutor,
+        should_yield: Callable[[], bool],
+        should_stop: Callable[[], bool],
+    ) -> None:
+        self.storage, self.should_yield, self.should_stop = storage, should_yield, should_stop
+        self.ledger = Ledger(run)
+        self.lanes = {backend: Lane(run, backend.spec, self._finish) for backend in backends}
+        self.unwritten: dict[Claim, list[Finished]] = defaultdict(list)
+        self.lags_ms: deque[float] = deque(maxlen=5000)
+        self.may_call = asyncio.Event()
+
+    async def work(self) -> None:
+        steady_the_clock()
+        self.may_call.set()
+        lanes = [asyncio.create_task(self._drive(backend, lane)) for backend, lane in self.lanes.items()]
+        tasks = [*lanes, asyncio.create_task(self._watch_lag())]
+        try:
+            await self._keep_books(lanes)
+        except Exception as error:
+            logger.exception("%s could not store its results", self.ledger.run)
+            self.unwritten.clear()
+            for backend in self.lanes:
+                await self._stop(backend, f"Results could not be stored: {error}")
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            await self._store()
+            await self._database(self.ledger.release)
+
+    async def _keep_books(self, lanes: list[asyncio.Task[None]]) -> None:
+        while not self.should_stop() and await self._database(self.ledger.check_in):
+            if all(lane.done() for lane in lanes):
+                return
+            await asyncio.wait(lanes, timeout=STORE_EVERY_S)
+            await self._store()
+            self.may_call.set()
+            for backend, lane in self.lanes.items():
+                if backend.activity != lane.activity:
+                    backend.activity = lane.activity
+                    await self._database(self.ledger.note, backend, activity=lane.activity)
+
+    async def _drive(self, backend: RunBackend, lane: Lane) -> None:
+        try:
+            key = await self._database(key_for, backend.spec)
+            await lane.work(self._claims(backend), key, self.may_call)
+        except InputError as error:
+            lane.stopped_because = str(error)
+        except Exception as error:
+            logger.exception("%s failed on backend %s", self.ledger.run, backend.pk)
+            lane.stopped_because = (
+                f"Evalsite itself failed ({type(error).__name__}); the worker's log says more."
+            )
+        if lane.stopped_because:
+            await self._stop(backend, lane.stopped_because)
+        if len(self.lags_ms) > 1:
+            await self._database(self.ledger.note_lag, backend, statistics.quantiles(self.lags_ms, n=20)[-1])
+
+    async def _claims(self, backend: RunBackend) -> AsyncIterator[Claim]:
+        while not self.should_yield() and (claim := await self._database(self.ledger.claim, backend)):
+            yield claim
+            if backend.spec.is_baseline:
+                # It decides a batch at once, and would otherwise pile the whole run up in memory.
+                await self._store()
+
+    def _finish(self, claim: Claim, finished: Finished) -> None:
+        self.unwritten[claim].append(finished)
+
+    async def _store(self) -> None:
+        for claim in list(self.unwritten):
+            if finished := self.unwritten.pop(claim, None):
+                await self._database(self.ledger.store, claim, finished)
+
+    async def _stop(self, backend: RunBackend, reason: str) -> None:
+        await self._database(self.ledger.note, backend, stopped_because=reason.replace("\0", ""))
+
+    async def _watch_lag(self) -> None:
+        while True:
+            started = time.perf_counter()
+            await asyncio.sleep(LAG_PROBE_S)
+            self.lags_ms.append((time.perf_counter() - started - LAG_PROBE_S) * 1000)
+
+    async def _database(self, action: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
+        def pause(_: object) -> None:
+            self.may_call.clear()
+            self.storage.submit(connections.close_all)
+
+        async def attempt() -> Result:
+            # Shielded, so that Ctrl-C cannot lose decisions that are on their way to the database.
+            return await asyncio.shield(
+                asyncio.wrap_future(self.storage.submit(partial(action, *args, **kwargs)))
+            )
+
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type((OperationalError, InterfaceError)),
+            wait=wait_fixed(0.5),
+            stop=stop_after_delay(DATABASE_PATIENCE_S),
+            before_sleep=pause,
+            reraise=True,
+        )
+        result: Result = await retrying(attempt)
+        return result

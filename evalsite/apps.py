@@ -1,0 +1,11 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class EvalsiteConfig(AppConfig):
+    name = "evalsite"
+
+    def ready(self) -> None:
+        # Wherever a task may be sent from, it must go through the configured Celery app.
+        import_module("evalsite.celery")

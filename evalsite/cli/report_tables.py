@@ -1,0 +1,129 @@
+"""A report as tables in a terminal."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from benchmarks.reports.findings import verdict_on
+from benchmarks.reports.layout import COUNTS, report_layout
+from benchmarks.reports.selection import Selection
+from benchmarks.runs.models import Run
+from evalsite.cli.terminal import printable
+from judgments.core.figures_as_text import dollars, duration, interval, percent, points
+from judgments.core.statistics.rates import Rate
+
+RATES = {
+    "accuracy": "Accuracy",
+    "coverage": "Coverage",
+    "enforced_error": "Error on enforced",
+    "false_approvals": "False approvals",
+    "false_blocks": "False blocks",
+}
+PIPED_WIDTH = 200
+
+
+def print_tables(run: Run, selection: Selection, report: dict[str, Any]) -> None:
+    layout = report_layout(run, selection, with_links=False)
+    console = Console() if Console().is_terminal else Console(width=PIPED_WIDTH)
+    backends = layout["backends"]
+    names = [each["name"] for each in backends]
+    marks = "".join(f" ({mark})" for mark in ("imported", "example") if report[mark])
+    console.print(_text(f"{run}{marks}: {run.dataset} ({run.dataset.sha256[:12]}) × {run.definition}", "dim"))
+    console.print(_text(layout["headline"], "bold"))
+    for caution in [*layout["cautions"], *layout["misplaced"]]:
+        console.print(_text(caution, "yellow"))
+    console.print(_table(["", *names], [*_item_rows(backends), *_call_rows(backends)]))
+    for title, rows in layout["kinds"].items():
+        console.print(_table([title, *names], _item_rows(rows)))
+    for title, measures in layout["measures"].items():
+        rows = [[each["title"], *(_figure(cell["value"]) for cell in each["cells"])] for each in measures]
+        console.print(_table([title, *names], rows))
+    if len(layout["scenarios"]) > 1:
+        accuracies = [
+            [
+                scenario,
+                *(
+                    _figure(each["scenarios"].get(scenario, {}).get("rates", {}).get("accuracy"))
+                    for each in backends
+                ),
+            ]
+            for scenario in layout["scenarios"]
+        ]
+        console.print(_table(["Accuracy by scenario", *names], accuracies))
+    if stability := layout["stability"]:
+        flips = [[f"{each['backend']}: {each['title']}", _figure(each["flips"])] for each in stability]
+        console.print(_table(["Stability", "Answer flips"], flips))
+    if pairs := [*report["pairs"], *report.get("versus", {}).get("pairs", [])]:
+        console.print(
+            _table(["Is the gap real?", "Difference", "95% interval", "Finding"], map(_pair_row, pairs))
+        )
+
+
+def _item_rows(backends: list[dict[str, Any]]) -> list[list[str]]:
+    counts = [
+        [name.capitalize(), *(f"{each[name]:,}" for each in backends)] for name in [*COUNTS, "unlabelled"]
+    ]
+    rates = [
+        [title, *(_figure(each["rates"].get(name)) for each in backends)]
+        for name, title in RATES.items()
+        if any(name in each["rates"] for each in backends)
+    ]
+    return rates + counts
+
+
+def _call_rows(backends: list[dict[str, Any]]) -> list[list[str]]:
+    def latency(times: dict[str, float | None]) -> str:
+        return "no data" if times["p50"] is None else f"{duration(times['p50'])} / {duration(times['p95'])}"
+
+    def tokens(usage: dict[str, Any]) -> str:
+        if not usage["with_usage"]:
+            return "unknown"
+        counted = f"{usage['input_tokens']:,} / {usage['output_tokens']:,}"
+        is_whole = usage["with_usage"] == usage["requests"]
+        return (
+            counted
+            if is_whole
+            else f"at least {counted} ({usage['with_usage']:,} of {usage['requests']:,} calls)"
+        )
+
+    def cost(each: dict[str, Any]) -> str:
+        is_partial = each["cost_usd"] is None and each["cost_usd_at_least"] is not None
+        return f"{'at least ' if is_partial else ''}{dollars(each['cost_usd_at_least'])}"
+
+    rows = [["Decision P50 / P95", *(latency(each["latency_ms"]) for each in backends)]]
+    if any(each["end_to_end_ms"]["p50"] is not None for each in backends):
+        rows.append(["End to end P50 / P95", *(latency(each["end_to_end_ms"]) for each in backends)])
+    return [
+        *rows,
+        ["Tokens in / out", *(tokens(each["usage"]) for each in backends)],
+        ["Cost", *map(cost, backends)],
+    ]
+
+
+def _pair_row(pair: dict[str, Any]) -> list[str]:
+    bounds = " to ".join(map(points, pair["interval"] or [None]))
+    return [f"{pair['a']} − {pair['b']}", points(pair["difference"]), bounds, verdict_on(pair)]
+
+
+def _figure(figure: Rate | int | None) -> str:
+    if isinstance(figure, int):
+        return f"{figure:,}"
+    if figure is None or figure.interval is None:
+        return "no data"
+    return f"{percent(figure.value)} {figure.k:,}/{figure.n:,} [{interval(figure.interval)}]"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    columns = [Column(_text(title), justify="right" if place else "left") for place, title in enumerate(header)]
+    table = Table(*columns, box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*map(_text, row))
+    return table
+
+
+def _text(value: object, style: str = "") -> Text:
+    return Text(printable(str(value)), style)

@@ -1,0 +1,32 @@
+"""The worker process: Celery, with a sweeper beside it."""
+
+import threading
+from typing import Any
+
+from celery.signals import worker_ready, worker_shutting_down
+from django.conf import settings
+
+from benchmarks.runs import tasks
+from evalsite.celery import app
+
+
+def work_until_shutdown() -> None:
+    if settings.CELERY_BROKER_URL.startswith("sqla"):
+        from kombu.transport.sqlalchemy import Transport
+
+        # This transport refuses the interval as an option, and its default of a second feels slow.
+        Transport.polling_interval = 0.1
+    app.autodiscover_tasks(settings.INSTALLED_APPS, force=True)
+    # Threads to spare, so that a short task never waits behind runs.
+    pool = ["--pool=threads", f"--concurrency={tasks.SLOTS * 2}"]
+    app.worker_main(["--quiet", "worker", *pool, "--without-mingle", "--without-gossip", "--without-heartbeat"])
+
+
+@worker_ready.connect  # type: ignore[untyped-decorator]
+def _start_sweeper(**_: Any) -> None:
+    threading.Thread(target=tasks.sweep_until_shutdown, daemon=True).start()
+
+
+@worker_shutting_down.connect  # type: ignore[untyped-decorator]
+def _put_runs_down(**_: Any) -> None:
+    tasks.shutting_down.set()
