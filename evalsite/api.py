@@ -4,9 +4,10 @@ from dataclasses import asdict
 from typing import Any
 
 import msgspec
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.renderers import BaseRenderer
+from ninja.security import SessionAuth
 from pydantic import BaseModel
 
 from evalsite.accounts.access import Bearer
@@ -25,8 +26,9 @@ def _plain(value: Any) -> Any:
     return value.model_dump() if isinstance(value, BaseModel) else str(value)
 
 
-api = NinjaAPI(title="Evalsite", version="1", auth=Bearer(Role.VIEWER), renderer=Renderer(), docs_url=None)
+api = NinjaAPI(title="Evalsite", version="1", auth=Bearer(Role.VIEWER), renderer=Renderer(), openapi_url=None)
 
+api.add_router("", "evalsite.accounts.api.router")
 api.add_router("", "judgments.definitions.api.router")
 api.add_router("", "judgments.backends.api.router")
 api.add_router("", "judgments.policies.api.router")
@@ -38,6 +40,12 @@ api.add_router("", "benchmarks.reports.api.router")
 api.add_router("", "benchmarks.calibration.api.router")
 api.add_router("", "benchmarks.imports.api.router")
 api.add_router("", "benchmarks.proposals.api.router")
+
+
+@api.get("/openapi.json", auth=[Bearer(Role.VIEWER), SessionAuth()], include_in_schema=False)
+def describe_api(request: HttpRequest) -> HttpResponse:
+    """The one route that also admits a person who is signed in, so that a browser can show it."""
+    return JsonResponse(api.get_openapi_schema())
 
 
 @api.exception_handler(InputError)

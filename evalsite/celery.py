@@ -9,6 +9,7 @@ app.conf.update(
     broker_url=settings.CELERY_BROKER_URL,
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
+    task_default_queue=settings.BROKER_NAMESPACE,
     task_ignore_result=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,

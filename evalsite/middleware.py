@@ -1,12 +1,17 @@
 from collections.abc import Callable
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.defaultfilters import filesizeformat
 from django.utils.deprecation import MiddlewareMixin
 
 from judgments.core.errors import InputError
 
 Handler = Callable[[HttpRequest], HttpResponse]
+
+MAX_ANONYMOUS_BYTES = 64 * 1024
 
 # Plotly styles its charts inline and draws their PNG downloads from blobs.
 POLICY = (
@@ -31,3 +36,38 @@ class InputErrorMiddleware(MiddlewareMixin):
         if not isinstance(error, InputError):
             return None
         return render(request, "400.html", {"problems": error.problems}, status=400)
+
+
+class BodyLimitMiddleware(MiddlewareMixin):
+    """Refuses a body by its stated length, before any of it is read."""
+
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
+        length = request.headers.get("Content-Length", "")
+        if not length.isdecimal():
+            # Django would take a chunked body for an empty one, and answer as if all were well.
+            is_chunked = "Transfer-Encoding" in request.headers
+            return _refuse(request, 411, "Send the body with a Content-Length header.") if is_chunked else None
+        limit = _body_limit(request)
+        if int(length) > limit:
+            size = filesizeformat(limit).replace("\xa0", " ")
+            return _refuse(request, 413, f"The request is larger than {size}. Send it in smaller parts.")
+        return None
+
+
+def _body_limit(request: HttpRequest) -> int:
+    # The API checks its token before it reads a body.
+    if not _is_for_api(request) and not request.user.is_authenticated:
+        return MAX_ANONYMOUS_BYTES
+    if request.content_type == "multipart/form-data":
+        return settings.MAX_UPLOAD_BYTES
+    return settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+
+
+def _is_for_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
+def _refuse(request: HttpRequest, status: int, reason: str) -> HttpResponse:
+    if _is_for_api(request):
+        return JsonResponse({"detail": reason}, status=status)
+    return render(request, "400.html", {"problems": [reason]}, status=status)

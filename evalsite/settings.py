@@ -1,22 +1,49 @@
 """With no configuration everything lives in the data folder; environment variables change that."""
 
+import hashlib
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
-import environ
+from django.http.request import split_domain_port
 
+from evalsite import environment
 from evalsite.data_folder import data_folder, stored_secret_key
+from judgments.core.limits import MAX_FILE_BYTES
 
-env = environ.Env()
+environment.refuse_mistyped_names()
 
 DATA_FOLDER = data_folder()
 PACKAGE = Path(__file__).parent
 # A checkout keeps templates and static files at its root; the wheel carries them inside this package.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
-SECRET_KEY = env.str("EVALSITE_SECRET_KEY", "") or stored_secret_key()
-DEBUG = env.bool("EVALSITE_DEBUG", False)
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("EVALSITE_ALLOWED_HOSTS", default=[])]
+SECRET_KEY = environment.secret_key() or stored_secret_key()
+DEBUG = environment.flag("EVALSITE_DEBUG")
+
+SITE_URL = environment.site_url()
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *environment.allowed_hosts()]
+if SITE_URL:
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(SITE_URL).netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+
+# Evalsite speaks plain HTTP itself, so an https address means that a proxy stands in front of it.
+IS_BEHIND_PROXY = SITE_URL.startswith("https://")
+if IS_BEHIND_PROXY:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # Entering the browsers' preload list is hard to undo, and is for the domain's owner to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
+
+# A body is held in memory, but for an uploaded file, which goes to disk and brings a form with it.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 1024**2
+MAX_UPLOAD_BYTES = MAX_FILE_BYTES + DATA_UPLOAD_MAX_MEMORY_SIZE
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -41,13 +68,15 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "evalsite.static_files.StaticFilesMiddleware",
     "evalsite.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    # These two come before the CSRF check, which reads the whole body.
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "evalsite.middleware.BodyLimitMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
@@ -78,10 +107,8 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 
-if env.str("DATABASE_URL", ""):
-    DATABASES = {"default": env.db_url("DATABASE_URL")}
-else:
-    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "evalsite.sqlite3"}}
+_embedded = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "evalsite.sqlite3"}
+DATABASES: dict[str, dict[str, Any]] = {"default": environment.database() or _embedded}
 DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # Without IMMEDIATE, two transactions that read and then write fail at once instead of taking turns.
@@ -90,9 +117,13 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or f"sqla+sqlite:///{DATA_FOLDER / 'broker.sqlite3'}"
+CELERY_BROKER_URL = environment.broker_url() or f"sqla+sqlite:///{DATA_FOLDER / 'broker.sqlite3'}"
+# Keeps the messages and rate limits of installs that share a Redis apart.
+BROKER_NAMESPACE = f"evalsite:{DATABASES['default']['NAME']}"
 
 AUTH_USER_MODEL = "accounts.User"
 AUTH_PASSWORD_VALIDATORS = [
@@ -103,11 +134,21 @@ LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "sign-in"
 
+# Browsers share cookies between the ports of a host, so each install names its own.
+_install = hashlib.sha256(f"cookies {SECRET_KEY} {DATABASES['default']['NAME']}".encode()).hexdigest()
+COOKIE_PREFIX = f"evalsite-{_install[:8]}"
+SESSION_COOKIE_NAME = f"{COOKIE_PREFIX}-session"
+CSRF_COOKIE_NAME = f"{COOKIE_PREFIX}-csrf"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
 # Found without importing Plotly, which only the browser runs.
 PLOTLY_ASSETS = Path(getattr(find_spec("plotly"), "origin", "")).parent / "package_data"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static", ("plotly", PLOTLY_ASSETS)]
-# Serving straight from the packages spares a collectstatic step.
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "evalsite.static_files.VersionedStorage"},
+}
 WHITENOISE_USE_FINDERS = True
 
 TIME_ZONE = "UTC"

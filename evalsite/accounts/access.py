@@ -45,9 +45,20 @@ class Bearer(HttpBearer):
         return found
 
 
+def signed_in_person(request: HttpRequest) -> User:
+    """For a view behind `requires`."""
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def sent_token(request: HttpRequest) -> Token | None:
+    """The token that `Bearer` has admitted; None on a page."""
+    return getattr(request, "auth", None)
+
+
 def actor(request: HttpRequest) -> str:
     """Who is acting, for the record. A person's tokens act as that person."""
-    token: Token | None = getattr(request, "auth", None)
+    token = sent_token(request)
     if token is None:
         return request.user.get_username()
     return token.owner.username if token.owner else f"token:{token.name}"

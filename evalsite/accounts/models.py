@@ -1,9 +1,16 @@
 import hashlib
 import secrets
-from typing import Self
+from datetime import timedelta
+from typing import Any, Self
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils import timezone
+
+from judgments.core.errors import InputError
+
+MAX_TOKEN_NAME_LENGTH = 100
+LINK_LIFETIME = timedelta(days=7)
 
 
 class Role(models.TextChoices):
@@ -23,11 +30,22 @@ class Role(models.TextChoices):
         return self != Role.INGEST and ladder.index(self) >= ladder.index(needed)
 
 
+PEOPLES_ROLES = [role for role in Role if role != Role.INGEST]
+
+
 class User(AbstractUser):
+    """A person who is removed stays as inactive, so that their name on a review never means someone else."""
+
     role = models.CharField(max_length=16, choices=Role.choices, default=Role.VIEWER)
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        # Only the role gives rights, and `createsuperuser` knows nothing of it.
+        if self._state.adding and self.is_superuser:
+            self.role = Role.ADMIN
+        super().save(*args, **kwargs)
+
     def may(self, needed: Role) -> bool:
-        return self.is_superuser or Role(self.role).covers(needed)
+        return self.is_active and Role(self.role).covers(needed)
 
     @property
     def can_review(self) -> bool:
@@ -43,10 +61,10 @@ class User(AbstractUser):
 
 
 class Token(models.Model):
-    name = models.CharField(max_length=100)
+    name = models.CharField(max_length=MAX_TOKEN_NAME_LENGTH)
     role = models.CharField(max_length=16, choices=Role.choices)
     sha256 = models.CharField(max_length=64, unique=True)
-    # None for a token made on the command line.
+    # None for an application's token, and for one made on the command line.
     owner = models.ForeignKey(User, null=True, on_delete=models.CASCADE)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -56,13 +74,60 @@ class Token(models.Model):
     @classmethod
     def issue(cls, name: str, role: Role, owner: User | None = None) -> str:
         """Returns the secret, which is stored only as a hash."""
+        if not (name.strip() and name.isprintable() and len(name) <= MAX_TOKEN_NAME_LENGTH):
+            raise InputError(f"Give the token a name of 1 to {MAX_TOKEN_NAME_LENGTH} printable characters.")
         secret = f"evs_{secrets.token_urlsafe(32)}"
         cls.objects.create(name=name, role=role, owner=owner, sha256=_hashed(secret))
         return secret
 
     @classmethod
     def find(cls, secret: str) -> Self | None:
-        return cls.objects.select_related("owner").filter(sha256=_hashed(secret)).first()
+        token = cls.objects.select_related("owner").filter(sha256=_hashed(secret)).first()
+        return None if token is None or token.outranks_owner else token
+
+    @property
+    def outranks_owner(self) -> bool:
+        return self.owner is not None and not self.owner.may(Role(self.role))
+
+
+class SignInLink(models.Model):
+    """Signs a person in once. A newer link replaces it."""
+
+    user = models.OneToOneField(User, on_delete=models.CASCADE)
+    sha256 = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"link for {self.user}"
+
+    @classmethod
+    def issue(cls, user: User) -> str:
+        """Returns the secret, which is stored only as a hash."""
+        secret = secrets.token_hex(20)
+        values = {"sha256": _hashed(secret), "expires_at": timezone.now() + LINK_LIFETIME}
+        cls.objects.update_or_create(user=user, defaults=values)
+        return secret
+
+    @classmethod
+    def find(cls, secret: str) -> Self | None:
+        live = cls.objects.filter(expires_at__gt=timezone.now(), user__is_active=True)
+        return live.select_related("user").filter(sha256=_hashed(secret)).first()
+
+    def spend(self) -> bool:
+        """False if another request was first."""
+        deleted, _ = SignInLink.objects.filter(sha256=self.sha256).delete()
+        return bool(deleted)
+
+
+class SignInAttempt(models.Model):
+    """A password that was wrong or is being checked. In the database, so that every process counts it."""
+
+    # A hash of what it counts against: a name, an address or a browser.
+    allowance = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"attempt at {self.at}"
 
 
 def _hashed(secret: str) -> str:

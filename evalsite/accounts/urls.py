@@ -1,11 +1,20 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from evalsite.accounts import welcome
+from evalsite.accounts import sign_in, team, tokens, welcome
+from evalsite.accounts.access import requires
+from evalsite.accounts.models import Role
 
 urlpatterns = [
-    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
-    path("welcome/<int:user_id>/<str:token>/", welcome.welcome, name="welcome"),
+    path("sign-in/", sign_in.SignIn.as_view(), name="sign-in"),
+    path("sign-out/", requires(Role.VIEWER)(LogoutView.as_view()), name="sign-out"),
+    path("invitation/<slug:secret>/", welcome.invitation, name="invitation"),
+    path("welcome/<slug:secret>/", welcome.welcome, name="welcome"),
     path("password/", welcome.set_password, name="set-password"),
+    path("team/", team.team, name="team"),
+    path("team/<int:pk>/link/", team.new_link, name="new-link"),
+    path("team/<int:pk>/role/", team.change_role, name="change-role"),
+    path("team/<int:pk>/remove/", team.remove, name="remove-person"),
+    path("tokens/", tokens.tokens, name="tokens"),
+    path("tokens/<int:pk>/revoke/", tokens.revoke, name="revoke-token"),
 ]

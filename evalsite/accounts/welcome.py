@@ -1,44 +1,76 @@
 """One-time links that sign a person in, so that they can set a password."""
 
+from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import SetPasswordForm
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
 
-from evalsite.accounts.access import requires
-from evalsite.accounts.models import Role, User
+from evalsite.accounts import people
+from evalsite.accounts.access import requires, signed_in_person
+from evalsite.accounts.models import Role, SignInLink, User
+from evalsite.accounts.sign_in import remember_browser
+
+CAME_BY_LINK = "came_by_link"
 
 
-def welcome_path(user: User) -> str:
-    return reverse("welcome", args=[user.pk, default_token_generator.make_token(user)])
+def welcome_path(person: User) -> str:
+    """For the terminal: opening it signs in."""
+    return reverse("welcome", args=[SignInLink.issue(person)])
+
+
+def invitation_url(request: HttpRequest, person: User) -> str:
+    """For passing on: it waits for a click, so a chat program that previews it does not use it up."""
+    path = reverse("invitation", args=[SignInLink.issue(person)])
+    return settings.SITE_URL + path if settings.SITE_URL else request.build_absolute_uri(path)
 
 
 def first_admin_path() -> str | None:
     """A link for the first admin, until some admin has a password."""
-    admins = User.objects.filter(role=Role.ADMIN, is_active=True).order_by("pk")
-    if any(admin.has_usable_password() for admin in admins):
+    if any(admin.has_usable_password() for admin in people.admins()):
         return None
-    return welcome_path(admins.first() or User.objects.create_user("admin", role=Role.ADMIN))
+    return welcome_path(people.first_admin())
 
 
 @login_not_required
-def welcome(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
-    user = User.objects.filter(pk=user_id, is_active=True).first()
-    if user is None or not default_token_generator.check_token(user, token):
-        return render(request, "accounts/link_expired.html", status=410)
-    # Signing in changes the time of the last sign-in, and with that the link stops working.
-    login(request, user)
-    return redirect("set-password")
+@never_cache
+def invitation(request: HttpRequest, secret: str) -> HttpResponse:
+    link = SignInLink.find(secret)
+    if link is None:
+        return _expired(request)
+    return render(request, "accounts/invitation.html", {"person": link.user, "secret": secret})
+
+
+@login_not_required
+@never_cache
+@require_http_methods(["GET", "POST"])
+def welcome(request: HttpRequest, secret: str) -> HttpResponse:
+    link = SignInLink.find(secret)
+    if link is None or not link.spend():
+        return _expired(request)
+    login(request, link.user)
+    request.session[CAME_BY_LINK] = True
+    return remember_browser(redirect("set-password"), link.user)
 
 
 @requires(Role.VIEWER)
 def set_password(request: HttpRequest) -> HttpResponse:
-    assert isinstance(request.user, User)
-    form = SetPasswordForm(request.user, request.POST or None)
+    person = signed_in_person(request)
+    needs_old = person.has_usable_password() and not request.session.get(CAME_BY_LINK)
+    form = (PasswordChangeForm if needs_old else SetPasswordForm)(person, request.POST or None)
     if form.is_valid():
         update_session_auth_hash(request, form.save())
+        request.session.pop(CAME_BY_LINK, None)
+        SignInLink.objects.filter(user=person).delete()
+        messages.success(request, f"Your password is saved. You sign in as {person.username}.")
         return redirect("home")
     return render(request, "accounts/set_password.html", {"form": form})
+
+
+def _expired(request: HttpRequest) -> HttpResponse:
+    return render(request, "accounts/link_expired.html", status=410)

@@ -1,6 +1,7 @@
 import click
 
 from evalsite.cli.terminal import open_store
+from judgments.core.errors import InputError
 
 
 @click.command()
@@ -12,3 +13,22 @@ def token(name: str, role: str) -> None:
     from evalsite.accounts.models import Role, Token
 
     click.echo(Token.issue(name, Role(role)))
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--port", default=8000, show_default=True, help="Of the server, unless EVALSITE_URL is set.")
+def sign_in_link(name: str | None, port: int) -> None:
+    """Print a one-time link that signs NAME, or the first admin, in."""
+    open_store()
+    from django.conf import settings
+
+    from evalsite.accounts import people
+    from evalsite.accounts.welcome import welcome_path
+
+    person = people.first_admin() if name is None else people.members().filter(username=name).first()
+    if person is None:
+        names = ", ".join(people.admins().values_list("username", flat=True)) or "none yet"
+        raise InputError(f"Nobody on the team is named “{name}”. Admins: {names}.")
+    click.echo(f"This link signs {person.username} in once, to set a new password:", err=True)
+    click.echo((settings.SITE_URL or f"http://127.0.0.1:{port}") + welcome_path(person))

@@ -26,6 +26,7 @@ def serve(host: str, port: int, demo: bool, no_worker: bool) -> None:
     """Start the web server and a worker."""
     _check_port(host, port)
     open_store()
+    from django.conf import settings
     from django.db import connections
     from granian import Granian
     from granian.constants import Interfaces
@@ -36,7 +37,7 @@ def serve(host: str, port: int, demo: bool, no_worker: bool) -> None:
     if demo:
         # In a process of its own, so that what it imports does not stay in the server's memory.
         subprocess.run([sys.executable, "-m", "evalsite", "demo"], check=True)
-    address = f"http://{_host_to_visit(host)}:{port}"
+    address = settings.SITE_URL or f"http://{_host_to_visit(host)}:{port}"
     click.echo(f"Evalsite is at {address}/ (Ctrl-C stops it)")
     if path := first_admin_path():
         click.echo(f"Sign in as admin and set a password; this link works once:\n{address}{path}")

@@ -15,18 +15,16 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def open_store() -> None:
     """Set Django up, and create or migrate the database if it needs that."""
     import django
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-
-    from evalsite.data_folder import first_use_lock
+    from django.db import DatabaseError
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
     django.setup()
-    with first_use_lock():
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0)
+    from evalsite import database
+
+    try:
+        database.migrate()
+    except DatabaseError as error:
+        raise click.ClickException(database.describe_fault(error)) from None
 
 
 def printable(text: str) -> str:
