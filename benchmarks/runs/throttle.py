@@ -21,7 +21,7 @@ def throttle_for(spec: BackendSpec) -> Throttle | None:
     # The shortest window that holds a whole number of requests, so that a minute's worth is no single burst.
     windows = math.gcd(spec.requests_per_minute, 60)
     limit = RateLimitItemPerSecond(spec.requests_per_minute // windows, 60 // windows)
-    limiter, key, turn = _limiter(), f"{spec.saved_id or spec.url}", asyncio.Lock()
+    limiter, key, turn = _limiter(), f"{settings.BROKER_NAMESPACE}/{spec.saved_id or spec.url}", asyncio.Lock()
 
     def seconds_to_wait() -> float:
         try:

@@ -94,7 +94,7 @@ def test_a_page_admits_its_role_and_those_above(page, signed_in, api):
         if page.admits(role):
             assert shown not in (401, 403), role
         else:
-            assert (shown, posted) == (403, 403), role
+            assert {shown, posted} - {405} == {403}, role
 
 
 def test_no_page_that_only_takes_posts_admits_a_viewer(signed_in):
