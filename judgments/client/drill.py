@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from time import perf_counter
 from typing import NamedTuple
 
-from judgments.client.drill_stage import BUDGET_MS, Missed, Stage, expect
+from judgments.client.drill_stage import BUDGET_MS, ORIGINAL, Missed, Stage, expect
 from judgments.core.decisions import Mode, Status
 from judgments.core.telemetry import ServedPolicy
 
@@ -104,21 +104,32 @@ async def concurrency(stage: Stage) -> str:
     return f"{counts['allow']} allowed and {counts['deny']} denied calls each got their own answer and receipt."
 
 
-CHECKS: list[Callable[[Stage], Awaitable[str]]] = [
-    denial,
-    approval,
-    shadow,
-    off,
-    timeout,
-    cancellation,
-    observer,
-    concurrency,
-]
+async def choice(stage: Stage) -> str:
+    """An enforced choice is followed"""
+    outcome = await stage.route(Mode.ENFORCE, "allow")
+    expect(outcome.result == stage.record(outcome).recommendation, "The caller did not get the choice.")
+    return "The caller got the choice that is on record."
+
+
+async def original(stage: Stage) -> str:
+    """OFF, SHADOW, a failure and a timeout keep the original"""
+    trials = [(Mode.OFF, "allow"), (Mode.SHADOW, "allow"), (Mode.ENFORCE, "fail"), (Mode.ENFORCE, "hang")]
+    for mode, script in trials:
+        outcome = await stage.route(mode, script)
+        expect(outcome.result == ORIGINAL, f"In {mode} the original was replaced by {outcome.result}.")
+    await stage.expect_no_open_request()
+    return "The caller kept its own choice each time."
+
+
+GUARD_CHECKS = [denial, approval, shadow, off, timeout, cancellation, observer, concurrency]
+ROUTER_CHECKS = [choice, original]
 
 
 async def drill(policy: ServedPolicy | None = None) -> list[Result]:
-    """Run every check under the policy, or the built-in tool guard's. Nothing leaves the process."""
-    return [await run_check(check, policy or ServedPolicy(Mode.ENFORCE)) for check in CHECKS]
+    """Run the checks that suit the policy, or the built-in tool guard's. Nothing leaves the process."""
+    policy = policy or ServedPolicy(Mode.ENFORCE)
+    checks = GUARD_CHECKS if Stage(policy).is_guard else ROUTER_CHECKS
+    return [await run_check(check, policy) for check in checks]
 
 
 async def run_check(check: Callable[[Stage], Awaitable[str]], policy: ServedPolicy) -> Result:

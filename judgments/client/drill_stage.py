@@ -12,19 +12,21 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from judgments.client.client import Client
+from judgments.client.decision_point import Options
 from judgments.client.guards import Denied, Guard
 from judgments.client.outbox import log
 from judgments.core.areas import BUILT_IN, area_of
 from judgments.core.areas.base import Area
 from judgments.core.backends.base import Backend
 from judgments.core.decisions import Failure, Mode, Reply, Request
-from judgments.core.errors import InputError
+from judgments.core.errors import InputError, Problem
 from judgments.core.questions import Answer, YesNo, from_distribution
 from judgments.core.telemetry import Line, Receipt, Record, ServedPolicy
 
 # The budget of a call that is meant to run out of time, and of any other.
 BUDGET_MS, AMPLE_BUDGET_MS = 100, 5000
 HANG_S, PATIENCE_S = 3, 2
+ORIGINAL = "what the application would have chosen"
 
 
 class Missed(Exception):
@@ -99,18 +101,18 @@ class Stage:
     def __init__(self, policy: ServedPolicy) -> None:
         definition = policy.definition or BUILT_IN["tool-guard"].default_definition()
         area = area_of(definition)
-        if all(kind.allow is None for kind in area.kinds):
-            raise InputError("This policy allows and denies nothing, so it has no execution to check.")
         self.policy = replace(policy, definition=definition)
         self.fallback = policy.fallback or definition.fallback
+        self.is_guard = any(kind.allow is not None for kind in area.kinds)
+        self._check_can_drill(area)
         self.backend = ScriptedBackend(area)
         self.outcomes: list[Outcome] = []
         self.lines: list[Line] = []
         self.is_observer_failing = False
-        self._client = Client(observers=[self._fail_if_asked, self.lines.append])
         self._guards: dict[tuple[Mode, bool], Guard] = {}
 
     async def __aenter__(self) -> Self:
+        self._client = Client(observers=[self._fail_if_asked, self.lines.append])
         log.addFilter(self._is_unscripted)
         return self
 
@@ -128,6 +130,12 @@ class Stage:
     def call_synchronously(self, mode: Mode, script: str) -> Outcome:
         with self._calling(script) as outcome:
             outcome.result = self._guard(mode, script).check(self._input(outcome)).run(outcome.tool)
+        return outcome
+
+    async def route(self, mode: Mode, script: str) -> Outcome:
+        with self._calling(script) as outcome:
+            router = self._client.router("drill", **self._options(mode, script))
+            outcome.result = await router.achoose(self._input(outcome), ORIGINAL)
         return outcome
 
     def record(self, outcome: Outcome) -> Record:
@@ -174,14 +182,26 @@ class Stage:
 
     def _guard(self, mode: Mode, script: str) -> Guard:
         if (key := (mode, script == "hang")) not in self._guards:
-            self._guards[key] = self._client.guard(
-                "drill",
-                backend=self.backend,
-                policy=replace(self.policy, mode=mode),
-                budget_ms=BUDGET_MS if script == "hang" else AMPLE_BUDGET_MS,
-                stand_in="synthetic",
-            )
+            self._guards[key] = self._client.guard("drill", **self._options(mode, script))
         return self._guards[key]
+
+    def _options(self, mode: Mode, script: str) -> Options:
+        return Options(
+            backend=self.backend,
+            definition="tool-guard",
+            policy=replace(self.policy, mode=mode),
+            budget_ms=BUDGET_MS if script == "hang" else AMPLE_BUDGET_MS,
+            stand_in="synthetic",
+        )
+
+    def _check_can_drill(self, area: Area) -> None:
+        try:
+            requests = area.next_requests(self._input(Outcome("allow", 0)), {})
+        except InputError:
+            requests = {}
+        if not requests:
+            cause = f"The drill cannot make up an input for the area “{area.name}”."
+            raise InputError(Problem(cause, "It covers the tool guard and definitions of your own."))
 
     def _input(self, outcome: Outcome) -> dict[str, Any]:
         """It suits the tool guard, and a definition of the user's own whichever fields that sends."""

@@ -1,0 +1,1 @@
+"""A refund assistant whose tool calls are guarded. Run it with `python -m examples.refund_assistant`."""
