@@ -54,7 +54,7 @@ class RunIn(Schema):
 
 
 @router.get("/runs")
-def list_runs(request: HttpRequest, offset: Query[Annotated[int, Field(ge=0, le=10**9)]] = 0) -> Any:
+def list_runs(request: HttpRequest, offset: Annotated[int, Field(ge=0, le=10**9)] = 0) -> Any:
     """Newest first, a hundred at a time."""
     return [summary_of(run) for run in listed_runs()[offset : offset + RUNS_LISTED]]
 
