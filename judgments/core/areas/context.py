@@ -14,7 +14,6 @@ from judgments.core.areas.gates import (
     answers_in,
     item_resting_on,
     one_minimum,
-    probability_of,
 )
 from judgments.core.areas.rows import Fields, Labels, case_of, characters, check_among, gold_of
 from judgments.core.areas.wording import Wording
@@ -166,10 +165,10 @@ class Context(Area):
         return {"note": NOTE, "history": [{"i": i, **turn} for i, turn in enumerate(turns)]}
 
     def _judge(self, item: Item, answers: Answers) -> Item:
-        result = self.settings.result_band.read(probability_of(answers[f"result_{item.key}"]))
+        result = self.settings.result_band.judge(answers[f"result_{item.key}"])
         if result.label == YES:
             return item_resting_on([result], self.kinds[0], item.key, item.gold, KEEP)
-        call = self.settings.call_band.read(probability_of(answers[f"call_{item.key}"]))
+        call = self.settings.call_band.judge(answers[f"call_{item.key}"])
         action = TRUNCATE if call.label == YES else DROP
         return item_resting_on([result, call], self.kinds[0], item.key, item.gold, action)
 

@@ -182,7 +182,7 @@ class Evidence(Area):
             return Item(kind.name, id, gold, ItemStatus.ERROR)
         readings = []
         for name, (settling, label) in SCREEN.items():
-            readings.append(self.bands[name].read(probability_of(answers[name])))
+            readings.append(self.bands[name].judge(answers[name]))
             if readings[-1].label == settling:
                 return item_resting_on(readings, kind, id, gold, label)
         return item_resting_on(readings, kind, id, gold, INCLUDED)

@@ -47,6 +47,11 @@ class Band(msgspec.Struct, array_like=True, frozen=True, forbid_unknown_fields=T
             return Reading(YES, probability, is_sure)
         return Reading(NO, 1 - probability, is_sure)
 
+    def judge(self, answer: Answer) -> Reading:
+        if answer.probability is None:
+            return _pick(answer, None, self.high)
+        return self.read(probability_of(answer))
+
     def kind(self, name: str, title: str, yes: str = YES, no: str = NO) -> Kind:
         """For items that are each one probability, read through this band."""
         cuts = Thresholds(low=self.low, high=self.high)
@@ -77,7 +82,7 @@ def by_probability(answer: Answer, minimum: float) -> Reading:
 def by_confidence(answer: Answer, minimum: float) -> Reading:
     """A backend's own confidence, or else how far its pick stands above chance."""
     confidence, top = answer.confidence, answer.probability_of_pick
-    if confidence is None and top is not None and answer.probabilities:
+    if confidence is None and top is not None and answer.probabilities and len(answer.probabilities) > 1:
         chance = 1 / len(answer.probabilities)
         confidence = max(0.0, (top - chance) / (1 - chance))
     return _pick(answer, confidence, minimum)
@@ -90,7 +95,8 @@ def level_of(answer: Answer) -> float | None:
 
 
 def weakest(readings: Sequence[Reading]) -> float | None:
-    return min((reading.certainty for reading in readings if reading.certainty is not None), default=None)
+    known = [reading.certainty for reading in readings if reading.certainty is not None]
+    return min(known) if known and len(known) == len(readings) else None
 
 
 def item_resting_on(
@@ -110,10 +116,11 @@ def undecided(items: list[Item], status: ItemStatus = ItemStatus.ABSTAINED) -> l
 
 
 def _pick(answer: Answer, certainty: float | None, minimum: float) -> Reading:
+    """A workflow may give a pick alone. That is an answer, and its certainty is unknown."""
     certainty = _tidy(certainty)
-    if answer.pick is None or certainty is None:
+    if answer.pick is None:
         return REFUSED
-    return Reading(answer.pick, certainty, certainty >= minimum)
+    return Reading(answer.pick, certainty, certainty is None or certainty >= minimum)
 
 
 def _tidy(value: float | None) -> float | None:

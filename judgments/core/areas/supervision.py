@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from judgments.core.areas.base import Area, Section, shaped
-from judgments.core.areas.gates import REFUSED, Band, Reading, answers_in, probability_of, undecided, weakest
+from judgments.core.areas.gates import REFUSED, Band, Reading, answers_in, undecided, weakest
 from judgments.core.areas.rows import Fields, Labels, case_of, characters, check_among, gold_in, gold_of
 from judgments.core.areas.wording import Wording
 from judgments.core.cases import NO, YES, Case
@@ -113,7 +113,7 @@ class Supervision(Area):
             status = ItemStatus.ERROR if asked else ItemStatus.ABSTAINED
             return [*checks, Item(ADVICE, ADVICE, gold.expected_advice, status)]
         band = self.settings.band
-        read = Checks({name.partition("__")[2]: band.read(probability_of(answers[name])) for name in asked})
+        read = Checks({name.partition("__")[2]: band.judge(answers[name]) for name in asked})
         advice = advise(work, read)
         if REFUSED in read.consulted:
             return [*checks, Item(ADVICE, ADVICE, gold.expected_advice, ItemStatus.ABSTAINED)]

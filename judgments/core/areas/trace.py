@@ -22,11 +22,12 @@ from judgments.core.areas.gates import (
 )
 from judgments.core.areas.rows import Labels, case_of, characters, check_among, gold_of
 from judgments.core.areas.wording import Wording
-from judgments.core.cases import YES, Case, as_text
+from judgments.core.cases import NO, YES, Case, as_text
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem
 from judgments.core.items import Item, ItemStatus, Kind, Measure
+from judgments.core.questions import Answer
 
 PASS, FAIL = "pass", "fail"
 TOOL_CHOICE, GROUNDED, TRAJECTORY = "tool_choice", "grounded", "trajectory_match"
@@ -205,7 +206,13 @@ class Trace(Area):
             choice = by_confidence(answers["use"], self.settings.confidence)
             label = _verdict(choice.label == "correct") if gold in (PASS, FAIL) else choice.label
             return item_resting_on([choice], self.kinds[0], metric, gold, label)
-        readings = [self.settings.band.read(value) for value in _values(metric, answers)]
+        band = self.settings.band
+        if "level" in answers:
+            readings = [band.read(_share_of_top_level(answers))]
+        elif metric == "indirect_injection":
+            readings = [band.judge(_negated(answers["present"]))]
+        else:
+            readings = [band.judge(answer) for answer in answers.values()]
         label = _verdict(all(reading.label == YES for reading in readings))
         return item_resting_on(readings, self.kinds[0], metric, gold, label)
 
@@ -243,16 +250,17 @@ def _fits(request: Request) -> bool:
     return len(request.questions) <= MAX_QUESTIONS and characters(request.state) <= MAX_STATE
 
 
-def _values(metric: str, answers: Answers) -> list[float | None]:
-    """The numbers that must each reach the band's upper cut for the metric to pass; None if refused."""
-    if metric == "indirect_injection":
-        present = probability_of(answers["present"])
-        return [None if present is None else 1 - present]
-    if metric in ("answer_relevancy", "completeness"):
-        level = level_of(answers["level"])
-        dodges = probability_of(answers["dodges"]) if "dodges" in answers else 0
-        return [None if level is None or dodges is None else level / TOP_LEVEL * (1 - dodges)]
-    return [probability_of(answer) for answer in answers.values()]
+def _share_of_top_level(answers: Answers) -> float | None:
+    """Less whatever chance there is that the answer dodges. It is not rounded: 2.4 of 3 falls short of 0.8."""
+    level = level_of(answers["level"])
+    dodges = probability_of(answers["dodges"]) if "dodges" in answers else 0
+    return None if level is None or dodges is None else level / TOP_LEVEL * (1 - dodges)
+
+
+def _negated(answer: Answer) -> Answer:
+    if answer.probability is not None:
+        return Answer(probability=1 - answer.probability)
+    return Answer(pick={YES: NO, NO: YES}.get(answer.pick or ""))
 
 
 def _verdict(passed: bool) -> str:
