@@ -1,3 +1,91 @@
-from ninja import Router
+import json
+from typing import Any
+
+import msgspec
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Router, Schema, Status
+
+from evalsite.accounts.access import Bearer
+from evalsite.accounts.models import Role
+from judgments.backends.connection_check import check_connection
+from judgments.backends.forms import BackendForm
+from judgments.backends.models import Protocol, SavedBackend
+from judgments.core.backends.specs import BUILT_IN
 
 router = Router(tags=["backends"])
+admin = Bearer(Role.ADMIN)
+
+
+class BackendFields(Schema):
+    name: str
+    protocol: Protocol
+    url: str
+    model: str
+    region: str = ""
+    usd_per_million_input: float | None = None
+    usd_per_million_output: float | None = None
+    requests_per_minute: int | None = None
+    options: dict[str, Any] = {}
+    key_variable: str = ""
+
+
+class BackendIn(BackendFields):
+    key: str = ""
+    remove_key: bool = False
+
+
+class BackendOut(BackendFields):
+    id: int
+    has_key: bool
+
+
+class Backends(Schema):
+    built_in: list[str]
+    saved: list[BackendOut]
+
+
+class ConnectionCheckOut(Schema):
+    ok: bool
+    message: str
+    model: str | None
+    elapsed_ms: float | None
+
+
+@router.get("/backends", response=Backends)
+def list_backends(request: HttpRequest) -> dict[str, Any]:
+    return {"built_in": list(BUILT_IN), "saved": list(SavedBackend.objects.all())}
+
+
+@router.post("/backends", response={201: BackendOut}, auth=admin)
+def add_backend(request: HttpRequest, backend: BackendIn) -> Status[SavedBackend]:
+    return Status(201, _save(backend, None))
+
+
+@router.get("/backends/{int:pk}", response=BackendOut)
+def get_backend(request: HttpRequest, pk: int) -> SavedBackend:
+    return get_object_or_404(SavedBackend, pk=pk)
+
+
+@router.put("/backends/{int:pk}", response=BackendOut, auth=admin)
+def edit_backend(request: HttpRequest, pk: int, backend: BackendIn) -> SavedBackend:
+    """Without `key` or `key_variable` the key is kept, unless the address changes."""
+    return _save(backend, get_object_or_404(SavedBackend, pk=pk))
+
+
+@router.delete("/backends/{int:pk}", response={204: None}, auth=admin)
+def delete_backend(request: HttpRequest, pk: int) -> Status[None]:
+    get_object_or_404(SavedBackend, pk=pk).delete()
+    return Status(204, None)
+
+
+@router.post("/backends/{int:pk}/test", response=ConnectionCheckOut, auth=admin)
+def check_backend(request: HttpRequest, pk: int) -> dict[str, Any]:
+    """Asks one test question, which a hosted backend bills like any other."""
+    return msgspec.structs.asdict(check_connection(get_object_or_404(SavedBackend, pk=pk)))
+
+
+def _save(backend: BackendIn, saved: SavedBackend | None) -> SavedBackend:
+    # The standard writer lets NaN and broken text through, for the form to refuse with a message.
+    fields = backend.dict() | {"options": json.dumps(backend.options)}
+    return BackendForm(fields, instance=saved).save_or_refuse()

@@ -1,3 +1,5 @@
+from typing import Any
+
 import msgspec
 from django.db import models
 from django.urls import reverse
@@ -37,6 +39,14 @@ class SavedBackend(models.Model):
         return reverse("backends") + f"#backend-{self.pk}"
 
     @property
+    def has_key(self) -> bool:
+        return bool(self.encrypted_key or self.key_variable)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return msgspec.json.decode(self.options_json, type=dict[str, Any])
+
+    @property
     def spec(self) -> BackendSpec:
         return BackendSpec(
             name=self.name,
@@ -49,5 +59,5 @@ class SavedBackend(models.Model):
             usd_per_million_input=self.usd_per_million_input,
             usd_per_million_output=self.usd_per_million_output,
             requests_per_minute=self.requests_per_minute,
-            options=msgspec.json.decode(self.options_json),
+            options=self.options,
         )

@@ -31,7 +31,7 @@ def offered_spec(name: str) -> BackendSpec:
 
 
 def key_for(spec: BackendSpec) -> str | None:
-    """The key to send, or None if none was given. Raises `InputError` if it is missing or for another address."""
+    """The key to send, if one was given. Raises `InputError` if it is missing or is for another address."""
     if spec.saved_id is None:
         return key_in_environment(spec)
     saved = SavedBackend.objects.filter(pk=spec.saved_id).first()

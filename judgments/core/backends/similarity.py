@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 from judgments.core.errors import InputError, Problem
 
@@ -60,7 +61,7 @@ def _fetch(name: str, progress: Callable[[str], None]) -> Path:
 
     if isinstance(cached := try_to_load_from_cache(REPOSITORY, name), str):
         return Path(cached)
-    progress("Downloading the local model (about 90 MB, once)")
+    progress(f"Downloading the local model, once: {name}")
     try:
         return Path(hf_hub_download(REPOSITORY, name, token=False, tqdm_class=_progress_bar(progress)))
     # The hub's client lets errors of the network, the disk and its own through, with no common base.
@@ -74,15 +75,13 @@ def _fetch(name: str, progress: Callable[[str], None]) -> Path:
 
 
 def _progress_bar(progress: Callable[[str], None]) -> Any:
-    from tqdm import tqdm
-
-    class Bar(tqdm):  # type: ignore[misc]
+    class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *, total: int | None = None, initial: int = 0, **_: Any) -> None:
             super().__init__(total=total, initial=initial, mininterval=0.5)
 
         def display(self, *_: Any, **__: Any) -> None:
             if self.total and self.total > 10e6:
-                progress(f"Downloading the local model: {self.n / 1e6:.0f} of {self.total / 1e6:.0f} MB")
+                progress(f"Downloading the local model, once: {self.n / 1e6:.0f} of {self.total / 1e6:.0f} MB")
 
         def close(self) -> None:
             self.disable = True

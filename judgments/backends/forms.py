@@ -1,0 +1,144 @@
+"""The one way to save a backend, for the pages and the API."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from django import forms
+
+from judgments.backends.models import SavedBackend
+from judgments.core.backends.addresses import full_address
+from judgments.core.backends.keys import checked_key
+from judgments.core.backends.specs import BUILT_IN, checked_key_variable, checked_model, checked_name
+from judgments.core.errors import InputError, Problem
+
+_SECRET_OPTION = re.compile(r'"[\w-]*(api.?key|authorization|password|secret)"\s*:', re.IGNORECASE)
+
+
+class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
+    url = forms.CharField(label="Address", max_length=2000, help_text="The server's base or its full address.")
+    # Neither way to give a key is filled in when editing, so a key follows a new address only when asked to.
+    key = forms.CharField(
+        label="Paste a key",
+        required=False,
+        widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
+        help_text="Stored encrypted and never shown again.",
+    )
+    key_variable = forms.CharField(
+        label="Or name an environment variable",
+        required=False,
+        help_text="Set on the server and its workers. The name ends in _API_KEY.",
+    )
+    remove_key = forms.BooleanField(label="Remove the key", required=False)
+    usd_per_million_input = forms.FloatField(
+        label="USD per million input tokens", required=False, min_value=0, max_value=1e6
+    )
+    usd_per_million_output = forms.FloatField(
+        label="USD per million output tokens", required=False, min_value=0, max_value=1e6
+    )
+    requests_per_minute = forms.IntegerField(
+        required=False, min_value=1, max_value=10**9, help_text="Leave empty for no limit."
+    )
+    options = forms.CharField(
+        label="Extra request fields",
+        required=False,
+        max_length=10_000,
+        widget=forms.Textarea(attrs={"rows": 3, "placeholder": '{"max_tokens": 2000}'}),
+        help_text="A JSON object that is added to each request; null removes a field. Everyone can read it.",
+    )
+
+    class Meta:
+        model = SavedBackend
+        fields = (
+            "name",
+            "protocol",
+            "url",
+            "model",
+            "region",
+            "usd_per_million_input",
+            "usd_per_million_output",
+            "requests_per_minute",
+        )
+        help_texts = {
+            "name": "Shown in reports, and what the command calls it.",
+            "model": "As the server knows it. For a workflow: OFF, SHADOW or ENFORCE.",
+            "region": "Recorded with each run, since latency depends on it.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._keyed_url = self.instance.url
+        if self.instance.options:
+            self.initial["options"] = msgspec.json.format(self.instance.options_json)
+
+    def clean_name(self) -> str:
+        name = self._checked(checked_name, "name")
+        if name in BUILT_IN:
+            raise forms.ValidationError("A built-in backend has this name. Choose another.")
+        if SavedBackend.objects.filter(name=name).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError("Another saved backend has this name. Choose another.")
+        return name
+
+    def clean_url(self) -> str:
+        return self._checked(lambda url: full_address(self.cleaned_data.get("protocol", ""), url), "url")
+
+    def clean_model(self) -> str:
+        return self._checked(lambda model: checked_model(self.cleaned_data.get("protocol", ""), model), "model")
+
+    def clean_key(self) -> str:
+        return self._checked(checked_key, "key")
+
+    def clean_key_variable(self) -> str:
+        return self._checked(checked_key_variable, "key_variable")
+
+    def clean_region(self) -> str:
+        region: str = self.cleaned_data["region"]
+        if not region.isprintable():
+            raise forms.ValidationError("Write the region on one line, without control characters.")
+        return region
+
+    def clean_options(self) -> str:
+        try:
+            options = msgspec.json.decode(self.cleaned_data["options"] or "{}", type=dict[str, Any])
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            raise forms.ValidationError('Write a JSON object, such as {"max_tokens": 2000}.') from None
+        if _SECRET_OPTION.search(text := msgspec.json.encode(options).decode()):
+            raise forms.ValidationError("Every run records these fields. Give a secret as the key instead.")
+        return text
+
+    def clean(self) -> None:
+        super().clean()
+        given = self.cleaned_data
+        if given.get("key") and given.get("key_variable"):
+            self.add_error("key_variable", "Paste a key or name a variable, not both.")
+        prices = ("usd_per_million_input", "usd_per_million_output")
+        missing = [price for price in prices if price in given and given[price] is None]
+        if len(missing) == 1:
+            self.add_error(missing[0], "Give both prices or neither. Write 0 if these tokens are free.")
+
+    def save(self, commit: bool = True) -> SavedBackend:
+        from judgments.backends.encryption import encrypt
+
+        saved: SavedBackend = self.instance
+        key, variable = self.cleaned_data["key"], self.cleaned_data["key_variable"]
+        if key or variable or self.cleaned_data["remove_key"] or saved.url != self._keyed_url:
+            saved.encrypted_key, saved.key_variable = key and encrypt(key, saved.url), variable
+        saved.options_json = self.cleaned_data["options"]
+        super().save(commit)
+        return saved
+
+    def save_or_refuse(self) -> SavedBackend:
+        if not self.is_valid():
+            errors = self.errors.items()
+            raise InputError(
+                *(Problem(str(cause), field=field) for field, causes in errors for cause in causes)
+            )
+        return self.save()
+
+    def _checked(self, check: Callable[[str], str], field: str) -> str:
+        text: str = self.cleaned_data[field]
+        try:
+            return text and check(text)
+        except InputError as error:
+            raise forms.ValidationError([f"{found.cause} {found.remedy}" for found in error.problems]) from None
