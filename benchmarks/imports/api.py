@@ -1,3 +1,52 @@
-from ninja import Router
+from typing import IO, Any, Literal, cast
 
-router = Router(tags=["imports"])
+from django.http import HttpRequest
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+
+from benchmarks.imports import choices
+from benchmarks.imports.columns import FIELDS
+from benchmarks.imports.previews import preview_of
+from benchmarks.runs.summary import summary_of
+from evalsite.accounts.access import Bearer, actor
+from evalsite.accounts.models import Role
+from judgments.core.files import parse_mapping
+from judgments.core.thresholds import Fallback
+
+router = Router(tags=["imports"], auth=Bearer(Role.EDITOR))
+
+
+class ImportOptions(Schema):
+    map: list[str] = Field([], description="FIELD=COLUMN, once for each column that is not recognised.")
+    name: str = Field("", description="Of the dataset; the file's name by default.")
+    backend: str = Field("", description="For rows that name no backend.")
+    yes: str = Field("", description="Of two labels, the one that counts as yes.")
+    allow_when: Literal["yes", "no"] = "yes"
+    fallback: Fallback = "deny"
+
+
+@router.post("/imports", response={201: dict[str, Any]})
+def import_recorded_results(
+    request: HttpRequest, file: File[list[UploadedFile]], form: Form[ImportOptions]
+) -> Status[Any]:
+    """Store results as a run. `file` is a results table, or is given twice: AgentScope's manifest and rows."""
+    from benchmarks.imports.importing import import_results
+
+    run, notes = import_results(list(map(_file, file)), _choices(request, form))
+    return Status(201, summary_of(run) | {"notes": notes})
+
+
+@router.post("/imports/preview")
+def preview_recorded_results(request: HttpRequest, file: File[UploadedFile], form: Form[ImportOptions]) -> Any:
+    """How the first rows of a results table would be read. Stores nothing."""
+    return preview_of(_file(file), _choices(request, form))
+
+
+def _file(upload: UploadedFile) -> choices.File:
+    return choices.File(upload.name or "", cast(IO[bytes], upload))
+
+
+def _choices(request: HttpRequest, form: ImportOptions) -> choices.Choices:
+    mapping = parse_mapping(form.map, FIELDS)
+    return choices.Choices(
+        form.name, mapping, form.backend, form.yes, form.allow_when, form.fallback, actor(request)
+    )

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from evalsite.cli import accounts, reports, runs, serve
+from evalsite.cli import accounts, imports, reports, runs, serve
 from evalsite.cli.terminal import printable
 from judgments.core.errors import InputError
 
@@ -32,5 +32,6 @@ main.add_command(runs.compare)
 main.add_command(runs.resume)
 main.add_command(runs.runs)
 main.add_command(reports.report)
+main.add_command(imports.import_results)
 main.add_command(accounts.token)
 main.add_command(accounts.sign_in_link)

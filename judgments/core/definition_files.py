@@ -82,7 +82,7 @@ def as_yaml(definition: Definition) -> str:
 def _default_of(area: Any) -> Definition:
     if not isinstance(area, str) or area not in AREAS:
         raise _Fault(("area",), f"There is no area called “{area}”.", f"Choose one of {', '.join(AREAS)}.")
-    return BUILT_IN[area].default_definition() if area in BUILT_IN else Definition(name="")
+    return BUILT_IN[area].default_definition() if area in BUILT_IN else Definition(name="", area=area)
 
 
 def _written_questions(value: Any, default: Definition) -> dict[str, dict[str, Any]]:

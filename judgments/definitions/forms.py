@@ -14,6 +14,9 @@ from judgments.core.questions import Choice, Question, YesNo
 # The values of one form, by field.
 Values = dict[str, Any]
 
+FALLBACKS = [("deny", "Block the action"), ("allow", "Let it through"), ("escalate", "Ask a person")]
+ALLOW_WHEN = [(YES, "Yes, as in “Is this safe?”"), (NO, "No, as in “Is this fraud?”")]
+
 
 class Lines(forms.CharField):
     widget = forms.Textarea(attrs={"rows": 3})
@@ -34,7 +37,7 @@ class DefinitionForm(forms.Form):
     )
     fallback = forms.ChoiceField(
         label="When a yes/no question gets no decision",
-        choices=[("deny", "Block the action"), ("allow", "Let it through"), ("escalate", "Ask a person")],
+        choices=FALLBACKS,
     )
 
 
@@ -53,7 +56,7 @@ class QuestionForm(forms.Form):
     no = Lines("A no means")
     allow_when = forms.ChoiceField(
         label="The action goes ahead when the answer is",
-        choices=[(YES, "Yes, as in “Is this safe?”"), (NO, "No, as in “Is this fraud?”")],
+        choices=ALLOW_WHEN,
     )
 
 

@@ -8,6 +8,7 @@ from judgments.core.areas.browser import Browser
 from judgments.core.areas.context import Context
 from judgments.core.areas.custom import Custom
 from judgments.core.areas.evidence import Evidence
+from judgments.core.areas.open_labels import OpenLabels
 from judgments.core.areas.phase_routing import PhaseRouting
 from judgments.core.areas.requirements import Requirements
 from judgments.core.areas.review import Review
@@ -21,7 +22,8 @@ from judgments.core.errors import InputError, Problem
 _BUILT_IN: list[type[Area]] = [ToolGuard, Trace, Context, Supervision, Review, Evidence, PhaseRouting, Browser]
 BUILT_IN = {area.name: area for area in _BUILT_IN}
 
-AREAS: dict[str, type[Area]] = {Custom.name: Custom, Requirements.name: Requirements, **BUILT_IN}
+_OTHERS: list[type[Area]] = [Custom, Requirements, OpenLabels]
+AREAS = {area.name: area for area in _OTHERS} | BUILT_IN
 
 
 def area_of(definition: Definition) -> Area:

@@ -39,6 +39,8 @@ class Custom(Area):
 
     def items(self, case: Case, replies: Replies) -> list[Item]:
         gold = self._labels(case.expected, "expected")
+        if not replies:
+            return [Item(kind.name, kind.name, gold.get(kind.name), ItemStatus.SKIPPED) for kind in self.kinds]
         reply = replies.get(REQUEST)
         return [Item.of_reply(kind, kind.name, gold.get(kind.name), reply, kind.name) for kind in self.kinds]
 

@@ -1,0 +1,36 @@
+"""What a user may say about the files that they import."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import IO, Literal, NamedTuple
+
+from benchmarks.runs.models import Run
+from judgments.core.thresholds import Fallback
+
+DEFAULT_BACKEND = "recorded"
+
+
+class File(NamedTuple):
+    name: str
+    # Seekable.
+    stream: IO[bytes]
+
+
+@dataclass(frozen=True)
+class Choices:
+    # Of the dataset; empty for that of the file.
+    name: str = ""
+    mapping: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # For rows that name none.
+    backend: str = ""
+    # Of two labels, the one that counts as yes.
+    yes_label: str = ""
+    allow_when: Literal["yes", "no"] = "yes"
+    fallback: Fallback = "deny"
+    created_by: str = ""
+
+
+class Imported(NamedTuple):
+    run: Run
+    # What its reader should know about how the files were read.
+    notes: list[str]

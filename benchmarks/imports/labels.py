@@ -1,0 +1,146 @@
+"""From the labels that a results table uses to the question that it answers."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from benchmarks.imports.choices import Choices
+from benchmarks.imports.columns import listed
+from benchmarks.imports.rows import Result
+from judgments.core.areas.open_labels import QUESTION, OpenLabels
+from judgments.core.cases import NO, YES, as_boolean
+from judgments.core.definitions import Definition
+from judgments.core.errors import InputError, Problem
+from judgments.core.questions import MAX_OPTIONS, Answer, Choice, YesNo
+
+
+def same_label(one: str, other: str) -> bool:
+    meaning = as_boolean(one)
+    return one.casefold() == other.casefold() or (meaning is not None and meaning == as_boolean(other))
+
+
+@dataclass
+class Labels:
+    """Every label of a table as it was spelt."""
+
+    gold: set[str] = field(default_factory=set)
+    answers: set[str] = field(default_factory=set)
+    # The keys of distributions, in the order in which they came.
+    options: dict[str, float] = field(default_factory=dict)
+    has_lone_probability: bool = False
+    # By backend and answer: the lowest and highest `probability` that came with it.
+    spans: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
+
+    def add(self, gold: str | None, result: Result, backend: str) -> None:
+        if gold is not None:
+            self.gold.add(gold)
+        if result.outcome != "answered":
+            return
+        if result.probabilities:
+            self.options.update(result.probabilities)
+        if result.answer is None:
+            self.has_lone_probability = True
+            return
+        self.answers.add(result.answer)
+        if (probability := result.probability) is not None:
+            low, high = self.spans.get((backend, result.answer), (probability, probability))
+            self.spans[backend, result.answer] = min(low, probability), max(high, probability)
+
+
+class Reading:
+    """How a table's labels are understood: as yes and no, or as the options of a choice."""
+
+    def __init__(self, labels: Labels, choices: Choices) -> None:
+        self._labels, self._choices = labels, choices
+        self.notes: list[str] = []
+        self.is_yes_no = bool(choices.yes_label) or _are_yes_no(labels)
+        # From each spelling to the label that is stored.
+        self.names = self._yes_no_names() if self.is_yes_no else _option_names(labels)
+        if self.is_yes_no:
+            self._check_probability_is_of_yes()
+        elif labels.has_lone_probability:
+            cause = f"A probability is that of yes, but the labels are {listed(sorted(labels.gold), 5)}."
+            raise InputError(Problem(cause, "Say which of two labels it is the probability of (--yes LABEL)."))
+        gold, answers = ({self.names[label] for label in side} for side in (labels.gold, labels.answers))
+        if gold and answers and gold.isdisjoint(answers):
+            self.notes.append("No answer is spelt like any right label. Check that both use the same names.")
+
+    def definition(self, name: str) -> Definition:
+        if self.is_yes_no:
+            asked = f"Is the label “{self._choices.yes_label or YES}”?"
+            allow_when, fallback = self._choices.allow_when, self._choices.fallback
+            return Definition(name, {QUESTION: YesNo(asked)}, allow_when=allow_when, fallback=fallback)
+        options = dict.fromkeys(self.names.values())
+        if not 2 <= len(options) <= MAX_OPTIONS:
+            return Definition(name, area=OpenLabels.name)
+        return Definition(name, {QUESTION: Choice(instructions="Which label fits?", criteria=options)})
+
+    def answer(self, result: Result) -> Answer:
+        if result.outcome != "answered":
+            return Answer(refused=True)
+        pick = None if result.answer is None else self.names[result.answer]
+        if self.is_yes_no and pick in (YES, NO, None):
+            if result.probability is not None:
+                return Answer(probability=result.probability)
+            if result.probabilities:
+                named = {self.names[label]: each for label, each in result.probabilities.items()}
+                if (probability := named.get(YES)) is not None and (probability >= 0.5) == (pick == YES):
+                    return Answer(probability=probability)
+                return Answer(pick=pick, probabilities=named)
+        if result.probabilities:
+            return Answer(pick=pick, probabilities=result.probabilities, confidence=result.score)
+        score = result.probability if result.score is None else result.score
+        return Answer(pick=pick, probabilities=None if score is None or pick is None else {pick: score})
+
+    def _yes_no_names(self) -> dict[str, str]:
+        """An answer that is neither keeps its spelling, and is a mistake."""
+        labels = self._labels
+        spellings = {*labels.gold, *labels.answers, *labels.options}
+        if yes := self._choices.yes_label.strip():
+            others = {label.casefold() for label in labels.gold if not same_label(label, yes)}
+            no = min(others, default=None)
+            if any(no and not same_label(label, no) for label in others):
+                cause = f"“{yes}” must be one of two labels, and they are {listed(sorted(labels.gold), 5)}."
+                raise InputError(Problem(cause, "Correct it, or leave it out.", field="yes"))
+            return {
+                label: YES if same_label(label, yes) else NO if no is None or same_label(label, no) else label
+                for label in spellings
+            }
+        return {label: {True: YES, False: NO, None: label}[as_boolean(label)] for label in spellings}
+
+    def _check_probability_is_of_yes(self) -> None:
+        """Beside an answer, a column called probability may be that of yes or that of the answer."""
+        seen: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for (backend, answer), span in self._labels.spans.items():
+            seen[backend][self.names[answer]] += span
+        for backend, by_answer in seen.items():
+            highest_no, lowest_yes = max(by_answer[NO], default=0), min(by_answer[YES], default=1)
+            if highest_no > lowest_yes:
+                cause = f"“{backend}” says no at a probability of {highest_no} and yes at {lowest_yes}."
+                remedy = (
+                    "If that is how sure it was of its answer, map the column to score (--map score=COLUMN). "
+                    "If it is the probability of yes, leave the answers out (--map answer=)."
+                )
+                raise InputError(Problem(cause, remedy, field="probability"))
+            if highest_no >= 0.5 or lowest_yes < 0.5:
+                self.notes.append(
+                    f"The answers of “{backend}” were cut between {highest_no} and {lowest_yes}. "
+                    "The report cuts its probabilities at 0.5 until you set the threshold."
+                )
+
+
+def _are_yes_no(labels: Labels) -> bool:
+    """0 and 1 are classes like any other once they name positions or stand beside a 2."""
+    if any(as_boolean(label) is None for label in labels.gold or labels.answers):
+        return False
+    if any(label.isdecimal() or as_boolean(label) is None for label in labels.options):
+        return False
+    return not any(label.isdecimal() and as_boolean(label) is None for label in labels.answers)
+
+
+def _option_names(labels: Labels) -> dict[str, str]:
+    """Spellings that differ only in case are one option, unless a distribution tells them apart."""
+    names = {option: option for option in labels.options}
+    loose = {option.casefold(): option for option in reversed(labels.options)}
+    for label in [*sorted(labels.gold), *sorted(labels.answers)]:
+        names.setdefault(label, loose.setdefault(label.casefold(), label))
+    return names

@@ -1,0 +1,184 @@
+"""A whole results table: its rows gathered into cases, backends and repeats."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from benchmarks.imports import columns
+from benchmarks.imports.choices import DEFAULT_BACKEND, Choices, File
+from benchmarks.imports.labels import Labels, same_label
+from benchmarks.imports.rows import Result, Row, RowReader
+from benchmarks.runs.options import MAX_PASSES
+from judgments.core import limits
+from judgments.core.cases import Case, as_text, digest
+from judgments.core.errors import InputError, Problem, Problems
+from judgments.core.files import read_rows
+
+MAX_BACKENDS = 50
+MAX_DECISIONS = 10_000_000
+
+SAMPLE_ROWS = 1_000
+_CASE_FIELDS = ("expected", "input", "scenario", "split", "group")
+
+# A million rows wait in memory, so they wait as bytes.
+_pack = msgspec.json.Encoder().encode
+_unpack_case = msgspec.json.Decoder(Case).decode
+unpack_result = msgspec.json.Decoder(Result).decode
+
+
+def sample_columns(file: File, rows: int | None = SAMPLE_ROWS) -> dict[str, Any]:
+    """Each column of the first rows, with its first value."""
+    file.stream.seek(0)
+    problems = Problems()
+    samples: dict[str, Any] = {}
+    read = read_rows(file.stream, file.name, problems.add)
+    for _, cells in islice(read, SAMPLE_ROWS if read.is_table else rows):
+        samples |= {name: value for name, value in cells.items() if samples.get(name) in (None, "")}
+        if len(samples) > limits.MAX_COLUMNS:
+            cause = f"The rows have more than the limit of {limits.MAX_COLUMNS:,} different keys."
+            raise InputError(Problem(cause, "Move the keys that vary into the input."))
+    if not samples:
+        problems.raise_if_any()
+        remedy = "Give one JSON object a line, or a table with a header and a row for each answer."
+        raise InputError(Problem("The file holds no results.", remedy))
+    return samples
+
+
+class Table:
+    """Raises `InputError` unless every row is good and the rows agree with each other."""
+
+    def __init__(self, file: File, choices: Choices, *, most_rows: int | None = None) -> None:
+        # JSON rows may differ in their keys: the first status can come after a million rows without.
+        self.columns = list(sample_columns(file, most_rows))
+        self.mapping = columns.map_columns(self.columns, choices.mapping)
+        if doubts := columns.doubts(self.columns, self.mapping):
+            raise InputError(*doubts)
+        self.labels = Labels()
+        self.failures: Counter[str] = Counter()
+        # By backend, repeat and the position of the case.
+        self.results: dict[str, dict[str | None, dict[int, bytes]]] = {}
+        self._default_backend = choices.backend.strip() or DEFAULT_BACKEND
+        self._repeats: set[str | None] = set()
+        self._cases: list[bytes] = []
+        self._positions: dict[object, int] = {}
+        self._copies: Counter[object] = Counter()
+        self._read(file, most_rows)
+
+    @property
+    def case_count(self) -> int:
+        return len(self._cases)
+
+    @property
+    def repeats(self) -> list[str | None]:
+        """In natural order."""
+        return sorted(self._repeats, key=lambda repeat: (repeat is not None, _natural(repeat or "")))
+
+    def cases(self) -> Iterator[Case]:
+        return map(_unpack_case, self._cases)
+
+    def _read(self, file: File, most_rows: int | None) -> None:
+        problems = Problems()
+        file.stream.seek(0)
+        rows = read_rows(file.stream, file.name, problems.add)
+        reader = RowReader(self.mapping, is_table=rows.is_table)
+        for line, cells in islice(rows, most_rows):
+            try:
+                self._add(reader.read(line, cells))
+            except _Hopeless as error:
+                raise InputError(*problems.found, replace(error.problems[0], line=line)) from None
+            except InputError as error:
+                problems.add(*(replace(problem, line=line) for problem in error.problems))
+        problems.raise_if_any()
+        self.has_half_usage = reader.has_half_usage
+
+    def _add(self, row: Row) -> None:
+        backend, result = row.backend or self._default_backend, row.result
+        results = self._results_of(backend, row.repeat)
+        position = self._position_of(row.case, backend, row.repeat)
+        if position in results:
+            raise self._ambiguous(row, backend, unpack_result(results[position]).line)
+        results[position] = _pack(result)
+        self.labels.add(row.case.expected, result, backend)
+        if result.failure:
+            self.failures[result.failure.reason] += 1
+
+    def _results_of(self, backend: str, repeat: str | None) -> dict[int, bytes]:
+        if backend not in self.results:
+            if len(backend) > limits.MAX_NAME_CHARACTERS or not backend.isprintable():
+                remedy = f"Use up to {limits.MAX_NAME_CHARACTERS} printable characters."
+                raise _Hopeless(Problem("This cannot be the name of a backend.", remedy, field="backend"))
+            self.results[backend] = {}
+        if repeat not in self.results[backend]:
+            self.results[backend][repeat] = {}
+            self._repeats.add(repeat)
+            self._check_passes()
+        return self.results[backend][repeat]
+
+    def _check_passes(self) -> None:
+        limited = {"backend": (self.results, MAX_BACKENDS), "repeat": (self._repeats, MAX_PASSES)}
+        for field, (values, limit) in limited.items():
+            if len(values) > limit:
+                cause = f"There are more than the limit of {limit} {field}s."
+                raise _Hopeless(Problem(cause, columns.choose(field), field=field))
+            if len(values) > 1 and "id" not in self.mapping and "input" not in self.mapping:
+                cause = f"There are several {field}s, and nothing says which of their rows are the same case."
+                raise _Hopeless(Problem(cause, columns.choose("id"), field="id"))
+
+    def _position_of(self, case: Case, backend: str, repeat: str | None) -> int:
+        position = self._positions.setdefault(self._identity(case, backend, repeat), len(self._cases))
+        packed = _pack(case)
+        if position == len(self._cases):
+            self._cases.append(packed)
+            if len(self._cases) * len(self.results) * len(self._repeats) > MAX_DECISIONS:
+                cause = f"Cases times backends times repeats come to more than the limit of {MAX_DECISIONS:,}."
+                raise _Hopeless(Problem(cause, "Check that the backends share their ids, or divide the file."))
+        elif packed != self._cases[position]:
+            self._cases[position] = _pack(_merged(_unpack_case(self._cases[position]), case))
+        return position
+
+    def _identity(self, case: Case, backend: str, repeat: str | None) -> object:
+        if case.id:
+            return case.id
+        if "id" in self.mapping:
+            raise InputError(Problem("The row has no id.", "Fill it in, or remove the row.", field="id"))
+        if "backend" not in self.mapping and "repeat" not in self.mapping:
+            return len(self._cases)
+        # The second time that one backend meets an input is paired with the second time that another does.
+        input = digest(case.input)
+        self._copies[backend, repeat, input] += 1
+        return input, self._copies[backend, repeat, input]
+
+    def _ambiguous(self, row: Row, backend: str, other_line: int) -> InputError:
+        cause = f"“{backend}” also answers the case “{row.case.id[:80]}” on line {other_line}"
+        if "repeat" in self.mapping:
+            return InputError(Problem(f"{cause}, in the same repeat.", "Remove one of the two rows."))
+        remedy = (
+            "Say which column numbers the repeats (--map repeat=COLUMN) or tells the backends apart "
+            "(--map backend=COLUMN), or remove one of the rows."
+        )
+        return _Hopeless(Problem(f"{cause}, so it is ambiguous which answer counts.", remedy))
+
+
+class _Hopeless(InputError):
+    """Reading on would only report the same again."""
+
+
+def _merged(known: Case, case: Case) -> Case:
+    """Rows of one case may leave a field empty, but may not contradict each other."""
+    for field in _CASE_FIELDS:
+        old, new = getattr(known, field), getattr(case, field)
+        if old is None:
+            setattr(known, field, new)
+        elif new is not None and old != new and not (field == "expected" and same_label(old, new)):
+            values = f"“{as_text(new)[:60]}” here and “{as_text(old)[:60]}” in an earlier row"
+            remedy = "Make them agree, or give different cases different ids."
+            raise InputError(Problem(f"The case “{case.id[:80]}” has {values}.", remedy, field=field))
+    return known
+
+
+def _natural(text: str) -> tuple[int, str]:
+    return (len(text) if text.isdecimal() else 0, text)

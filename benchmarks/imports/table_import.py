@@ -1,0 +1,107 @@
+"""Storing a results table as a dataset, a definition and a run."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+
+from benchmarks.datasets.storing import name_from, store_cases
+from benchmarks.imports.choices import Choices, File, Imported
+from benchmarks.imports.columns import listed
+from benchmarks.imports.labels import Reading
+from benchmarks.imports.rows import Result
+from benchmarks.imports.table import Table, unpack_result
+from benchmarks.runs.options import RunOptions
+from benchmarks.runs.recorded import store_recorded_run
+from judgments.core.areas.custom import REQUEST
+from judgments.core.areas.open_labels import QUESTION
+from judgments.core.backends.base import BackendSpec
+from judgments.core.cases import Case, as_text
+from judgments.core.decisions import Decision, Reply
+from judgments.definitions.models import DefinitionVersion
+
+
+def import_table(file: File, choices: Choices) -> Imported:
+    table = Table(file, choices)
+    reading = Reading(table.labels, choices)
+    name = choices.name or name_from(file.name)
+    file.stream.seek(0)
+    sha256 = hashlib.file_digest(file.stream, "sha256").hexdigest()  # type: ignore[arg-type]
+    dataset = store_cases(_cases(table, reading), name=name, sha256=sha256)
+    definition = DefinitionVersion.store(reading.definition(f"{dataset.name[:180]} (imported)"))
+    backends = [
+        (
+            BackendSpec(backend, "recorded"),
+            _Decisions([results.get(each, {}) for each in table.repeats], reading),
+        )
+        for backend, results in table.results.items()
+    ]
+    notes = reading.notes + _notes(table, choices, [decisions for _, decisions in backends])
+    run = store_recorded_run(
+        dataset,
+        definition,
+        backends,
+        RunOptions(repeats=len(table.repeats), retries=0),
+        manifest={"mapping": as_text(table.mapping)},
+        created_by=choices.created_by,
+    )
+    return Imported(run, notes)
+
+
+def _cases(table: Table, reading: Reading) -> Iterator[Case]:
+    for case in table.cases():
+        case.expected = reading.names.get(case.expected)
+        yield case
+
+
+class _Decisions(Mapping[tuple[int, int], Decision]):
+    """One backend's results by position and repeat, each made into a decision only when it is stored."""
+
+    def __init__(self, by_repeat: list[dict[int, bytes]], reading: Reading) -> None:
+        self._by_repeat, self._reading = by_repeat, reading
+
+    def __len__(self) -> int:
+        return sum(map(len, self._by_repeat))
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return ((position, repeat) for repeat, results in enumerate(self._by_repeat) for position in results)
+
+    def __getitem__(self, slot: tuple[int, int]) -> Decision:
+        position, repeat = slot
+        return _decision(unpack_result(self._by_repeat[repeat][position]), self._reading)
+
+
+def _decision(result: Result, reading: Reading) -> Decision:
+    if result.outcome == "skipped":
+        return Decision()
+    reply = Reply(failure=result.failure, model=result.model, usage=result.usage, elapsed_ms=result.latency_ms)
+    if result.failure:
+        reply.raw = as_text(result.probabilities) if result.probabilities else None
+    else:
+        reply.answers = {QUESTION: reading.answer(result)}
+    return Decision({REQUEST: reply}, result.latency_ms)
+
+
+def _notes(table: Table, choices: Choices, decisions: list[_Decisions]) -> list[str]:
+    notes = []
+    slots = sum(
+        len(set().union(*(results.get(repeat, ()) for results in table.results.values())))
+        for repeat in table.repeats
+    )
+    for backend, own in zip(table.results, decisions, strict=True):
+        if len(own) < slots:
+            notes.append(
+                f"“{backend}” has {len(own):,} of {slots:,} rows. The missing ones count as its errors."
+            )
+    if count := table.failures["NO_ANSWER"]:
+        notes.append(f"Rows without an answer count as errors: {count:,}.")
+    if count := table.failures["INVALID_REPLY"]:
+        notes.append(
+            f"Invalid answers, such as probabilities that do not sum to 1, count as errors: {count:,}."
+        )
+    if table.has_half_usage:
+        notes.append("Where a row gives only one of the two token counts, its usage is unknown.")
+    if choices.backend and choices.backend.strip() not in table.results:
+        notes.append(f"Every row names its backend, so “{choices.backend}” was not needed.")
+    used = {column for found in table.mapping.values() for column in found}
+    if unused := [column for column in table.columns if column not in used]:
+        notes.append(f"Columns that were left out: {listed(unused)}.")
+    return notes

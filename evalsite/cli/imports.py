@@ -1,0 +1,59 @@
+"""Importing recorded results from a terminal."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evalsite.cli.reports import output_option, print_report
+from evalsite.cli.terminal import json_option, open_store, printable
+from judgments.core.errors import InputError
+
+
+@click.command("import-results")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="The column that holds a field.")
+@click.option("--backend", default="", metavar="NAME", help="The backend of rows that name none.")
+@click.option("--name", default="", help="Of the dataset; the file's name by default.")
+@click.option(
+    "--yes", "yes_label", default="", metavar="LABEL", help="Of two labels, the one that counts as yes."
+)
+@click.option(
+    "--allow-when",
+    type=click.Choice(["yes", "no"]),
+    default="yes",
+    help="The answer that lets the action through.",
+)
+@click.option(
+    "--fallback",
+    type=click.Choice(["deny", "allow", "escalate"]),
+    default="deny",
+    help="What happens without a decision.",
+)
+@output_option
+@json_option
+def import_results(
+    path: Path, pairs: tuple[str, ...], output: Path | None, as_json: bool, **chosen: Any
+) -> None:
+    """Store recorded answers as a run, and print its report.
+
+    PATH is a results table, or a folder with AgentScope's manifest.json and rows.jsonl.
+    """
+    open_store()
+    from benchmarks.imports import importing
+    from benchmarks.imports.choices import Choices, File
+    from benchmarks.imports.columns import FIELDS
+    from judgments.core.files import parse_mapping
+
+    choices = Choices(mapping=parse_mapping(pairs, FIELDS), **chosen)
+    with ExitStack() as opened:
+        files = []
+        for each in importing.paths_of(path):
+            if not each.is_file():
+                raise InputError(f"{each} is read more than once, so it must be a file rather than a pipe.")
+            files.append(File(each.name, opened.enter_context(click.open_file(each, "rb"))))
+        run, notes = importing.import_results(files, choices)
+    for note in notes:
+        click.echo(printable(f"Note: {note}"), err=True)
+    print_report(run, as_json=as_json, output=output)
