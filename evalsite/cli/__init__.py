@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from evalsite.cli import accounts, imports, reports, runs, serve
+from evalsite.cli import accounts, imports, reports, runs, serve, verdicts
 from evalsite.cli.terminal import printable
 from judgments.core.errors import InputError
 
@@ -35,3 +35,4 @@ main.add_command(reports.report)
 main.add_command(imports.import_results)
 main.add_command(accounts.token)
 main.add_command(accounts.sign_in_link)
+main.add_command(verdicts.judge)

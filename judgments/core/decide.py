@@ -1,13 +1,11 @@
 """The one way to a decision, in a benchmark and in production."""
 
 import asyncio
-import hashlib
 import random
 from collections.abc import Awaitable, Callable
 from time import perf_counter
 from typing import Any
 
-import msgspec
 from tenacity import AsyncRetrying, RetryCallState, retry_if_result
 
 from judgments.core.areas.base import Area
@@ -78,7 +76,7 @@ class _Asking:
         reply.elapsed_ms = (perf_counter() - self.started) * 1000
         reply.attempts = self.attempts
         reply.sent = self.body.decode()
-        reply.request_sha256 = hashlib.sha256(msgspec.json.encode(self.request)).hexdigest()
+        reply.request_sha256 = self.request.sha256
         return reply
 
     async def _attempt(self) -> Reply:

@@ -1,5 +1,6 @@
 """What is asked of a backend, what comes back, and the decision that they add up to."""
 
+import hashlib
 from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any
@@ -29,6 +30,10 @@ class Request(msgspec.Struct, omit_defaults=True):
     # If set, a text model follows these instructions and fills `Reply.text` in place of typed answers.
     # A decision model ignores them.
     prose: str | None = None
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()
 
 
 class Failure(msgspec.Struct, omit_defaults=True):

@@ -1,3 +1,133 @@
-from ninja import Router
+from typing import Annotated, Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import Field, File, Router, Schema, Status, UploadedFile
+
+from evalsite.accounts.access import Bearer, actor
+from evalsite.accounts.models import Role
+from judgments.backends.resolve import offered_spec
+from judgments.core.requirements.document import definition_from_markdown, parse_requirements
+from judgments.core.requirements.reliance import Action, Reliance
+from judgments.core.requirements.roster import Mode
+from judgments.core.requirements.verdict import Jury
+from judgments.definitions.models import DefinitionVersion
+from judgments.verdicts import pages, work
+from judgments.verdicts.models import StoredVerdict
+from judgments.verdicts.rosters import DEFAULTS, settings_of
+from judgments.verdicts.summary import summarise
+from judgments.verdicts.tasks import wake_worker
 
 router = Router(tags=["verdicts"])
+editor = Bearer(Role.EDITOR)
+
+Text = Annotated[str, Field(min_length=1)]
+
+
+class Document(Schema):
+    document: Text = Field(description="Markdown with RFC 2119 rules or EARS criteria.")
+
+
+class NewRoster(Document):
+    name: str = Field(max_length=100, pattern=r"^[^\x00-\x1f]+$")
+    only: list[Text] | None = Field(None, description="The ids to judge; all by default.")
+    mode: Mode = DEFAULTS.mode
+    pass_at: float = DEFAULTS.pass_at
+    fail_at: float = DEFAULTS.fail_at
+
+
+class NewVerdict(Schema):
+    definition: int
+    evidence: Any = Field(None, description="Text, any JSON, or a map with one entry for each requirement.")
+    backends: list[Text]
+    rule: Text | None = Field(None, description="For several backends: cascade, or a panel's voting rule.")
+    weights: list[float] = []
+
+
+class NewReliance(Schema):
+    action: Action
+    reason: Text
+
+
+@router.post("/requirements/parse")
+def parse(request: HttpRequest, body: Document) -> Any:
+    """What a document holds, or 422 with its problems by line. Nothing is stored."""
+    return {"requirements": parse_requirements(body.document)}
+
+
+@router.post("/requirements", auth=editor, response={201: Any})
+def store_requirements(request: HttpRequest, body: NewRoster) -> Any:
+    """Store a roster as a definition version."""
+    definition = definition_from_markdown(body.document, **body.model_dump(exclude={"document"}))
+    version = DefinitionVersion.store(definition)
+    described = {"definition": version.pk, "name": version.name, "version": version.number}
+    return Status(201, described | {"roster": settings_of(version).roster})
+
+
+@router.get("/verdicts")
+def list_verdicts(request: HttpRequest, page: int = 1) -> Any:
+    found = Paginator(pages.listed(), pages.PAGE_SIZE).get_page(page)
+    return {"verdicts": list(map(summarise, found)), "page": found.number, "pages": found.paginator.num_pages}
+
+
+@router.post("/verdicts", auth=editor, response={202: Any})
+def ask_for_verdict(request: HttpRequest, body: NewVerdict) -> Any:
+    """A worker does the judging: poll the verdict until its `state` is no longer waiting or judging."""
+    jury = Jury.of([offered_spec(name) for name in body.backends], body.rule, body.weights)
+    version = get_object_or_404(DefinitionVersion, pk=body.definition)
+    wake_worker(stored := work.open_verdict(version, body.evidence, jury, actor(request)))
+    return Status(202, summarise(stored))
+
+
+@router.post("/verdicts/import", auth=editor, response={201: Any})
+def import_verdict(request: HttpRequest, file: File[UploadedFile]) -> Any:
+    """Import one of Agent Eval's V6 records."""
+    return Status(201, summarise(pages.import_upload(file, actor(request))))
+
+
+@router.get("/verdicts/{int:pk}")
+def read_verdict(request: HttpRequest, pk: int) -> Any:
+    return summarise(_stored(pk))
+
+
+@router.get("/verdicts/{int:pk}/export")
+def export_verdict(request: HttpRequest, pk: int) -> HttpResponse:
+    """The whole record: evidence, attempts, raw replies and every reliance decision."""
+    return pages.exported(_stored(pk))
+
+
+@router.get("/verdicts/{int:pk}/original")
+def imported_original(request: HttpRequest, pk: int) -> HttpResponse:
+    return pages.as_imported(_stored(pk))
+
+
+@router.post("/verdicts/{int:pk}/reliance", auth=Bearer(Role.REVIEWER), response={201: Any})
+def decide_reliance(request: HttpRequest, pk: int, body: NewReliance) -> Any:
+    """Add a decision. Earlier ones, and the conclusion, stay as they are."""
+    stored = _stored(pk)
+    stored.add_reliance(Reliance(body.action, body.reason, actor(request)))
+    return Status(201, summarise(stored))
+
+
+@router.post("/verdicts/{int:pk}/cancel", auth=editor)
+def cancel_verdict(request: HttpRequest, pk: int) -> Any:
+    work.cancel(stored := _stored(pk))
+    return summarise(stored)
+
+
+@router.post("/verdicts/{int:pk}/again", auth=editor, response={202: Any})
+def judge_again(request: HttpRequest, pk: int) -> Any:
+    """A new verdict from the same backends on the same evidence."""
+    wake_worker(stored := work.open_again(_stored(pk), actor(request)))
+    return Status(202, summarise(stored))
+
+
+@router.post("/verdicts/{int:pk}/replay", auth=editor, response={201: Any})
+def replay_verdict(request: HttpRequest, pk: int) -> Any:
+    """A new verdict from this one's archived replies. Nothing is called."""
+    return Status(201, summarise(work.replay(_stored(pk), actor(request))))
+
+
+def _stored(pk: int) -> StoredVerdict:
+    return get_object_or_404(StoredVerdict, pk=pk)

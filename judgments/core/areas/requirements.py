@@ -71,9 +71,7 @@ class Requirements(Area):
         return self._items(case, {id: Judgment(decided.get(id, Status.PASS), "") for id in self.ids})
 
     def sections(self, input: Any) -> list[Section]:
-        if isinstance(input, dict) and all(isinstance(part, str) for part in input.values()):
-            return [_section(name, part) for name, part in input.items()]
-        return [_section("Evidence", input)] if isinstance(input, str) else super().sections(input)
+        return evidence_sections(input)
 
     def _is_by_requirement(self, input: Any) -> bool:
         if not isinstance(input, dict) or input.keys().isdisjoint(self.ids):
@@ -101,6 +99,14 @@ class Requirements(Area):
             remedy = f'Give a map such as {{"{self.ids[0]}": "PASS"}}.'
             raise InputError(Problem("The label names no requirement of the roster.", remedy, field=field))
         return {id: _label(value[id], field) for id in self.ids if value.get(id) is not None}
+
+
+def evidence_sections(evidence: Any) -> list[Section]:
+    pieces = evidence if isinstance(evidence, dict) else {"Evidence": evidence}
+    return [
+        Section(name, ("diff" if "\n@@ " in piece else "text") if isinstance(piece, str) else "json", piece)
+        for name, piece in pieces.items()
+    ]
 
 
 def _label(label: Any, field: str) -> Status:
@@ -132,7 +138,3 @@ def _item(kind: Kind, key: str, label: Status | None, judgment: Judgment) -> Ite
         return Item(kind.name, key, gold, ItemStatus.ANSWERED, judgment.status.value)
     status = ItemStatus.ERROR if judgment.status == Status.ERROR else ItemStatus.ABSTAINED
     return Item(kind.name, key, gold, status)
-
-
-def _section(title: str, text: str) -> Section:
-    return Section(title, "diff" if "\n@@ " in text else "text", text)

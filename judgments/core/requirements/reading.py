@@ -20,7 +20,7 @@ TOKENS = {
 }
 
 _LINE = re.compile(r"([-*+] |\d+[.)] )?[*`]*(?P<id>[^:*`]+)[*`]*:[*`]*(?P<rest>.*)")
-_ANSWER = re.compile(r"[*`]*(?P<token>[A-Za-z_]+)[*`]*(\s*[-–—]+(?P<reason>.*))?")
+_ANSWER = re.compile(r"[*`]*(?P<token>[A-Za-z_]+)[*`]*((\s+-+|\s*[–—])(?P<reason>.*))?")
 _LIKE_AN_ID = re.compile(r"[A-Za-z]+\d*-[A-Za-z]*\d+")
 _OBSERVATION = "OBSERVATION "
 

@@ -1,0 +1,169 @@
+"""Reads one of Agent Eval's V6 records as a verdict. Nothing that the record names is loaded or called."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from judgments.core.decisions import Failure
+from judgments.core.errors import InputError, Problem
+from judgments.core.requirements import v6_shapes as v6
+from judgments.core.requirements.judgment import Judgment, Status
+from judgments.core.requirements.reliance import Reliance
+from judgments.core.requirements.roster import Requirement
+from judgments.core.requirements.v6_checks import (
+    attempt_status,
+    check_judgment,
+    derived_status,
+    invocations_of,
+    status_of,
+)
+from judgments.core.requirements.verdict import Attempt, Invocation, Member, Verdict
+
+MAX_BYTES = 2**20
+MAX_LEVELS = 64
+
+UNNAMED = Requirement("judgment", "The record names no requirement.")
+
+
+def read_v6(content: bytes) -> tuple[Verdict, Reliance | None]:
+    """The record may be an evaluation, or a verdict or judgment without that envelope."""
+    document = _strict_json(content)
+    if not isinstance(document, dict) or document.get("schemaVersion") != 6:
+        raise InputError("This is not a V6 record: it needs “schemaVersion”: 6. Older ones are not migrated.")
+    shape = v6.Evaluation if "verdict" in document else v6.Verdict if "judgment" in document else v6.Judgment
+    try:
+        record = msgspec.convert(document, shape)
+        members = _members(record.verdict if isinstance(record, v6.Evaluation) else record)
+    except msgspec.ValidationError as error:
+        raise InputError(f"This does not have the shape of a V6 record: {error}.") from None
+    verdict = Verdict(members=members, invocations=[_invocation(call) for call in invocations_of(record)])
+    return verdict, _reliance(record) if isinstance(record, v6.Evaluation) else None
+
+
+def _strict_json(content: bytes) -> Any:
+    if len(content) > MAX_BYTES:
+        raise InputError("The record is larger than 1 MiB, which no V6 record may be.")
+    try:
+        # Only this reader shows repeated keys; only msgspec's refuses NaN and half characters.
+        text = content.decode("utf-8-sig")
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+        _check_depth(document)
+        return msgspec.json.decode(text)
+    except json.JSONDecodeError as error:
+        raise InputError(Problem(f"This is not one JSON document: {error.msg}.", line=error.lineno)) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"This is not JSON that can be read: {error}.") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise InputError(f"The key {key!r} appears twice in one object.")
+        found[key] = value
+    return found
+
+
+def _check_depth(value: Any, level: int = 1) -> None:
+    if isinstance(value, list | dict):
+        if level > MAX_LEVELS:
+            raise InputError(f"The record is nested more than {MAX_LEVELS} levels deep.")
+        for child in value.values() if isinstance(value, dict) else value:
+            _check_depth(child, level + 1)
+
+
+def _members(record: Any) -> list[Member]:
+    """A roster's members; anything else is a roster of one, whose table gives the same conclusion."""
+    if isinstance(record, v6.Judgment):
+        check_judgment(record)
+        return [Member(_requirement(record.requirement), _judgment(record), _refusals(record))]
+    status = derived_status(record)
+    if record.provenance.kind == "ROSTER":
+        return [_member(*pair) for pair in zip(record.roster, record.composite_attempts, strict=True)]
+    requirement = _requirement(record.requirement or record.judgment.requirement)
+    return [Member(requirement, _judgment(record.judgment, status), _attempts(record))]
+
+
+def _member(requirement: v6.Requirement, attempt: v6.Attempt) -> Member:
+    counted = _attempt(attempt)
+    is_used = attempt.verdict and attempt.disposition == "used"
+    attempts = _attempts(attempt.verdict) if attempt.verdict and is_used else [counted]
+    return Member(_requirement(requirement), counted.judgment, attempts)
+
+
+def _attempts(verdict: v6.Verdict) -> list[Attempt]:
+    if verdict.composite_attempts:
+        return [_attempt(attempt) for attempt in verdict.composite_attempts]
+    attempts = []
+    for seat, opinion in zip(verdict.seats, verdict.individual, strict=True):
+        if seat.rejection:
+            attempts.append(Attempt(seat.verdict_key, _judgment(seat.rejection), _judgment(opinion)))
+        else:
+            attempts += _refusals(opinion, seat.verdict_key) or [Attempt(seat.verdict_key, _judgment(opinion))]
+    return attempts
+
+
+def _attempt(attempt: v6.Attempt) -> Attempt:
+    if attempt.verdict and attempt.disposition == "used":
+        return Attempt(attempt.name, _judgment(attempt.verdict.judgment, attempt_status(attempt)))
+    original = _judgment(attempt.verdict.judgment) if attempt.verdict else None
+    reasoning = "The answer was refused." if original else "The attempt failed."
+    code, ids = attempt.disposition_reason or "stage_failed", original.invocation_ids if original else []
+    return Attempt(attempt.name, Judgment(Status.ERROR, reasoning, code, invocation_ids=ids), original)
+
+
+def _refusals(judgment: v6.Judgment, name: str = "judge") -> list[Attempt]:
+    refused = judgment.refused_return
+    return [Attempt(name, _judgment(judgment), _judgment(refused.original))] if refused else []
+
+
+def _judgment(judgment: v6.Judgment, status: Status | None = None) -> Judgment:
+    return Judgment(
+        status or status_of(judgment),
+        judgment.reasoning,
+        judgment.reason_code,
+        checks={check.id: _judgment(check.judgment) for check in judgment.checks},
+        invocation_ids=[*judgment.invocation_ids, *(call.id for call in judgment.invocations)],
+    )
+
+
+def _requirement(requirement: v6.Requirement | None) -> Requirement:
+    if requirement is None:
+        return UNNAMED
+    names = {"keyword": "keyword", "title": "title", "reason": "reason", "applies_when": "applicability"}
+    specification = (
+        {} if isinstance(requirement.specification, str) else msgspec.structs.asdict(requirement.specification)
+    )
+    return Requirement(
+        requirement.id, requirement.text, **{ours: specification.get(theirs) for ours, theirs in names.items()}
+    )
+
+
+def _invocation(call: v6.Invocation) -> Invocation:
+    text, usage = call.native_facts.get("text"), call.native_facts.get("usage")
+    counts = usage if isinstance(usage, dict) else {}
+    # Malformed usage is left out, and so stays unknown.
+    tokens = {name: count for name, count in counts.items() if type(count) is int and 0 <= count < 2**63}
+    return Invocation(
+        id=call.id,
+        backend=call.protocol,
+        model=call.model,
+        text=text if isinstance(text, str) else None,
+        raw=msgspec.json.encode(call.native_facts).decode(),
+        failure=None if call.completed else Failure("INCOMPLETE", "The call did not complete."),
+        elapsed_ms=call.duration_millis,
+        input_tokens=tokens.get("inputTokens"),
+        output_tokens=tokens.get("outputTokens"),
+    )
+
+
+def _reliance(record: v6.Evaluation) -> Reliance | None:
+    result = record.policy_result
+    if isinstance(result, v6.NotRequested):
+        return None
+    policy = f"{result.attribution.id} {result.attribution.version}" if result.attribution else "policy"
+    if isinstance(result, v6.Decided):
+        return Reliance(result.decision.action, result.decision.reason, f"imported {policy}")
+    reason = f"The policy failed with {result.failure.type}: {result.failure.message}"
+    return Reliance(None, reason, f"imported {policy}")

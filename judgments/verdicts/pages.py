@@ -1,0 +1,160 @@
+"""The list of verdicts, a verdict's page, and what can be done from them."""
+
+from collections import Counter
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from evalsite.accounts.access import actor, requires
+from evalsite.accounts.models import Role
+from judgments.core.areas.requirements import evidence_sections
+from judgments.core.errors import InputError
+from judgments.core.figures_as_text import dollars
+from judgments.core.requirements import v6
+from judgments.core.requirements.judgment import Status
+from judgments.core.requirements.reliance import Action, Reliance
+from judgments.core.requirements.verdict import Total, Verdict
+from judgments.verdicts import work
+from judgments.verdicts.models import StoredVerdict
+from judgments.verdicts.rosters import roster_versions
+from judgments.verdicts.tasks import wake_worker
+
+PAGE_SIZE = 25
+RECENT_ROSTERS = 6
+# What needs attention comes first.
+URGENCY = [Status.FAIL, Status.ERROR, Status.ABSTAIN, Status.PASS, Status.NOT_APPLICABLE]
+
+
+def listed() -> QuerySet[StoredVerdict]:
+    return StoredVerdict.objects.defer("evidence_json", "original").prefetch_related("reliance_rows")
+
+
+def import_upload(upload: UploadedFile, by: str) -> StoredVerdict:
+    return work.import_v6(upload.read(v6.MAX_BYTES + 1), upload.name or "Imported record", by)
+
+
+@requires(Role.VIEWER)
+def verdicts(request: HttpRequest) -> HttpResponse:
+    page = Paginator(listed(), PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "verdicts/list.html", {"page": page, "rosters": roster_versions()[:RECENT_ROSTERS]})
+
+
+@requires(Role.VIEWER)
+def verdict(request: HttpRequest, pk: int) -> HttpResponse:
+    stored = get_object_or_404(StoredVerdict, pk=pk)
+    if not stored.is_done:
+        return render(request, "verdicts/unfinished.html", {"stored": stored})
+    context = {
+        "stored": stored,
+        "verdict": stored.verdict,
+        "totals": _totals(stored.verdict),
+        "sections": evidence_sections(stored.evidence) if stored.evidence else [],
+    }
+    return render(request, "verdicts/verdict.html", context | _members_and_replies(stored.verdict))
+
+
+def _members_and_replies(verdict: Verdict) -> dict[str, Any]:
+    """A call that answered one requirement is shown with it; any other is shown once, and linked to."""
+    pointers = Counter(id for member in verdict.members for id in member.invocation_ids)
+    own = {call.id: call for call in verdict.invocations if pointers[call.id] == 1}
+    rows = [
+        {
+            "member": member,
+            "checks": member.judgment.checks.items(),
+            "own": [own[id] for id in member.invocation_ids if id in own],
+            "shared": any(pointers[id] > 1 for id in member.invocation_ids),
+        }
+        for member in sorted(verdict.members, key=lambda member: URGENCY.index(member.judgment.status))
+    ]
+    return {"rows": rows, "shared": [call for call in verdict.invocations if call.id not in own]}
+
+
+def _totals(verdict: Verdict) -> list[tuple[str, Total, str]]:
+    usage = verdict.usage
+    tokens = {"Tokens in": usage["input_tokens"], "Tokens out": usage["output_tokens"]}
+    rows = [
+        (title, total, "unknown" if total.value is None else f"{total.value:,}")
+        for title, total in tokens.items()
+    ]
+    return [*rows, ("Cost", usage["cost_usd"], dollars(usage["cost_usd"].value))]
+
+
+@requires(Role.VIEWER)
+def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    stored = get_object_or_404(listed(), pk=pk)
+    if not stored.is_active:
+        return HttpResponseClientRefresh()
+    return render(request, "verdicts/progress.html", {"stored": stored})
+
+
+@requires(Role.VIEWER)
+def export(request: HttpRequest, pk: int) -> HttpResponse:
+    return exported(get_object_or_404(StoredVerdict, pk=pk))
+
+
+@requires(Role.VIEWER)
+def original(request: HttpRequest, pk: int) -> HttpResponse:
+    return as_imported(get_object_or_404(StoredVerdict, pk=pk))
+
+
+def exported(stored: StoredVerdict) -> HttpResponse:
+    return _download(stored.export().encode(), f"verdict-{stored.pk}.json")
+
+
+def as_imported(stored: StoredVerdict) -> HttpResponse:
+    if stored.original is None:
+        raise Http404("This verdict was not imported.")
+    return _download(bytes(stored.original), f"verdict-{stored.pk}-v6.json")
+
+
+def _download(content: bytes, name: str) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return HttpResponse(content, content_type="application/json", headers=headers)
+
+
+@require_POST
+@requires(Role.REVIEWER)
+def decide_reliance(request: HttpRequest, pk: int) -> HttpResponse:
+    stored = get_object_or_404(StoredVerdict, pk=pk)
+    if (action := request.POST.get("action", "")) not in list(Action):
+        raise InputError(f"Choose one of {', '.join(Action)}.")
+    stored.add_reliance(Reliance(Action(action), request.POST.get("reason", ""), actor(request)))
+    return redirect(stored)
+
+
+@require_POST
+@requires(Role.EDITOR)
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    work.cancel(stored := get_object_or_404(StoredVerdict, pk=pk))
+    return redirect(stored)
+
+
+@require_POST
+@requires(Role.EDITOR)
+def again(request: HttpRequest, pk: int) -> HttpResponse:
+    stored = work.open_again(get_object_or_404(StoredVerdict, pk=pk), actor(request))
+    wake_worker(stored)
+    return redirect(stored)
+
+
+@require_POST
+@requires(Role.EDITOR)
+def replay(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(work.replay(get_object_or_404(StoredVerdict, pk=pk), actor(request)))
+
+
+@requires(Role.EDITOR)
+def import_record(request: HttpRequest) -> HttpResponse:
+    problems = []
+    if upload := request.FILES.get("file"):
+        try:
+            return redirect(import_upload(upload, actor(request)))
+        except InputError as error:
+            problems = error.problems
+    return render(request, "verdicts/import.html", {"problems": problems})

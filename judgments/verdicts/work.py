@@ -1,0 +1,132 @@
+"""From asking for a verdict to storing it, for the pages, the API and the command alike."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from asgiref.sync import async_to_sync, sync_to_async
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from judgments.backends.resolve import key_for
+from judgments.core.backends.base import Backend
+from judgments.core.backends.connect import connect
+from judgments.core.errors import InputError
+from judgments.core.requirements import evidence as prepared
+from judgments.core.requirements.judging import Hearing
+from judgments.core.requirements.reliance import Reliance, apply_policy
+from judgments.core.requirements.replay import replay_of
+from judgments.core.requirements.v6 import read_v6
+from judgments.core.requirements.verdict import Jury, Verdict
+from judgments.definitions.models import DefinitionVersion
+from judgments.verdicts.models import State, StoredVerdict
+
+HEARTBEAT_S = 0.5
+
+
+def open_verdict(
+    definition: DefinitionVersion, evidence: Any, jury: Jury, by: str, *, is_live: bool = True
+) -> StoredVerdict:
+    """Checks all that can be checked without a call, and stores the request."""
+    encoded = prepared.encode(evidence)
+    hearing = Hearing(definition.definition, evidence, jury)
+    if is_live:
+        for spec in jury.backends:
+            key_for(spec)
+    return StoredVerdict.objects.create(
+        title=str(definition),
+        definition=definition,
+        evidence_json=encoded.decode(),
+        jury_json=msgspec.json.encode(jury).decode(),
+        calls_expected=hearing.calls_expected,
+        created_by=by,
+    )
+
+
+def reach_verdict(
+    stored: StoredVerdict, backends: Sequence[Backend] | None = None, budget_ms: float | None = None
+) -> None:
+    """Does nothing unless the verdict is still waiting, so a message delivered twice calls nothing twice."""
+    waiting = StoredVerdict.objects.filter(pk=stored.pk, state=State.WAITING)
+    if not waiting.update(state=State.JUDGING, heartbeat_at=timezone.now()):
+        return
+    try:
+        hearing = Hearing(_definition_of(stored).definition, stored.evidence, stored.jury, budget_ms)
+        backends = backends or [connect(spec, key_for(spec)) for spec in stored.jury.backends]
+        if verdict := async_to_sync(_hold)(stored, hearing, backends):
+            finish(stored, verdict, apply_policy(verdict))
+    except BaseException as error:
+        is_fault = isinstance(error, Exception)
+        note = str(error) if isinstance(error, InputError) else "Something broke; the worker's log says what."
+        _judging(stored).update(
+            state=State.FAILED if is_fault else State.CANCELLED, note=note if is_fault else ""
+        )
+        raise
+
+
+def finish(stored: StoredVerdict, verdict: Verdict, reliance: Reliance | None) -> None:
+    with transaction.atomic():
+        if _judging(stored).update(
+            state=State.DONE, verdict_json=msgspec.json.encode(verdict).decode(), note=""
+        ):
+            stored.refresh_from_db()
+            if reliance:
+                stored.add_reliance(reliance)
+
+
+def cancel(stored: StoredVerdict) -> None:
+    unfinished = StoredVerdict.objects.filter(pk=stored.pk, state__in=[State.WAITING, State.JUDGING])
+    unfinished.update(state=State.CANCELLED, note="")
+    stored.refresh_from_db()
+
+
+def open_again(stored: StoredVerdict, by: str) -> StoredVerdict:
+    """A new verdict on the same evidence; the old one stays as it is."""
+    return open_verdict(_definition_of(stored), stored.evidence, stored.jury, by)
+
+
+def replay(stored: StoredVerdict, by: str) -> StoredVerdict:
+    jury, backends = replay_of(stored.verdict)
+    replayed = open_verdict(_definition_of(stored), stored.evidence, jury, by, is_live=False)
+    reach_verdict(replayed, backends)
+    return replayed
+
+
+def import_v6(content: bytes, name: str, by: str) -> StoredVerdict:
+    """The same bytes are stored once. No policy runs: the record's own decision is kept, if it has one."""
+    verdict, reliance = read_v6(content)
+    fields = {"title": name, "original": content, "state": State.JUDGING, "created_by": by}
+    with transaction.atomic():
+        sha256 = hashlib.sha256(content).hexdigest()
+        stored, _ = StoredVerdict.objects.get_or_create(original_sha256=sha256, defaults=fields)
+        finish(stored, verdict, reliance)
+    return stored
+
+
+async def _hold(stored: StoredVerdict, hearing: Hearing, backends: Sequence[Backend]) -> Verdict | None:
+    """Reports progress while the jury works. None if the verdict was cancelled meanwhile."""
+    activities = [""]
+    work = asyncio.create_task(hearing.hold(backends, activities.append))
+    while not (await asyncio.wait([work], timeout=HEARTBEAT_S))[0]:
+        is_wanted = await sync_to_async(_judging(stored).update)(
+            heartbeat_at=timezone.now(),
+            calls_answered=hearing.calls_answered,
+            calls_expected=hearing.calls_expected,
+            note="" if hearing.calls_answered else activities[-1],
+        )
+        if not is_wanted:
+            work.cancel()
+    return None if work.cancelled() else work.result()
+
+
+def _judging(stored: StoredVerdict) -> QuerySet[StoredVerdict]:
+    return StoredVerdict.objects.filter(pk=stored.pk, state=State.JUDGING)
+
+
+def _definition_of(stored: StoredVerdict) -> DefinitionVersion:
+    if stored.definition is None:
+        raise InputError(f"The requirements of {stored} are not stored here, so it cannot be judged again.")
+    return stored.definition

@@ -1,0 +1,148 @@
+import textwrap
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from judgments.core.errors import InputError
+from judgments.core.requirements.document import KEYWORDS, definition_from_markdown, parse_requirements
+from judgments.core.requirements.roster import Requirement
+from tests.judgments.core.requirements.juries import rules
+
+RULE = "### RULE-1\n**MUST** log refunds.\n**Reason:** audits.\n"
+quick = settings(derandomize=True, max_examples=80, deadline=None)
+
+
+def test_it_reads_a_rule_and_a_criterion_with_their_wrapped_lines():
+    document = (
+        "# Title\n\n### UC1-RULE2\n**MUST NOT** refund a shipped order, even\nif asked twice.\n"
+        "**Reason:** returns\nhandle it.\n**Applies when:** refunds are on\n\n"
+        "### UC2-AC1: Explain\nStatus: draft\n\nIf it is blocked, then the assistant\nshall say why.\n\n"
+        "Later prose.\n\n**Covers:** UC2-B3\n"
+    )
+    assert parse_requirements(document) == [
+        Requirement(
+            "UC1-RULE2",
+            "MUST NOT refund a shipped order, even if asked twice.",
+            keyword="MUST NOT",
+            reason="returns handle it.",
+            applies_when="refunds are on",
+            line=3,
+        ),
+        Requirement(
+            "UC2-AC1",
+            "If it is blocked, then the assistant shall say why.",
+            title="Explain",
+            covers="UC2-B3",
+            line=10,
+        ),
+    ]
+
+
+@pytest.mark.parametrize("wrap", ["```\n{}```", "~~~md\n{}~~~", "<!--\n{}-->", "<div>\n{}</div>"])
+def test_it_skips_examples_in_code_and_html(wrap):
+    document = RULE + "\n" + wrap.format(RULE.replace("RULE-1", "RULE-2"))
+    assert [requirement.id for requirement in parse_requirements(document)] == ["RULE-1"]
+
+
+@pytest.mark.parametrize(
+    ("document", "line", "cause"),
+    [
+        (RULE + "\n## RULE-2\ntext", 5, "not a requirement's heading"),
+        (RULE + "\n### Rule 2\ntext", 5, "not a requirement's heading"),
+        (RULE + "\n### RULE-2: Title\ntext", 5, "not a requirement's heading"),
+        (RULE + "\n### **RULE-2**\ntext", 5, "not a requirement's heading"),
+        (RULE + "\n### UC1-AC1\nIt shall work.", 5, "not a requirement's heading"),
+        (RULE + "\n### Logging\n**MUST** log.\n**Reason:** audits.", 5, "not a requirement's heading"),
+        (RULE + "\n###RULE-2\ntext", 5, "not read as a heading"),
+        (RULE + "\n###\xa0UC1-AC1: Title\nIt shall work.", 5, "not read as a heading"),
+        (RULE + "\n```\ncode\n\n### RULE-2\n", 5, "never closed"),
+        (RULE + "\n" + RULE, 5, "RULE-1 is already defined on line 1"),
+        (RULE + "**MAY** also sing.", 4, "RULE-1 has a second statement"),
+        (RULE + "**Reason:** more.", 4, "RULE-1 has a second reason"),
+        (RULE + "Applies when:", 4, "RULE-1 has a blank condition"),
+        (RULE + "Applies when: a\nApplies when: b", 5, "RULE-1 has a second condition"),
+        (RULE.replace("**MUST**", "MUST"), 1, "RULE-1 has no statement"),
+        (RULE.replace("MUST", "SHALL"), 2, "RULE-1 uses SHALL"),
+        (RULE.replace("log refunds.", "."), 2, "RULE-1 has a blank statement"),
+        (RULE.replace("refunds.", "these:"), 2, "cut short"),
+        ("### RULE-1\n**MUST** log.\n#### Notes\n**Reason:** audits.", 1, "RULE-1 has no reason"),
+        ("### UC1-AC1: Title\nThe marshall logs it.", 2, "UC1-AC1 has no “shall”"),
+        ("### UC1-AC1: Title\nCovers: B1", 1, "UC1-AC1 has no statement"),
+        ("Just prose.", None, "no requirements"),
+    ],
+)
+def test_it_refuses_a_malformed_entry_by_line(document, line, cause):
+    with pytest.raises(InputError) as refusal:
+        parse_requirements(document)
+    [problem] = refusal.value.problems
+    assert problem.line == line
+    assert cause in problem.cause
+
+
+def test_it_lists_every_problem_at_once():
+    with pytest.raises(InputError) as refusal:
+        parse_requirements("### RULE-1\n\n### RULE-2\n**MAY** sing\n**Reason:** joy.")
+    assert [problem.line for problem in refusal.value.problems] == [1, 1, 4]
+
+
+@pytest.mark.parametrize(
+    ("document", "options", "cause"),
+    [
+        (RULE, {"only": []}, "empty"),
+        (RULE, {"only": ["RULE-9"]}, "no RULE-9"),
+        (RULE, {"pass_at": 0.2}, "cannot both hold"),
+        (RULE, {"pass_at": float("nan")}, "cannot both hold"),
+        (rules(257), {}, "at most 256"),
+    ],
+)
+def test_it_refuses_a_roster_that_cannot_be_judged(document, options, cause):
+    with pytest.raises(InputError, match=cause):
+        definition_from_markdown(document, "rules", **options)
+
+
+def test_a_selection_keeps_the_order_of_the_document():
+    definition = definition_from_markdown(rules(300), "rules", only=["RULE-299", "RULE-2"])
+    assert [entry["id"] for entry in definition.settings["roster"]] == ["RULE-2", "RULE-299"]
+
+
+words = st.lists(st.text("abcé语", min_size=1, max_size=8), min_size=1, max_size=12).map(" ".join)
+
+
+@quick
+@given(
+    entries=st.lists(st.tuples(st.sampled_from(KEYWORDS), words, words), min_size=1, max_size=4),
+    width=st.integers(16, 80),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    gap=st.sampled_from([[], [""]]),
+    margin=st.sampled_from(["", "> ", "  "]),
+    bullet=st.sampled_from(["", "- "]),
+)
+def test_layout_does_not_change_what_is_read(entries, width, newline, gap, margin, bullet):
+    lines = []
+    for number, (keyword, text, reason) in enumerate(entries):
+        statement = textwrap.wrap(f"{bullet}**{keyword}** {text}.", width)
+        lines += [
+            f"### RULE-{number}",
+            *gap,
+            *statement,
+            *gap,
+            *textwrap.wrap(f"{bullet}**Reason:** {reason}", width),
+        ]
+    found = parse_requirements("\ufeff" + newline.join(margin + line for line in lines))
+    assert [(entry.text, entry.reason) for entry in found] == [
+        (f"{keyword} {text}.", reason) for keyword, text, reason in entries
+    ]
+
+
+@quick
+@given(
+    st.lists(
+        st.sampled_from([*RULE.split("\n"), "### UC1-AC1: T", "It shall.", "```", "> ", "#", "\0"]) | st.text()
+    )
+)
+def test_any_text_is_read_or_refused_with_a_message(lines):
+    with suppress(InputError):
+        found = parse_requirements("\n".join(lines))
+        assert len({entry.id for entry in found}) == len(found) > 0
