@@ -20,9 +20,7 @@ def migrate() -> None:
         loader = executor.loader
         for app, name in loader.applied_migrations:
             if app in loader.migrated_apps and (app, name) not in loader.disk_migrations:
-                raise InputError(
-                    f"A newer Evalsite has used this database ({app}.{name}). Upgrade this one."
-                )
+                raise InputError(f"A newer Evalsite has used this database ({app}.{name}). Upgrade this one.")
         if executor.migration_plan(loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
 

@@ -39,13 +39,15 @@ def wait_for(condition, seconds=60):
 class Install:
     """An empty data folder and, where the tests run on PostgreSQL, an empty database."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *, embedded=False):
         self.folder = folder
         self.env = os.environ | {
             "EVALSITE_HOME": str(folder / "home"),
             "DJANGO_SETTINGS_MODULE": "evalsite.settings",
         }
-        if server := os.environ.get("DATABASE_URL"):
+        if embedded:
+            self.env |= {"DATABASE_URL": "", "CELERY_BROKER_URL": ""}
+        elif server := os.environ.get("DATABASE_URL"):
             name = f"install_{uuid.uuid4().hex}"
             with psycopg.connect(server, autocommit=True) as connection:
                 connection.execute(f"CREATE DATABASE {name}")
@@ -64,6 +66,11 @@ class Install:
 
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--json", status=status).stdout)
+
+    def shell(self, code):
+        """What the code prints, run with Django set up."""
+        command = [sys.executable, "-c", f"import django; django.setup()\n{code}"]
+        return subprocess.check_output(command, env=self.env, cwd=self.folder, text=True).strip()
 
     @contextmanager
     def serve(self, *arguments):

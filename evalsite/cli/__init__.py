@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from evalsite.cli import accounts, imports, reports, runs, serve, verdicts
+from evalsite.cli import accounts, imports, reports, runs, serve, verdicts, operations
 from evalsite.cli.terminal import printable
 from judgments.core.errors import InputError
 
@@ -35,4 +35,10 @@ main.add_command(reports.report)
 main.add_command(imports.import_results)
 main.add_command(accounts.token)
 main.add_command(accounts.sign_in_link)
+<<<<<<< HEAD
 main.add_command(verdicts.judge)
+=======
+main.add_command(operations.backup)
+main.add_command(operations.restore)
+main.add_command(operations.check)
+>>>>>>> 0b42c32 (Add backup, restore, check and the container set-up)

@@ -13,6 +13,7 @@ from typing import Any
 
 import click
 
+from evalsite.cli.operations import check_secret_key
 from evalsite.cli.terminal import open_store
 from judgments.core.errors import InputError
 
@@ -26,6 +27,7 @@ def serve(host: str, port: int, demo: bool, no_worker: bool) -> None:
     """Start the web server and a worker."""
     _check_port(host, port)
     open_store()
+    check_secret_key(must_match=False)
     from django.conf import settings
     from django.db import connections
     from granian import Granian
@@ -66,6 +68,8 @@ def worker(parent: int | None) -> None:
 
     if parent:
         _end_with(parent)
+    else:
+        check_secret_key(must_match=True)
     work_until_shutdown()
 
 

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -14,17 +16,26 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def open_store() -> None:
     """Set Django up, and create or migrate the database if it needs that."""
+    with store_as_it_is():
+        from evalsite.database import migrate
+
+        migrate()
+
+
+@contextmanager
+def store_as_it_is() -> Iterator[None]:
+    """Set Django up, and turn a fault of the database into a message."""
     import django
     from django.db import DatabaseError
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
     django.setup()
-    from evalsite import database
+    from evalsite.database import describe_fault
 
     try:
-        database.migrate()
+        yield
     except DatabaseError as error:
-        raise click.ClickException(database.describe_fault(error)) from None
+        raise click.ClickException(describe_fault(error)) from None
 
 
 def printable(text: str) -> str:
