@@ -54,7 +54,8 @@ PRESETS = {
         {
             "protocol": Protocol.CHAT,
             "url": "http://127.0.0.1:8080/v1",
-            "options": '{"chat_template_kwargs": {"enable_thinking": false}}',
+            "options": '{"response_format": {"type": "json_schema"},\n'
+            ' "chat_template_kwargs": {"enable_thinking": false}}',
         },
     ),
     "workflow": Preset(

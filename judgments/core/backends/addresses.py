@@ -8,6 +8,9 @@ from urllib.parse import parse_qsl, urlsplit, urlunsplit
 from judgments.core.errors import InputError, Problem
 
 PATHS = {"systemone": "/systemone", "chat": "/chat/completions", "decisions": "/decisions"}
+MALFORMED = Problem(
+    "The address is not a valid http or https address.", "Write it like https://example.com/v1.", field="url"
+)
 LINK_LOCAL = Problem(
     "The address is link-local, where cloud machines keep their credentials.",
     "Give the server's ordinary address.",
@@ -59,8 +62,7 @@ def _check(url: str) -> None:
     except ValueError:
         host, is_well_formed = "", False
     if not (is_well_formed and re.fullmatch(r"[\w.:%-]+", host) and url.isprintable() and " " not in url):
-        remedy = "Write it like https://example.com/v1."
-        raise InputError(Problem("The address is not a valid http or https address.", remedy, field="url"))
+        raise InputError(MALFORMED)
     if "@" in parts.netloc:
         raise InputError(Problem("The address holds a user name or password.", _KEY_REMEDY, field="url"))
     if any(_SECRET_PARAMETER.search(name) for name, _ in parse_qsl(parts.query, keep_blank_values=True)):

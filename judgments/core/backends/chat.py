@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any
 
 import msgspec
 
 from judgments.core.backends.http import HttpBackend, InvalidReplyError, accepted
+from judgments.core.cases import as_text
 from judgments.core.decisions import Failure, Reply, Request
 from judgments.core.questions import Answer, Question, YesNo, from_distribution
 
@@ -22,7 +24,10 @@ spelt as in "questions". Its value depends on the question's type:
 - "score": the "criteria" list the levels. Give an object with every level's position, counted from "0", \
 and the probability that it is right.
 Every probability is a number from 0 to 1. Those of one question add up to exactly 1; write 0 for an option \
-that you rule out."""
+that you rule out.
+
+Reply in this form, with a probability in place of each P:
+"""
 
 MOST_TOKENS = 16_384
 PROSE_TOKENS = 4_096
@@ -50,13 +55,17 @@ class ChatBackend(HttpBackend):
         # OpenAI's reasoning models refuse the name that every other server knows.
         limit = "max_completion_tokens" if self._is_openai else "max_tokens"
         fields: dict[str, Any] = {"model": self.spec.model, "temperature": 0, **self._thinking_off}
-        if request.prose is None:
-            fields |= {limit: _room_for_answers(request), "response_format": {"type": "json_object"}}
-        else:
-            fields[limit] = PROSE_TOKENS
-        case = msgspec.json.encode({"state": request.state, "questions": request.questions}).decode()
-        messages = [{"role": "system", "content": request.prose or PROMPT}, {"role": "user", "content": case}]
-        return msgspec.json.encode(self.with_options(fields) | {"messages": messages})
+        if request.prose is not None:
+            fields = self.with_options(fields | {limit: PROSE_TOKENS})
+            fields.pop("response_format", None)
+            return _body(fields, request.prose, as_text(request.state))
+        form = _form(request.questions)
+        # Room to write the form at one token a character, with several digits for each P.
+        room = min(MOST_TOKENS, 256 + len(form) + 4 * form.count(": P"))
+        fields = self.with_options(fields | {limit: room, "response_format": {"type": "json_object"}})
+        if fields.get("response_format") == {"type": "json_schema"}:
+            fields["response_format"] = _schema_format(request.questions)
+        return _body(fields, PROMPT + form, as_text({"state": request.state, "questions": request.questions}))
 
     def read(self, request: Request, document: dict[str, Any]) -> Reply:
         completion = msgspec.convert(document, _Document).choices[0]
@@ -91,12 +100,44 @@ class ChatBackend(HttpBackend):
         return {"reasoning_effort": "none"} if has_switch or self.url.port == OLLAMA_PORT else {}
 
 
-def _room_for_answers(request: Request) -> int:
-    """Enough tokens to write every name, even at one token a character."""
-    names = list(request.questions)
-    for question in request.questions.values():
-        names += [] if isinstance(question, YesNo) else question.options
-    return min(MOST_TOKENS, 256 + sum(map(len, names)) + 12 * len(names))
+def _body(fields: dict[str, Any], instructions: str, case: str) -> bytes:
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": case}]
+    return msgspec.json.encode(fields | {"messages": messages})
+
+
+def _form(questions: Mapping[str, Question]) -> str:
+    """The reply with P for each number. Without it a small model copies the case instead of answering."""
+
+    def braces(values: Mapping[str, str]) -> str:
+        pairs = (f"{msgspec.json.encode(key).decode()}: {value}" for key, value in values.items())
+        return "{" + ", ".join(pairs) + "}"
+
+    def blank(question: Question) -> str:
+        return "P" if isinstance(question, YesNo) else braces(dict.fromkeys(question.options, "P"))
+
+    return braces({name: blank(question) for name, question in questions.items()})
+
+
+def _schema_format(questions: Mapping[str, Question]) -> dict[str, Any]:
+    """Holds the model to the reply's keys. No schema can make its numbers add up."""
+
+    def holding(properties: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": [*properties],
+            "additionalProperties": False,
+        }
+
+    number = {"type": "number"}
+    answers = {
+        name: number if isinstance(question, YesNo) else holding(dict.fromkeys(question.options, number))
+        for name, question in questions.items()
+    }
+    return {
+        "type": "json_schema",
+        "json_schema": {"name": "answers", "strict": True, "schema": holding(answers)},
+    }
 
 
 def _written_object(text: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import httpx
 import msgspec
 from httpx_aiohttp import HttpxAiohttpClient
 
-from judgments.core.backends.addresses import LINK_LOCAL, full_address, is_link_local
+from judgments.core.backends.addresses import LINK_LOCAL, MALFORMED, full_address, is_link_local
 from judgments.core.backends.base import Backend, BackendSpec
 from judgments.core.backends.http_errors import failure_of_status
 from judgments.core.decisions import Failure, Reply, Request, Usage
@@ -38,8 +38,12 @@ class HttpBackend(Backend):
 
     def __init__(self, spec: BackendSpec, key: str | None, concurrency: int) -> None:
         self.spec = spec
-        self.url = httpx.URL(full_address(spec.protocol, spec.url or ""))
-        self.is_dashscope = self.url.host.endswith(".aliyuncs.com") or spec.key_variable == "DASHSCOPE_API_KEY"
+        try:
+            self.url = httpx.URL(full_address(spec.protocol, spec.url or ""))
+            host = self.url.host
+        except (httpx.InvalidURL, UnicodeError):
+            raise InputError(MALFORMED) from None
+        self.is_dashscope = host.endswith(".aliyuncs.com") or spec.key_variable == "DASHSCOPE_API_KEY"
         # Replies are asked for uncompressed, so that the cap on their size is a cap on memory.
         self.headers = httpx.Headers(
             {
