@@ -35,10 +35,7 @@ main.add_command(reports.report)
 main.add_command(imports.import_results)
 main.add_command(accounts.token)
 main.add_command(accounts.sign_in_link)
-<<<<<<< HEAD
 main.add_command(verdicts.judge)
-=======
 main.add_command(operations.backup)
 main.add_command(operations.restore)
 main.add_command(operations.check)
->>>>>>> 0b42c32 (Add backup, restore, check and the container set-up)
