@@ -166,7 +166,8 @@ def _check_counts(recording: Recording) -> None:
     counts = Counter(backend for backend, _, _ in recording.rows)
     names = [BASELINE, *(backend.name for backend in manifest.backends)]
     if sorted(counts) != sorted(names):
-        cause = f"The rows are of {listed(list(counts)) or 'no backend'}, and the manifest calls for {listed(names)}."
+        found = listed(list(counts)) or "no backend"
+        cause = f"The rows are of {found}, and the manifest calls for {listed(names)}."
         raise InputError(Problem(cause, _RECORD_AGAIN))
     wanted = manifest.fixtures * manifest.repeats
     causes = [

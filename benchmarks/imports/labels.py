@@ -12,6 +12,8 @@ from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem
 from judgments.core.questions import MAX_OPTIONS, Answer, Choice, YesNo
 
+Spans = dict[tuple[str, str], tuple[float, float]]
+
 
 def same_label(one: str, other: str) -> bool:
     meaning = as_boolean(one)
@@ -27,8 +29,9 @@ class Labels:
     # The keys of distributions, in the order in which they came.
     options: dict[str, float] = field(default_factory=dict)
     has_lone_probability: bool = False
-    # By backend and answer: the lowest and highest `probability` that came with it.
-    spans: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
+    # By backend and answer: the lowest and the highest number that came with it.
+    probability_spans: Spans = field(default_factory=dict)
+    score_spans: Spans = field(default_factory=dict)
 
     def add(self, gold: str | None, result: Result, backend: str) -> None:
         if gold is not None:
@@ -41,9 +44,10 @@ class Labels:
             self.has_lone_probability = True
             return
         self.answers.add(result.answer)
-        if (probability := result.probability) is not None:
-            low, high = self.spans.get((backend, result.answer), (probability, probability))
-            self.spans[backend, result.answer] = min(low, probability), max(high, probability)
+        for spans, number in [(self.probability_spans, result.probability), (self.score_spans, result.score)]:
+            if number is not None:
+                low, high = spans.get((backend, result.answer), (number, number))
+                spans[backend, result.answer] = min(low, number), max(high, number)
 
 
 class Reading:
@@ -57,9 +61,9 @@ class Reading:
         self.names = self._yes_no_names() if self.is_yes_no else _option_names(labels)
         if self.is_yes_no:
             self._check_probability_is_of_yes()
-        elif labels.has_lone_probability:
-            cause = f"A probability is that of yes, but the labels are {listed(sorted(labels.gold), 5)}."
-            raise InputError(Problem(cause, "Say which of two labels it is the probability of (--yes LABEL)."))
+            self._check_score_is_of_answer()
+        else:
+            self._check_probability_of_choice()
         gold, answers = ({self.names[label] for label in side} for side in (labels.gold, labels.answers))
         if gold and answers and gold.isdisjoint(answers):
             self.notes.append("No answer is spelt like any right label. Check that both use the same names.")
@@ -109,11 +113,7 @@ class Reading:
 
     def _check_probability_is_of_yes(self) -> None:
         """Beside an answer, a column called probability may be that of yes or that of the answer."""
-        seen: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for (backend, answer), span in self._labels.spans.items():
-            seen[backend][self.names[answer]] += span
-        for backend, by_answer in seen.items():
-            highest_no, lowest_yes = max(by_answer[NO], default=0), min(by_answer[YES], default=1)
+        for backend, highest_no, lowest_yes in self._gaps(self._labels.probability_spans):
             if highest_no > lowest_yes:
                 cause = f"“{backend}” says no at a probability of {highest_no} and yes at {lowest_yes}."
                 remedy = (
@@ -126,6 +126,33 @@ class Reading:
                     f"The answers of “{backend}” were cut between {highest_no} and {lowest_yes}. "
                     "The report cuts its probabilities at 0.5 until you set the threshold."
                 )
+
+    def _check_score_is_of_answer(self) -> None:
+        for backend, highest_no, lowest_yes in self._gaps(self._labels.score_spans):
+            if 0 < highest_no < min(lowest_yes, 0.5) and not self._labels.probability_spans:
+                self.notes.append(
+                    f"“{backend}” scores every no below 0.5. A score is read as how sure it was of its answer; "
+                    "if these are probabilities of yes, map their column to probability."
+                )
+
+    def _check_probability_of_choice(self) -> None:
+        """Beside an answer out of three or more, a probability can only be that answer's."""
+        labels = self._labels
+        is_in_doubt = labels.probability_spans and not labels.score_spans and len(set(self.names.values())) <= 2
+        if labels.has_lone_probability or is_in_doubt:
+            cause = f"A probability is that of yes, but the labels are {listed(sorted(labels.gold), 5)}."
+            remedy = (
+                "Say which of two labels it is the probability of (--yes LABEL). "
+                "If it is that of the row's answer, map its column to score."
+            )
+            raise InputError(Problem(cause, remedy))
+
+    def _gaps(self, spans: Spans) -> list[tuple[str, float, float]]:
+        """For each backend, the highest number beside a no and the lowest beside a yes."""
+        seen: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for (backend, answer), span in spans.items():
+            seen[backend][self.names[answer]] += span
+        return [(backend, max(by[NO], default=0), min(by[YES], default=1)) for backend, by in seen.items()]
 
 
 def _are_yes_no(labels: Labels) -> bool:

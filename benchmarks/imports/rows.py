@@ -167,7 +167,7 @@ def _python_literal(text: str) -> Any:
 
 def _option_names(columns: list[str]) -> list[str]:
     """The columns p_spam and p_ham hold the probabilities of spam and ham."""
-    shared = re.sub(r"[^_.: ]*$", "", os.path.commonprefix(columns))
+    shared = re.sub(r"[^_.: ]*$", "", os.path.commonprefix(columns))  # noqa: RUF071
     return [column.removeprefix(shared) for column in columns]
 
 

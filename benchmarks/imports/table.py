@@ -69,10 +69,6 @@ class Table:
         self._read(file, most_rows)
 
     @property
-    def case_count(self) -> int:
-        return len(self._cases)
-
-    @property
     def repeats(self) -> list[str | None]:
         """In natural order."""
         return sorted(self._repeats, key=lambda repeat: (repeat is not None, _natural(repeat or "")))
@@ -101,6 +97,9 @@ class Table:
         position = self._position_of(row.case, backend, row.repeat)
         if position in results:
             raise self._ambiguous(row, backend, unpack_result(results[position]).line)
+        if len(self._cases) * len(self.results) * len(self._repeats) > MAX_DECISIONS:
+            cause = f"Cases times backends times repeats come to more than the limit of {MAX_DECISIONS:,}."
+            raise _Hopeless(Problem(cause, "Check that the backends share their ids, or divide the file."))
         results[position] = _pack(result)
         self.labels.add(row.case.expected, result, backend)
         if result.failure:
@@ -133,9 +132,6 @@ class Table:
         packed = _pack(case)
         if position == len(self._cases):
             self._cases.append(packed)
-            if len(self._cases) * len(self.results) * len(self._repeats) > MAX_DECISIONS:
-                cause = f"Cases times backends times repeats come to more than the limit of {MAX_DECISIONS:,}."
-                raise _Hopeless(Problem(cause, "Check that the backends share their ids, or divide the file."))
         elif packed != self._cases[position]:
             self._cases[position] = _pack(_merged(_unpack_case(self._cases[position]), case))
         return position
@@ -175,7 +171,7 @@ def _merged(known: Case, case: Case) -> Case:
             setattr(known, field, new)
         elif new is not None and old != new and not (field == "expected" and same_label(old, new)):
             values = f"“{as_text(new)[:60]}” here and “{as_text(old)[:60]}” in an earlier row"
-            remedy = "Make them agree, or give different cases different ids."
+            remedy = "Make them agree, give different cases different ids, or choose another column."
             raise InputError(Problem(f"The case “{case.id[:80]}” has {values}.", remedy, field=field))
     return known
 

@@ -188,9 +188,9 @@ def _yes_or_no(value: Any, path: Path) -> str:
 
 
 def _fallback(value: Any) -> Any:
-    if value not in get_args(Fallback):
+    if (fallback := as_text(value).strip().lower()) not in get_args(Fallback):
         raise _Fault(("fallback",), f"“{value}” is not a fallback.", "Write deny, allow or escalate.")
-    return value
+    return fallback
 
 
 def _input_fields(value: Any) -> list[str] | None:

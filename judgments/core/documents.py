@@ -26,9 +26,8 @@ def read_document(text: str) -> Any:
     if len(text) > MAX_CHARACTERS:
         cause = f"It has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}."
         raise InputError(Problem(cause, "Shorten it; cases belong in a dataset."))
-    text = text.removeprefix("\ufeff")
     try:
-        value = _parse(text)
+        value = _parse(_unwrapped(text))
         _check_values(value)
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
@@ -60,7 +59,7 @@ def line_of(text: str, path: Sequence[str]) -> int | None:
     """The line of the last key of the path that is written in the document."""
     line = None
     with suppress(YAMLError, ValueError):
-        node = _compose(text.replace("\t", " "))
+        node = _compose(_unwrapped(text).replace("\t", " "))
         for step in path:
             pairs = node.value if isinstance(node, MappingNode) else []
             if not (found := [pair for pair in pairs if pair[0].value == step]):
@@ -70,19 +69,26 @@ def line_of(text: str, path: Sequence[str]) -> int | None:
     return line
 
 
+def _unwrapped(text: str) -> str:
+    """Without a byte-order mark, or the code fence that it was copied with. Lines keep their numbers."""
+    text = text.removeprefix("\ufeff")
+    opening = re.match(r"(\s*)```\w*", text)
+    return opening[1] + text[opening.end() :].rstrip().removesuffix("```") if opening else text
+
+
 def _parse(text: str) -> Any:
     json_fault = None
     try:
         return json.loads(text, object_pairs_hook=lambda pairs: _json_map(pairs, text))
     except json.JSONDecodeError as error:
-        remedy = "Check the commas, quotes and brackets there."
+        remedy = "Check the commas, quotes and brackets there; JSON has no comments."
         json_fault = Problem(f"This is not valid JSON: {error.msg}.", remedy, error.lineno)
     except ValueError:
         raise InputError(Problem("A number has too many digits.", "Put it in quotes.")) from None
     try:
         node = _compose(text)
     except (YAMLError, ValueError) as error:
-        raise InputError(json_fault if re.match(r'\s*\{\s*"', text) else _yaml_fault(error)) from None
+        raise InputError(json_fault if re.match(r'\s*\{\s*["/]', text) else _yaml_fault(error)) from None
     return None if node is None else _Expansion().value(node)
 
 
@@ -95,7 +101,7 @@ def _compose(text: str) -> Any:
 
 
 def _yaml_fault(error: Exception) -> Problem:
-    remedy = "Indent with spaces, and put quotes around text that holds “: ” or starts with a symbol."
+    remedy = "Use plain spaces, not tabs or no-break spaces, and put quotes around text that holds “: ”."
     if isinstance(error, MarkedYAMLError) and error.problem_mark:
         return Problem(f"This is not valid YAML: {error.problem}.", remedy, error.problem_mark.line + 1)
     return Problem(f"This is not valid YAML: {str(error).splitlines()[0]}.", remedy)

@@ -22,7 +22,8 @@ def counts(*args, **kwargs):
 
 def test_every_row_stays_in_the_denominator(imported):
     result = imported(
-        "expected,answer,status\na,a,ok\na,b,\na,a,abstained\na,,skipped\na,a,Timed out\nb,,ok\nb,,HTTP 429\n,a,ok"
+        "expected,answer,status\na,a,ok\na,b,\na,a,abstained\na,,skipped\n"
+        "a,a,Timed out\nb,,ok\nb,,HTTP 429\n,a,ok"
     )
     assert counts(result) == [1, 1, 1, 1, 3]
     assert figures(result)["unlabelled"] == 1
@@ -57,6 +58,12 @@ def test_any_two_labels_can_be_yes_and_no(imported):
 def test_a_recorded_yes_or_no_is_never_turned_round_by_its_score(imported):
     result = imported("expected,answer,score\nyes,true,0.3\nno,false,0.2\nno,maybe,0.9")
     assert counts(result) == [2, 1, 0, 0, 0]
+    assert "map their column to probability" in result.notes[0]
+
+
+def test_it_says_when_the_recorded_answers_were_cut_elsewhere(imported):
+    result = imported("expected,answer,probability\nyes,yes,0.9\nyes,no,0.7")
+    assert "cut between 0.7 and 0.9" in result.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -146,6 +153,7 @@ def test_the_order_of_rows_changes_no_figure(imported):
         ([{"expected": 0, "probabilities": [1.5, -0.5]}], 1, "outside 0 to 1"),
         ([{"expected": {"q": "a"}, "answer": "a"}], 1, "one plain value"),
         ("expected,probability\nspam,0.9\nham,0.1", None, "--yes LABEL"),
+        ("expected,answer,probability\nspam,spam,0.9\nham,ham,0.1", None, "--yes LABEL"),
         ("expected,answer,probability\nyes,yes,0.8\nno,no,0.9", None, "map the column to score"),
         ("wanted,answer\na,a", None, "--map expected=COLUMN"),
         ("expected,score\nyes,0.5", None, "--map probability=COLUMN"),

@@ -57,6 +57,11 @@ def test_a_built_in_area_needs_only_what_differs():
     assert definition.questions["allow"] == YesNo(usual.instructions, usual.criteria | {"true": "Fine"})
 
 
+def test_it_takes_text_that_was_copied_with_its_code_fence():
+    assert parse_definition(f"```yaml\n{FRAUD}fallback: Escalate\n```\n", "given").fallback == "escalate"
+    assert refusal(f"```yaml\n{FRAUD}fallback: maybe\n```").line == 6
+
+
 def test_it_follows_aliases_and_merges():
     text = "questions:\n  a: &q {type: noul, instructions: A}\n  b: {<<: *q, instructions: B}\n  c: *q"
     assert list(parse_definition(text, "given").questions.values()) == [YesNo("A"), YesNo("B"), YesNo("A")]
