@@ -9,6 +9,7 @@ from ninja import Field, Query, Router, Schema
 from benchmarks.reports.downloads import download
 from benchmarks.reports.selection import Selection
 from benchmarks.runs.models import Run
+from judgments.core.thresholds import Fallback
 
 router = Router(tags=["reports"])
 
@@ -20,6 +21,8 @@ class SelectionIn(Schema):
     threshold: float | None = None
     low: float | None = None
     high: float | None = None
+    minimum: float | None = None
+    fallback: Fallback | None = None
 
     def selection(self) -> Selection:
         return Selection.from_query(self.model_dump())

@@ -91,7 +91,7 @@ def _batches(
     run: Run, selection: Selection
 ) -> Iterator[tuple[Batch, dict[int, Case], list[Row], dict[int, Row]]]:
     """Each batch with its selected cases, their judged items and their calls."""
-    kinds = selection.kinds_in(run) if selection.kind else run.definition.area.kinds
+    kinds = selection.kinds_in(run, every_kind=True)
     batches = Batch.objects.filter(backend__run=run, done__gt=0).select_related("backend")
     for batch in batches.order_by("backend", "pk"):
         spec, sheet = batch.backend.spec, Sheet.objects.values_list(*Tables._fields).get(batch=batch)

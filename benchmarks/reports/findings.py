@@ -1,7 +1,8 @@
 """What a report comes to, in plain sentences: for the page, the exported file and the terminal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from benchmarks.calibration.held_out import splits_of
 from benchmarks.reports.frames import Frames, remembered
 from benchmarks.reports.outcomes import Outcome, judged, labelled
 from benchmarks.reports.pairs import Pair
@@ -62,20 +63,6 @@ def headline(report: Report) -> str:
     )
 
 
-def thresholds_in_force(report: Report) -> str:
-    low, high, minimum = (report["thresholds"][name] for name in ("low", "high", "minimum"))
-    parts = []
-    if high is not None:
-        parts.append(f"Yes means P(yes) ≥ {high:g}" + ("." if low == high else f"; no, below {low:g}."))
-    if minimum is not None:
-        parts.append(
-            f"A choice is enforced at a score of {minimum:g} or more."
-            if minimum
-            else "Every answer is enforced."
-        )
-    return " ".join(parts)
-
-
 def verdict_on(pair: Pair) -> str:
     if pair["winner"]:
         return f"{pair['winner']} is better"
@@ -118,13 +105,11 @@ def cautions(report: Report) -> list[str]:
 @remembered(keep=64)
 def misplaced_thresholds(frames: Frames, selection: Selection) -> list[MisplacedThreshold]:
     """Looks at the calibration split where there is one, so as not to use up the held-out data."""
-    split = "calibration" if "calibration" in frames.splits else selection.split
+    split = splits_of(frames).choosing
     found = []
     for kind in (kind for kind in selection.kinds_in(frames.run) if kind.is_yes_no):
         for name in frames.by_backend:
-            items = labelled(
-                judged(frames, name, Selection(selection.scenario, split, kind.name, selection.thresholds))
-            )
+            items = labelled(judged(frames, name, replace(selection, split=split, kind=kind.name)))
             items = items[items["group"] % (len(items) // HINT_ITEMS + 1) == 0]
             probability, gold_yes = items["probability"].to_numpy(), (items["gold"] == kind.yes).to_numpy()
             answered = items["probability"].notna().to_numpy()

@@ -13,6 +13,7 @@ from benchmarks.reports.report import Report, report_of
 from benchmarks.reports.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.charts import colour
+from judgments.core.thresholds import Thresholds
 from judgments.core.workflows import MEASURE_TITLES
 
 # The address of the cases that match some filters, or nothing where the page has no links.
@@ -70,7 +71,7 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "query": selection.as_query(),
         "frames": frames,
         "chart_captions": CHART_CAPTIONS,
-        "thresholds": findings.thresholds_in_force(report),
+        "thresholds": Thresholds(**report["thresholds"]),
         "headline": findings.headline(report),
         "cautions": findings.cautions(report),
         "misplaced": findings.misplaced_thresholds(frames, selection),
@@ -81,7 +82,7 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "kinds": {
             kind.title: rows(lambda each: each["kinds"].get(kind.name), kind=kind.name)  # noqa: B023
             for kind in area.kinds
-            if len(area.kinds) > 1 and [kind] != selection.kinds_in(run)
+            if len(area.kinds) > 1 and [kind.name] != [each.name for each in selection.kinds_in(run)]
         },
         "scenarios": {
             name: rows(lambda each: each["scenarios"].get(name), scenario=name)  # noqa: B023

@@ -1,5 +1,6 @@
 """One case of a run: its input and gold, and what each backend was sent and answered."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -13,7 +14,7 @@ from benchmarks.runs.models import Run, RunRecord
 
 def case_in_run(run: Run, position: int, selection: Selection) -> dict[str, Any]:
     case = get_object_or_404(run.dataset.stored_cases(), position=position).case
-    frames, kinds = frames_of(run), run.definition.area.kinds
+    frames, kinds = frames_of(run), replace(selection, kind="").kinds_in(run, every_kind=True)
     records = RunRecord.objects.filter(backend__in=run.backends.all(), position=position).select_related(
         "backend"
     )

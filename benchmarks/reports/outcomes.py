@@ -11,7 +11,7 @@ from benchmarks.reports.selection import Selection
 from judgments.core.errors import InputError
 from judgments.core.items import ItemStatus, Kind
 from judgments.core.statistics.arrays import Bools, Floats, Integers
-from judgments.core.thresholds import Thresholds
+from judgments.core.thresholds import DECIMALS, Thresholds
 
 # The category code of a missing label.
 NONE = -1
@@ -96,7 +96,11 @@ def scored(items: pd.DataFrame) -> tuple[Floats, Bools, Integers]:
     """The labelled answers that have a score, before any threshold: scores, whether right, and groups."""
     gold, score = _codes(items, "gold"), items["score"].to_numpy()
     keep = (gold != NONE) & ~np.isnan(score)
-    return score[keep].round(9), (_codes(items, "leaning") == gold)[keep], items["group"].to_numpy()[keep]
+    return (
+        score[keep].round(DECIMALS),
+        (_codes(items, "leaning") == gold)[keep],
+        items["group"].to_numpy()[keep],
+    )
 
 
 def _outcomes(items: pd.DataFrame, gold: Integers, decided: Integers) -> Integers:

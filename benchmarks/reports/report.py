@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from benchmarks.calibration.held_out import note_look
 from benchmarks.reports import pairs
 from benchmarks.reports.figures import (
     Figures,
@@ -39,12 +40,13 @@ def report_of(run: Run, selection: Selection | None = None) -> Report:
     if run.is_complete:
         _check(frames, selection)
     figures = _figures(frames, selection)
+    note_look(frames, selection)
     parts = {part.name: part for part in run.backends.all()}
     return {
         **summary_of(run),
         "selection": {"scenario": selection.scenario, "split": selection.split, "kind": selection.kind},
-        "thresholds": _thresholds(run, selection),
-        "fallback": run.definition.definition.fallback,
+        "thresholds": thresholds_in_force(run, selection),
+        "fallback": selection.kinds_in(run)[0].fallback,
         "options": run.settings,
         **figures,
         "backends": {
@@ -107,7 +109,7 @@ def _backend_figures(
     }
 
 
-def _thresholds(run: Run, selection: Selection) -> dict[str, float | None]:
+def thresholds_in_force(run: Run, selection: Selection) -> dict[str, float | None]:
     """Those in force: the selection's, else the run's, else the definition's own."""
     own, kinds = Thresholds(), selection.kinds_in(run)
     for kind in kinds:

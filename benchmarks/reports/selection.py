@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, get_args
 from urllib.parse import urlencode
+
+from msgspec.structs import replace
 
 from benchmarks.runs.models import Run
 from judgments.core.errors import InputError, Problem
 from judgments.core.items import Kind
-from judgments.core.thresholds import Thresholds
+from judgments.core.thresholds import Fallback, Thresholds
 
 
 @dataclass(frozen=True)
@@ -19,47 +21,46 @@ class Selection:
     split: str = ""
     kind: str = ""
     thresholds: Thresholds = Thresholds()  # noqa: RUF009
+    # In place of the definition's own.
+    fallback: Fallback | None = None
 
     @classmethod
     def from_query(cls, query: Mapping[str, Any]) -> Self:
-        threshold, low, high = (_number(query, name) for name in ("threshold", "low", "high"))
+        threshold, low, high, minimum = (
+            number_in(query, name) for name in ("threshold", "low", "high", "minimum")
+        )
         if (low is None) != (high is None):
             raise InputError("A band needs both its cuts, low and high.")
+        if (fallback := query.get("fallback") or None) not in (None, *get_args(Fallback)):
+            raise InputError(Problem("It is one of deny, allow and escalate.", field="fallback"))
         band = None if low is None or high is None else (low, high)
         scenario, split, kind = (query.get(name) or "" for name in ("scenario", "split", "kind"))
-        return cls(scenario, split, kind, Thresholds.parse(threshold, band))
+        return cls(scenario, split, kind, Thresholds.parse(threshold, band, minimum), fallback)
 
     @property
-    def threshold_query(self) -> dict[str, float | None]:
+    def policy_query(self) -> dict[str, Any]:
         cuts = self.thresholds
-        if cuts.minimum is not None:
-            return {"threshold": cuts.minimum}
-        return {} if cuts.high is None else {"low": cuts.low, "high": cuts.high}
+        parts = {"low": cuts.low, "high": cuts.high, "minimum": cuts.minimum, "fallback": self.fallback}
+        return {name: str(value) for name, value in parts.items() if value is not None}
 
     def as_query(self, **more: Any) -> str:
-        parts = {
-            "scenario": self.scenario,
-            "split": self.split,
-            "kind": self.kind,
-            **self.threshold_query,
-            **more,
-        }
-        return urlencode({name: value for name, value in parts.items() if value != ""})
+        parts = {"scenario": self.scenario, "split": self.split, "kind": self.kind, **self.policy_query, **more}
+        return urlencode({name: value for name, value in parts.items() if value not in ("", None)})
 
-    def kinds_in(self, run: Run) -> list[Kind]:
+    def kinds_in(self, run: Run, *, every_kind: bool = False) -> list[Kind]:
         area = run.definition.area
         if not self.kind:
-            return area.headline
-        if chosen := [kind for kind in area.kinds if kind.name == self.kind]:
-            return chosen
-        names = ", ".join(kind.name for kind in area.kinds)
-        raise InputError(f"{run} scores nothing called “{self.kind}”. It has: {names}.")
+            chosen = area.kinds if every_kind else area.headline
+        elif not (chosen := [kind for kind in area.kinds if kind.name == self.kind]):
+            names = ", ".join(kind.name for kind in area.kinds)
+            raise InputError(f"{run} scores nothing called “{self.kind}”. It has: {names}.")
+        return [replace(kind, fallback=self.fallback or kind.fallback) for kind in chosen]
 
     def thresholds_in(self, run: Run) -> Thresholds:
         return self.thresholds.over(run.options.thresholds)
 
 
-def _number(query: Mapping[str, Any], name: str) -> float | None:
+def number_in(query: Mapping[str, Any], name: str) -> float | None:
     if (text := query.get(name)) in (None, ""):
         return None
     try:

@@ -28,22 +28,28 @@ class Lane:
         self.run, self.spec, self.finish = run, spec, finish
         self.area, self.options = run.definition.area, run.options
         self.throttle = throttle_for(spec)
+        # The baseline has none.
+        self.backend: Backend | None = None
         self.activity = ""
         self.stopped_because = ""
 
-    async def work(self, claims: AsyncIterator[Claim], key: str | None, may_call: asyncio.Event) -> None:
-        if self.spec.is_baseline:
-            async for claim in claims:
-                for position, case in claim.cases.items():
-                    self.finish(claim, Finished(position, case, Decision()))
-            return
-        backend = connect(self.spec, key, self.options.concurrency)
-        try:
-            await backend.prepare(lambda activity: setattr(self, "activity", activity))
+    async def get_ready(self, key: str | None) -> None:
+        if not self.spec.is_baseline:
+            self.backend = connect(self.spec, key, self.options.concurrency)
+            await self.backend.prepare(lambda activity: setattr(self, "activity", activity))
             self.activity = ""
-            await self._ask(backend, claims, may_call)
-        finally:
-            await backend.close()
+
+    async def work(self, claims: AsyncIterator[Claim], may_call: asyncio.Event) -> None:
+        if self.backend:
+            await self._ask(self.backend, claims, may_call)
+            return
+        async for claim in claims:
+            for position, case in claim.cases.items():
+                self.finish(claim, Finished(position, case, Decision()))
+
+    async def close(self) -> None:
+        if self.backend:
+            await self.backend.close()
 
     async def _ask(self, backend: Backend, claims: AsyncIterator[Claim], may_call: asyncio.Event) -> None:
         slots = min(self.options.concurrency, backend.max_concurrency or self.options.concurrency)

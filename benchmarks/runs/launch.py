@@ -20,6 +20,7 @@ from judgments.core.backends.connect import check_can_answer
 from judgments.core.cases import Case
 from judgments.core.errors import InputError, Problem, Problems
 from judgments.core.questions import Choice
+from judgments.core.workflows import task_gold
 from judgments.definitions.models import DefinitionVersion
 
 MIN_BATCH_CASES, MAX_BATCH_CASES = 50, 1000
@@ -72,6 +73,7 @@ def plan(
         )
     batch_cases = min(max(dataset.case_count // BATCHES_WANTED, MIN_BATCH_CASES), MAX_BATCH_CASES)
     has_baseline = any(spec.is_baseline for spec in specs)
+    has_workflow = any(spec.protocol == "workflow" for spec in specs)
     stretches: list[Stretch] = []
     requests = answer_options = 0
     problems, seen = Problems(), set()
@@ -81,6 +83,8 @@ def plan(
             area.items(case, {})
             if has_baseline:
                 area.baseline(case)
+            if has_workflow:
+                task_gold(case)
         except InputError as error:
             new = [problem for problem in error.problems if problem not in seen]
             seen.update(new)

@@ -9,7 +9,7 @@ import logging
 import statistics
 import time
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
@@ -79,51 +79,63 @@ class Shift:
         self.may_call = asyncio.Event()
 
     async def work(self) -> None:
-        steady_the_clock()
-        self.may_call.set()
-        lanes = [asyncio.create_task(self._drive(backend, lane)) for backend, lane in self.lanes.items()]
-        tasks = [*lanes, asyncio.create_task(self._watch_lag())]
+        deciding = asyncio.create_task(self._decide_everything())
         try:
-            await self._keep_books(lanes)
+            await self._keep_books(deciding)
         except Exception as error:
             logger.exception("%s could not store its results", self.ledger.run)
             self.unwritten.clear()
             for backend in self.lanes:
                 await self._stop(backend, f"Results could not be stored: {error}")
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+            deciding.cancel()
+            await asyncio.wait([deciding])
+            await asyncio.gather(*(lane.close() for lane in self.lanes.values()))
             await self._store()
             await self._database(self.ledger.release)
 
-    async def _keep_books(self, lanes: list[asyncio.Task[None]]) -> None:
-        while not self.should_stop() and await self._database(self.ledger.check_in):
-            if all(lane.done() for lane in lanes):
-                return
-            await asyncio.wait(lanes, timeout=STORE_EVERY_S)
-            await self._store()
+    async def _keep_books(self, deciding: asyncio.Task[None]) -> None:
+        while not deciding.done() and not self.should_stop() and await self._database(self.ledger.check_in):
             self.may_call.set()
+            await asyncio.wait([deciding], timeout=STORE_EVERY_S)
+            await self._store()
             for backend, lane in self.lanes.items():
                 if backend.activity != lane.activity:
                     backend.activity = lane.activity
                     await self._database(self.ledger.note, backend, activity=lane.activity)
 
-    async def _drive(self, backend: RunBackend, lane: Lane) -> None:
+    async def _decide_everything(self) -> None:
+        # Loading a library or a model stalls the loop, so every backend is ready before any call is timed.
+        await asyncio.gather(*(self._or_stop(backend, self._get_ready) for backend in self.lanes))
+        steady_the_clock()
+        ready = [backend for backend, lane in self.lanes.items() if not lane.stopped_because]
+        watcher = asyncio.create_task(self._watch_lag())
         try:
-            key = await self._database(key_for, backend.spec)
-            await lane.work(self._claims(backend), key, self.may_call)
+            await asyncio.gather(*(self._or_stop(backend, self._drive) for backend in ready))
+        finally:
+            watcher.cancel()
+
+    async def _get_ready(self, backend: RunBackend) -> None:
+        await self.lanes[backend].get_ready(await self._database(key_for, backend.spec))
+
+    async def _drive(self, backend: RunBackend) -> None:
+        await self.lanes[backend].work(self._claims(backend), self.may_call)
+        if len(self.lags_ms) > 1:
+            lag_ms = statistics.quantiles(self.lags_ms, n=20, method="inclusive")[-1]
+            await self._database(self.ledger.note_lag, backend, lag_ms)
+
+    async def _or_stop(self, backend: RunBackend, step: Callable[[RunBackend], Awaitable[None]]) -> None:
+        """Whatever goes wrong stops this backend alone, and the run says why."""
+        lane = self.lanes[backend]
+        try:
+            await step(backend)
         except InputError as error:
             lane.stopped_because = str(error)
         except Exception as error:
             logger.exception("%s failed on backend %s", self.ledger.run, backend.pk)
-            lane.stopped_because = (
-                f"Evalsite itself failed ({type(error).__name__}); the worker's log says more."
-            )
+            lane.stopped_because = f"Evalsite itself failed ({type(error).__name__}); its log says more."
         if lane.stopped_because:
             await self._stop(backend, lane.stopped_because)
-        if len(self.lags_ms) > 1:
-            await self._database(self.ledger.note_lag, backend, statistics.quantiles(self.lags_ms, n=20)[-1])
 
     async def _claims(self, backend: RunBackend) -> AsyncIterator[Claim]:
         while not self.should_yield() and (claim := await self._database(self.ledger.claim, backend)):

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from evalsite.cli import accounts, imports, reports, runs, serve, verdicts, operations
+from evalsite.cli import accounts, calibration, imports, operations, reports, runs, serve, verdicts
 from evalsite.cli.terminal import printable
 from judgments.core.errors import InputError
 
@@ -32,6 +32,7 @@ main.add_command(runs.compare)
 main.add_command(runs.resume)
 main.add_command(runs.runs)
 main.add_command(reports.report)
+main.add_command(calibration.calibrate)
 main.add_command(imports.import_results)
 main.add_command(accounts.token)
 main.add_command(accounts.sign_in_link)

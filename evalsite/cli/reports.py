@@ -8,7 +8,7 @@ import click
 
 from evalsite.cli.terminal import json_option, open_store, print_json, printable
 from judgments.core.errors import InputError
-from judgments.core.thresholds import Thresholds
+from judgments.core.thresholds import Fallback, Thresholds
 
 if TYPE_CHECKING:
     from benchmarks.reports.selection import Selection
@@ -37,6 +37,10 @@ output_option = click.option(
     help="Also write a .json, .jsonl, .csv or .html file.",
 )
 
+fallback_option = click.option(
+    "--fallback", type=click.Choice(["deny", "allow", "escalate"]), help="What a guard does without a decision."
+)
+
 
 def threshold_options(command: Callable[..., None]) -> Callable[..., None]:
     threshold = click.option(
@@ -49,6 +53,10 @@ def threshold_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command()
 @click.argument("number", metavar="RUN")
 @threshold_options
+@click.option(
+    "--minimum", type=float, help="The least score of a choice alone, leaving yes/no cuts as they are."
+)
+@fallback_option
 @click.option("--scenario", default="", help="Only the cases of this scenario.")
 @click.option("--split", default="", help="Only the cases of this split.")
 @click.option(
@@ -62,6 +70,8 @@ def report(
     number: str,
     threshold: float | None,
     band: tuple[float, float] | None,
+    minimum: float | None,
+    fallback: Fallback | None,
     scenario: str,
     split: str,
     kind: str,
@@ -71,12 +81,15 @@ def report(
     as_json: bool,
 ) -> None:
     """Read a stored run, at any threshold. It calls no backend."""
-    thresholds = Thresholds.parse(threshold, band)
+    thresholds = Thresholds.parse(threshold, band, minimum)
     open_store()
     from benchmarks.reports.selection import Selection
     from benchmarks.runs.models import Run
 
-    selection, other = Selection(scenario, split, kind, thresholds), Run.numbered(versus) if versus else None
+    selection, other = (
+        Selection(scenario, split, kind, thresholds, fallback),
+        Run.numbered(versus) if versus else None,
+    )
     print_report(Run.numbered(number), selection, as_json=as_json, output=output, require=require, versus=other)
 
 

@@ -8,7 +8,7 @@ import msgspec
 from judgments.core.cases import NO, YES
 from judgments.core.decisions import Reply
 from judgments.core.questions import Answer
-from judgments.core.thresholds import Fallback, Thresholds
+from judgments.core.thresholds import DECIMALS, Fallback, Thresholds
 
 
 class ItemStatus(StrEnum):
@@ -75,14 +75,13 @@ class Item(msgspec.Struct, omit_defaults=True):
         if answer is None:
             return cls(kind.name, key, gold, ItemStatus.ERROR)
         if answer.probability is not None:
-            # Backends emit values such as 0.47000000000000003, which must tie with 0.47.
-            return cls.of_probability(kind, key, gold, round(answer.probability, 9))
+            return cls.of_probability(kind, key, gold, round(answer.probability, DECIMALS))
         if answer.refused or answer.pick is None:
             return cls(kind.name, key, gold, ItemStatus.ABSTAINED)
         label = {YES: kind.yes, NO: kind.no}.get(answer.pick, answer.pick)
         if (score := answer.probability_of_pick) is None:
             return cls(kind.name, key, gold, ItemStatus.ANSWERED, label)
-        score = round(score, 9)
+        score = round(score, DECIMALS)
         is_sure = kind.thresholds.minimum is None or kind.thresholds.is_sure(score)
         status = ItemStatus.ANSWERED if is_sure else ItemStatus.ABSTAINED
         return cls(kind.name, key, gold, status, label, score, brier=_squared_error(answer, gold))

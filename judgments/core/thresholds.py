@@ -9,6 +9,14 @@ from judgments.core.errors import InputError
 # What a guard does with a case that the backend did not decide.
 Fallback = Literal["deny", "allow", "escalate"]
 
+# Probabilities are rounded to this, because backends emit 0.47000000000000003 for 0.47.
+DECIMALS = 9
+
+
+def just_above(probability: float) -> float:
+    """The lowest cut that this probability does not reach."""
+    return round(probability + 10.0**-DECIMALS, DECIMALS)
+
 
 class Thresholds(msgspec.Struct, frozen=True, omit_defaults=True):
     """A part that is None leaves the definition's own gate in place."""
@@ -20,19 +28,33 @@ class Thresholds(msgspec.Struct, frozen=True, omit_defaults=True):
     minimum: float | None = None
 
     @classmethod
-    def parse(cls, threshold: float | None = None, band: tuple[float, float] | None = None) -> Self:
-        if threshold is not None and band is not None:
+    def parse(
+        cls,
+        threshold: float | None = None,
+        band: tuple[float, float] | None = None,
+        minimum: float | None = None,
+    ) -> Self:
+        """A threshold sets every part at once; a band and a minimum set their own."""
+        if threshold is not None and (band is not None or minimum is not None):
             raise InputError("Give a threshold or a band, not both.")
-        if band is not None:
-            # A cut above 1 is how a band says that it never answers yes.
-            if not 0 <= band[0] <= band[1] <= 2 or band[0] > 1.01:
-                raise InputError(
-                    f"A band is two probabilities, the lower first, not {band[0]} and {band[1]}."
-                )
-            return cls(low=band[0], high=band[1])
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise InputError(f"A threshold lies between 0 and 1, and {threshold} does not.")
-        return cls(low=threshold, high=threshold, minimum=threshold)
+        for single in (threshold, minimum):
+            if single is not None and not 0 <= single <= 1:
+                raise InputError(f"A threshold lies between 0 and 1, and {single} does not.")
+        if band is None:
+            return cls(threshold, threshold, minimum if threshold is None else threshold)
+        if not 0 <= band[0] <= band[1] <= just_above(1):
+            raise InputError(f"A band is two probabilities, the lower first, not {band[0]} and {band[1]}.")
+        return cls(*band, minimum)
+
+    def __str__(self) -> str:
+        sentences = []
+        if self.high is not None:
+            no = "" if self.low == self.high else f", and no lies below {self.low:.10g}"
+            sentences.append(f"Yes means P(yes) ≥ {self.high:.10g}{no}.")
+        if self.minimum is not None:
+            scores = f"a score of {self.minimum:.10g} or more" if self.minimum else "any score"
+            sentences.append(f"A choice is enforced at {scores}.")
+        return " ".join(sentences)
 
     def over(self, other: "Thresholds") -> "Thresholds":
         """These thresholds, with the other's wherever these say nothing."""

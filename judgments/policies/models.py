@@ -1,7 +1,13 @@
-from django.db import models
+from typing import Any, Self
 
+from django.db import models, transaction
+from django.urls import reverse
+
+from judgments.core.errors import InputError, Problem
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
+
+MAX_NAME = 200
 
 
 class PolicyVersion(models.Model):
@@ -30,6 +36,35 @@ class PolicyVersion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} v{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("policy", args=[self.pk])
+
+    @classmethod
+    def store(cls, name: str, **fields: Any) -> Self:
+        """The next version under this name."""
+        if not 0 < len(name := name.strip()) <= MAX_NAME or not name.isprintable():
+            raise InputError(Problem(f"A policy needs a name of up to {MAX_NAME} characters.", field="name"))
+        with transaction.atomic():
+            latest = cls.objects.filter(name=name).order_by("-number").first()
+            return cls.objects.create(name=name, number=latest.number + 1 if latest else 1, **fields)
+
+    def described(self) -> dict[str, Any]:
+        return {
+            "id": self.pk,
+            "name": self.name,
+            "version": self.number,
+            "definition": self.definition_id,
+            "kind": self.kind,
+            "served_model": self.served_model or None,
+            "thresholds": {"low": self.low, "high": self.high, "minimum": self.minimum},
+            "fallback": self.fallback,
+            "certified": self.is_certified,
+            "stand_in": self.is_stand_in,
+            "evidence": self.evidence,
+            "created_by": self.created_by,
+            "created_at": self.created_at,
+        }
 
     @property
     def thresholds(self) -> Thresholds:

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from judgments.policies import pages
+
+urlpatterns = [
+    path("policies/", pages.policies, name="policies"),
+    path("policies/<int:policy_id>/", pages.policy, name="policy"),
+]

@@ -1,0 +1,68 @@
+"""A calibration as one plain document, for the page, the API and the command."""
+
+from dataclasses import asdict
+from typing import Any
+
+from benchmarks.calibration import held_out
+from benchmarks.calibration.certifying import Certification, Targets, certify
+from benchmarks.calibration.effects import effects, empirical
+from benchmarks.calibration.models import Look
+from benchmarks.calibration.subject import Subject
+from judgments.core.figures_as_text import percent
+from judgments.core.thresholds import Thresholds
+
+
+def calibrate(subject: Subject, targets: Targets, *, confirm: bool = False) -> dict[str, Any]:
+    """With `confirm`, a certified threshold is also tried on the held-out split, which counts as a look."""
+    run, found = subject.run, certify(subject, targets)
+    held_out.note(run, Look.At.CERTIFICATE, subject.backend, subject.selection, targets)
+    cuts = found.thresholds or Thresholds()
+    is_one_cut = len({cuts.low, cuts.high, cuts.minimum} - {None}) == 1
+    return {
+        "run": str(run.pk),
+        "dataset": {"name": run.dataset.name, "version": run.dataset.number, "sha256": run.dataset.sha256},
+        "backend": subject.backend,
+        "kind": subject.kind.name,
+        "scenario": subject.selection.scenario or None,
+        "stand_in": subject.is_stand_in,
+        "targets": asdict(targets),
+        "delta": found.delta,
+        "fallback": subject.kind.fallback,
+        "finding": _finding(subject, targets, found),
+        "certified": found.thresholds is not None,
+        "band": None if cuts.high is None else [cuts.low, cuts.high],
+        "threshold": _one_cut(cuts) if is_one_cut else None,
+        "minimum": cuts.minimum,
+        "more_labels": found.advice and found.advice.more_labels,
+        "outlook": found.advice and found.advice.outlook,
+        "why_not": found.why_not,
+        "groups": found.groups,
+        "floor": found.floor,
+        "splits": asdict(subject.splits),
+        "missing": subject.missing,
+        "observed": found.thresholds and effects(subject, found.thresholds),
+        "held_out": confirmed(subject, found.thresholds) if confirm and found.thresholds else None,
+        "empirical": empirical(subject, targets.max_error),
+        "attempts": held_out.count(run, Look.At.CERTIFICATE),
+        "held_out_looks": held_out.count(run, Look.At.HELD_OUT),
+    }
+
+
+def confirmed(subject: Subject, thresholds: Thresholds) -> dict[str, Any] | None:
+    """A frozen setting on the held-out split, if there is one."""
+    if subject.splits.held_out is None:
+        return None
+    held_out.note(subject.run, Look.At.HELD_OUT, thresholds)
+    return effects(subject, thresholds, subject.splits.held_out)
+
+
+def _one_cut(cuts: Thresholds) -> float | None:
+    cut = cuts.minimum if cuts.high is None else cuts.high
+    return cut if cut is not None and cut <= 1 else None
+
+
+def _finding(subject: Subject, targets: Targets, found: Certification) -> str:
+    if found.thresholds is None:
+        return f"Not certified for {targets}: {found.advice}."
+    coverage = percent(effects(subject, found.thresholds)["coverage"])
+    return f"Certified for {targets}: {subject.backend} can decide about {coverage} of cases by itself."

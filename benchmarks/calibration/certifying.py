@@ -1,0 +1,139 @@
+"""From a target error to a certified threshold, or to an honest "not certified"."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from benchmarks.calibration.subject import Subject
+from benchmarks.reports.frames import Frames, remembered
+from benchmarks.reports.outcomes import scored
+from benchmarks.reports.selection import number_in
+from judgments.core.errors import InputError
+from judgments.core.statistics.bands import certify_band
+from judgments.core.statistics.certification import certify_threshold
+from judgments.core.statistics.targets import Advice, check_shares
+from judgments.core.thresholds import DECIMALS, Thresholds, just_above
+
+OBSTACLES = {
+    "fallback_mistakes": "The failed calls alone, once the fallback is applied to them, use up the target.",
+    "confident_mistakes": "Too many cases that should be stopped were given full confidence.",
+    "no_single_cut": "No single cut keeps both promises. A band would need the fallback “escalate”.",
+}
+
+
+@dataclass(frozen=True)
+class Targets:
+    max_error: float | None = None
+    max_false_approvals: float | None = None
+    max_false_blocks: float | None = None
+
+    def __post_init__(self) -> None:
+        check_shares(**asdict(self))
+        if (self.max_error is None) == (self.max_false_approvals is None and self.max_false_blocks is None):
+            raise InputError("State either the highest error, or the highest false approvals and false blocks.")
+
+    @classmethod
+    def from_percentages(cls, query: Mapping[str, Any]) -> Self | None:
+        given = [number_in(query, name) for name in ("error", "approvals", "blocks")]
+        if given == [None] * 3:
+            return None
+        if not all(value is None or 0 < value < 100 for value in given):
+            raise InputError("A target is a percentage above 0 and below 100.")
+        return cls(*(value and round(value / 100, 12) for value in given))
+
+    @property
+    def percentages(self) -> dict[str, str]:
+        shares = {
+            "error": self.max_error,
+            "approvals": self.max_false_approvals,
+            "blocks": self.max_false_blocks,
+        }
+        return {name: f"{share * 100:.10g}" for name, share in shares.items() if share}
+
+    def __str__(self) -> str:
+        words = {"error": "error on enforced cases", "approvals": "false approvals", "blocks": "false blocks"}
+        return " and ".join(f"at most {value}% {words[name]}" for name, value in self.percentages.items())
+
+
+@dataclass(frozen=True)
+class Certification:
+    # None unless certified.
+    thresholds: Thresholds | None
+    delta: float
+    groups: int
+    # The fewest groups that could ever certify, were none of them a mistake.
+    floor: int
+    advice: Advice | None
+    why_not: str | None
+
+
+def certify(subject: Subject, targets: Targets) -> Certification:
+    return _certify(subject.frames, subject, targets)
+
+
+@remembered(keep=16)
+def _certify(frames: Frames, subject: Subject, targets: Targets) -> Certification:
+    if targets.max_error is not None:
+        return _by_enforced_error(subject, targets.max_error)
+    if not subject.is_guard:
+        raise InputError(
+            "False approvals and blocks belong to a yes/no guard. State the highest error instead."
+        )
+    return _by_both_sides(subject, targets)
+
+
+def _by_enforced_error(subject: Subject, max_error: float) -> Certification:
+    items = subject.items()
+    if (items["decided"].notna() & items["score"].isna()).any():
+        raise InputError(
+            f"Some of {subject.backend}'s answers have no score, so no threshold can hold them back."
+        )
+    found = certify_threshold(*scored(items), max_error=max_error)
+    thresholds = why_not = None
+    if (least := found.threshold) is not None:
+        # A yes/no answer scores max(p, 1 - p), so the least score makes a band around one half.
+        high = max(least, 0.5)
+        band = _band(subject, min(just_above(1 - high), high), high)
+        thresholds = subject.fitted(Thresholds(*band, least))
+    elif found.groups < found.floor:
+        why_not = (
+            f"Even without a mistake it takes {found.floor:,} enforced groups; there are {found.groups:,}."
+        )
+    return Certification(thresholds, found.delta, found.groups, found.floor, found.advice, why_not)
+
+
+def _by_both_sides(subject: Subject, targets: Targets) -> Certification:
+    items, kind = subject.items(), subject.kind
+    if (items["decided"].notna() & items["probability"].isna()).any():
+        raise InputError(f"Some of {subject.backend}'s answers have no probability, so no cut can move them.")
+    p_yes, allows_on_yes = items["probability"].to_numpy(), kind.allow == kind.yes
+    found = certify_band(
+        p_yes if allows_on_yes else (1 - p_yes).round(DECIMALS),
+        items["gold_allow"].to_numpy(),
+        items["group"].to_numpy(),
+        max_false_approvals=targets.max_false_approvals,
+        max_false_blocks=targets.max_false_blocks,
+        fallback=kind.fallback,
+    )
+    sides = {"stopped": found.false_approvals, "let through": found.false_blocks}
+    thresholds, why_not = None, OBSTACLES.get(found.obstacle or "")
+    if found.band:
+        low, high = found.band
+        cuts = (low, high) if allows_on_yes else (just_above(1 - high), just_above(1 - low))
+        thresholds = Thresholds(*_band(subject, *cuts))
+    elif found.obstacle == "too_few_labels":
+        why_not = " ".join(
+            f"Even without a mistake it takes {side.floor:,} groups with a case that should be {fate}; "
+            f"there are {side.groups:,}."
+            for fate, side in sides.items()
+            if side and side.groups < side.floor
+        )
+    floor = max(side.floor for side in sides.values() if side)
+    return Certification(thresholds, found.delta, found.groups, floor, found.advice, why_not)
+
+
+def _band(subject: Subject, no_below: float, yes_from: float) -> tuple[float, float]:
+    """The same decisions in the kind's own convention, where the lower cut may itself be a no."""
+    if subject.kind.no_at_low and no_below != yes_from:
+        return max(round(no_below - 10**-DECIMALS, DECIMALS), 0), yes_from
+    return no_below, yes_from

@@ -1,0 +1,52 @@
+"""Which split chooses a threshold and which confirms it, and how often each has been asked."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from benchmarks.calibration.models import Look
+from benchmarks.reports.frames import Frames
+from benchmarks.reports.selection import Selection
+from benchmarks.runs.models import Run
+from judgments.core.cases import digest
+
+# In order of preference.
+CHOOSING_NAMES = ("calibration", "calib", "cal", "validation", "valid", "val", "dev", "train")
+HELD_OUT_NAMES = ("test", "held-out", "held_out", "heldout", "holdout", "eval")
+
+
+@dataclass(frozen=True)
+class Splits:
+    # Empty for all cases; then nothing is held out.
+    choosing: str
+    held_out: str | None
+
+
+def splits_of(frames: Frames, choosing: str = "") -> Splits:
+    """Goes by the splits' usual names, unless the choosing one is given."""
+    choosing = choosing or _first_named(frames.splits, CHOOSING_NAMES) or ""
+    others = [name for name in frames.splits if name != choosing]
+    held_out = _first_named(others, HELD_OUT_NAMES)
+    if not choosing and held_out and len(others) > 1:
+        choosing = next(name for name in others if name != held_out)
+    return Splits(choosing, (held_out or next(iter(others), None)) if choosing else None)
+
+
+def note_look(frames: Frames, selection: Selection) -> None:
+    """Reading held-out cases at a threshold of the reader's choosing consults them."""
+    held_out, cuts = splits_of(frames).held_out, selection.thresholds
+    if held_out and selection.split in ("", held_out) and (cuts.high is not None or cuts.minimum is not None):
+        note(frames.run, Look.At.HELD_OUT, cuts)
+
+
+def note(run: Run, at: Look.At, *question: Any) -> None:
+    Look.objects.get_or_create(dataset_id=run.dataset_id, at=at, question=digest([run.key, *question]))
+
+
+def count(run: Run, at: Look.At) -> int:
+    """Over every version of the dataset, since a corrected file holds much the same cases."""
+    return Look.objects.filter(dataset__name=run.dataset.name, at=at).count()
+
+
+def _first_named(splits: list[str], names: tuple[str, ...]) -> str | None:
+    by_name = {split.strip().casefold(): split for split in splits}
+    return next((by_name[name] for name in names if name in by_name), None)

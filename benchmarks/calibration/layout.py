@@ -1,0 +1,92 @@
+"""What the threshold page and its parts are asked for, and what they show."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from django.urls import reverse
+
+from benchmarks.calibration import held_out
+from benchmarks.calibration.certifying import Targets, certify
+from benchmarks.calibration.effects import effects
+from benchmarks.calibration.models import Look
+from benchmarks.calibration.subject import Subject
+from benchmarks.reports.case_lists import default_backend
+from benchmarks.reports.frames import frames_of
+from benchmarks.reports.report import thresholds_in_force
+from benchmarks.reports.selection import Selection
+from benchmarks.runs.models import Run
+from judgments.core.thresholds import Thresholds
+
+USUAL_TARGET = 0.05
+REQUESTS = 1000
+# Each fate's title, its colour among the outcomes, and the view that lists its cases.
+FATES = {
+    "right": ("Handled rightly", "correct", "correct"),
+    "wrong": ("Handled wrongly", "mistakes", "mistakes"),
+    "wrongly_approved": ("Wrongly approved", "mistakes", "false_approvals"),
+    "wrongly_blocked": ("Wrongly blocked", "errors", "false_blocks"),
+    "to_a_person": ("Sent to a person", "abstained", "undecided"),
+}
+
+
+def chosen_in(run: Run, query: Mapping[str, Any]) -> tuple[str, Selection]:
+    """The backend and selection, with the first question where none is named."""
+    selection = Selection.from_query(query)
+    kind = selection.kind or run.definition.area.kinds[0].name
+    return query.get("backend") or default_backend(frames_of(run)), replace(selection, kind=kind)
+
+
+def setting_in(run: Run, query: Mapping[str, Any]) -> tuple[Subject, Targets, Thresholds]:
+    """The sliders start at the certified setting, or else at the one in force."""
+    backend, selection = chosen_in(run, query)
+    subject = Subject.of(run, backend, selection)
+    usual = Targets(None, USUAL_TARGET, USUAL_TARGET) if subject.is_guard else Targets(USUAL_TARGET)
+    targets = Targets.from_percentages(query) or usual
+    in_force = Thresholds(**thresholds_in_force(run, subject.selection)).over(Thresholds(0.5, 0.5, 0))
+    cuts = selection.thresholds.over(certify(subject, targets).thresholds or in_force)
+    return subject, targets, subject.fitted(cuts)
+
+
+def setting_layout(subject: Subject, targets: Targets, thresholds: Thresholds) -> dict[str, Any]:
+    certified = certify(subject, targets).thresholds
+    query = {"backend": subject.backend, **targets.percentages}
+    return {
+        "run": subject.run,
+        "subject": subject,
+        "targets": targets,
+        "thresholds": thresholds,
+        "certified": certified,
+        "held_out_looks": held_out.count(subject.run, Look.At.HELD_OUT),
+        "report_query": subject.at(thresholds).as_query(),
+        "is_certified_setting": thresholds == certified,
+        "subject_query": subject.selection.as_query(**query),
+        "setting_query": subject.at(thresholds).as_query(**query),
+        "certified_query": certified and subject.at(certified).as_query(**query),
+        "effects": effects_layout(subject, thresholds, effects(subject, thresholds)),
+    }
+
+
+def effects_layout(
+    subject: Subject, thresholds: Thresholds, figures: dict[str, Any], split: str | None = None
+) -> dict[str, Any]:
+    query = subject.at(thresholds, split).as_query(backend=subject.backend)
+    cases = f"{reverse('run-cases', args=[subject.run.pk])}?{query}"
+    fates = [
+        {
+            "title": FATES[name][0],
+            "outcome": FATES[name][1],
+            "href": f"{cases}&show={FATES[name][2]}",
+            "share": share,
+            "requests": _of_a_thousand(share.value),
+            "range": share.interval and [round(bound * REQUESTS) for bound in share.interval],
+        }
+        for name, share in figures["shares"].items()
+    ]
+    return figures | {"fates": fates, "cases": cases}
+
+
+def _of_a_thousand(share: float | None) -> str:
+    if share is None:
+        return "no data"
+    return "<1" if 0 < share * REQUESTS < 1 else f"{round(share * REQUESTS):,}"

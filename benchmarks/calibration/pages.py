@@ -1,0 +1,81 @@
+"""The threshold page and its parts. Every figure is worked out from stored answers: nothing calls a backend."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+from django_htmx.http import replace_url
+
+from benchmarks.runs.models import Run
+from evalsite.accounts.access import actor, requires
+from evalsite.accounts.models import Role
+from judgments.core.errors import InputError
+
+
+@requires(Role.VIEWER)
+def threshold(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.calibrate import calibrate
+    from benchmarks.calibration.layout import chosen_in, setting_in, setting_layout
+    from benchmarks.reports.frames import frames_of
+
+    run = get_object_or_404(Run, pk=run_id)
+    backend, selection = chosen_in(run, request.GET)
+    context = {"run": run, "frames": frames_of(run), "backend": backend, "selection": selection}
+    try:
+        subject, targets, thresholds = setting_in(run, request.GET)
+        context |= setting_layout(subject, targets, thresholds) | {"calibration": calibrate(subject, targets)}
+    except InputError as error:
+        context["problems"] = error.problems
+    return render(request, "calibration/threshold.html", context)
+
+
+@requires(Role.VIEWER)
+def setting(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.layout import setting_in, setting_layout
+
+    layout = setting_layout(*setting_in(get_object_or_404(Run, pk=run_id), request.GET))
+    address = f"{reverse('run-threshold', args=[run_id])}?{layout['setting_query']}"
+    return replace_url(render(request, "calibration/setting.html", layout), address)
+
+
+@requires(Role.VIEWER)
+def held_out_figures(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration import held_out
+    from benchmarks.calibration.calibrate import confirmed
+    from benchmarks.calibration.layout import effects_layout, setting_in
+    from benchmarks.calibration.models import Look
+
+    subject, _, thresholds = setting_in(get_object_or_404(Run, pk=run_id), request.GET)
+    if (figures := confirmed(subject, thresholds)) is None:
+        raise InputError("This run has no held-out split.")
+    context = {
+        "subject": subject,
+        "effects": effects_layout(subject, thresholds, figures, subject.splits.held_out),
+        "looks": held_out.count(subject.run, Look.At.HELD_OUT),
+    }
+    return render(request, "calibration/held_out.html", context)
+
+
+@requires(Role.VIEWER)
+def reliability(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.layout import chosen_in
+    from benchmarks.calibration.reliability import reliability_of
+    from benchmarks.calibration.subject import Subject
+
+    run = get_object_or_404(Run, pk=run_id)
+    subject = Subject.of(run, *chosen_in(run, request.GET))
+    figures = reliability_of(
+        subject.frames, subject, not subject.has_minimum and request.GET.get("of") != "answer"
+    )
+    context = {"run": run, "subject": subject, "query": subject.selection.as_query(backend=subject.backend)}
+    return render(request, "calibration/reliability.html", context | {"figures": figures})
+
+
+@require_POST
+@requires(Role.EDITOR)
+def save(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.layout import setting_in
+    from benchmarks.calibration.saving import save_policy
+
+    setting = setting_in(get_object_or_404(Run, pk=run_id), request.GET)
+    return redirect(save_policy(*setting, name=request.POST.get("name", ""), created_by=actor(request)))

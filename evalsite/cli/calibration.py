@@ -1,0 +1,84 @@
+from typing import Any
+
+import click
+
+from evalsite.cli.reports import fallback_option
+from evalsite.cli.terminal import json_option, open_store, print_json, printable
+from judgments.core.figures_as_text import interval, percent
+from judgments.core.thresholds import Fallback
+
+
+@click.command()
+@click.argument("number", metavar="RUN")
+@click.option("--backend", required=True, metavar="NAME")
+@click.option("--max-error", type=float, help="The highest error on enforced cases, such as 0.05.")
+@click.option("--max-false-approvals", type=float, help="For a yes/no guard.")
+@click.option("--max-false-blocks", type=float, help="For a yes/no guard.")
+@click.option("--question", "--kind", "kind", default="", help="Which question, where there are several.")
+@click.option("--scenario", default="", help="Only the cases of this scenario.")
+@click.option("--split", default="", help="The split to choose on.  [default: the one named calibration]")
+@fallback_option
+@json_option
+def calibrate(
+    number: str,
+    backend: str,
+    kind: str,
+    scenario: str,
+    split: str,
+    fallback: Fallback | None,
+    as_json: bool,
+    **targets: Any,
+) -> None:
+    """Find a threshold that is certified for the error you can accept, and confirm it on held-out cases."""
+    open_store()
+    from benchmarks.calibration.calibrate import calibrate
+    from benchmarks.calibration.certifying import Targets
+    from benchmarks.calibration.subject import Subject
+    from benchmarks.reports.selection import Selection
+    from benchmarks.runs.models import Run
+
+    subject = Subject.of(Run.numbered(number), backend, Selection(scenario, split, kind, fallback=fallback))
+    found = calibrate(subject, Targets(**targets), confirm=True)
+    if as_json:
+        print_json(found)
+    else:
+        click.echo(printable("\n".join(filter(None, _lines(found)))))
+
+
+def _lines(found: dict[str, Any]) -> list[str | None]:
+    splits, best = found["splits"], found["empirical"]
+    return [
+        found["finding"],
+        found["why_not"],
+        "This is stand-in data, which proves nothing about real traffic." if found["stand_in"] else None,
+        f"Setting: {_as_options(found)}" if found["certified"] else None,
+        found["observed"] and f"On {splits['choosing'] or 'all cases'}: {_rates(found['observed']['rates'])}",
+        found["held_out"] and f"Held out ({splits['held_out']}): {_rates(found['held_out']['rates'])}",
+        found["missing"],
+        best
+        and f"Best on these labels, with no guarantee: {best['threshold']}{_checked(best['cross_validated'])}",
+        f"Tried on this dataset: {found['attempts']} certificates, {found['held_out_looks']} held-out looks.",
+    ]
+
+
+def _as_options(found: dict[str, Any]) -> str:
+    if found["threshold"] is not None:
+        return f"--threshold {found['threshold']}"
+    minimum = "" if found["minimum"] is None else f" --minimum {found['minimum']}"
+    return "--band {} {}".format(*found["band"]) + minimum
+
+
+def _rates(rates: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{name.replace('_', ' ')} {percent(rate.value)} ({rate.k:,}/{rate.n:,}, {interval(rate.interval)})"
+        for name, rate in rates.items()
+        if rate.n and name != "accuracy"
+    )
+
+
+def _checked(counts: dict[str, Any] | None) -> str:
+    if counts is None:
+        return " (one group cannot be cross-validated)"
+    if "accuracy" in counts:
+        return f" ({counts['correct']:,} of {counts['labelled']:,} right in cross-validation)"
+    return f" (in cross-validation: {_rates({name: counts[name] for name in ('coverage', 'enforced_error')})})"
