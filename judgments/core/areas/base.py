@@ -87,6 +87,10 @@ class Area(ABC):
             return [Section("Input", "text", input)]
         return [Section("Input", "json", input)]
 
+    def conclusions(self, input: Any, replies: Replies) -> list[Section]:
+        """What the replies came to beside the items, such as a review's findings, for the case's page."""
+        return []
+
 
 def shaped(value: Any, shape: type[Shape], field: str) -> Shape:
     """The value as the given type, or an error that names the field."""

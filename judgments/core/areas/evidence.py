@@ -165,6 +165,11 @@ class Evidence(Area):
             sections.append(Section(f"Passage {passage.id}{notes.get(passage.id, '')}", "text", passage.text))
         return [*sections, Section("Draft answer", "text", retrieval.answer)] if retrieval.answer else sections
 
+    def conclusions(self, input: Any, replies: Replies) -> list[Section]:
+        retrieval = shaped(input, Retrieval, "input")
+        selected = self._ranking(retrieval, replies)[: retrieval.top_k]
+        return [Section("Selected passages, best first", "text", ", ".join(selected) or "None.")]
+
     def _answer_check(self, retrieval: Retrieval) -> dict[str, Request]:
         if not (criteria := _criteria(retrieval)):
             return {}

@@ -108,6 +108,11 @@ class Review(Area):
             sections.append(Section(title, "diff" if submission.is_diff else "code", file.text))
         return sections + [Section(f"Test {test.path}", "code", test.text) for test in submission.tests]
 
+    def conclusions(self, input: Any, replies: Replies) -> list[Section]:
+        rounds = self._rounds(input, replies)
+        title = "Findings" if rounds.is_complete else "Findings (the review is incomplete)"
+        return [Section(title, "text", "\n".join(map(str, rounds.findings)) or "None.")]
+
     def _rounds(self, input: Any, replies: Replies) -> Rounds:
         return Rounds(shaped(input, Submission, "input"), replies, self.wording, self.settings)
 

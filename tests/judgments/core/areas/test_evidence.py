@@ -37,6 +37,7 @@ def test_the_selection_is_the_best_ranked_with_ties_in_file_order():
 
     assert recall(USEFUL) == (0, 1)
     assert recall(favouring_the_fare) == (1, 1)
+    assert evidence.conclusions(CASE.input, play(evidence, CASE, favouring_the_fare)[0])[0].content == "p3, p1"
 
 
 def test_a_passage_that_could_not_be_ranked_comes_last():

@@ -49,6 +49,17 @@ def test_a_finding_exists_only_once_its_severity_is_sure(change, last_step, meas
     assert measured(CASE, FOUND | change) == measures
 
 
+def test_it_describes_its_findings():
+    def described(**change):
+        [section] = review.conclusions(CASE.input, play(review, CASE, FOUND | change)[0])
+        return section.content
+
+    finding = "security (injection) in media/thumbnails.py, hunk_1 (NEW)"
+    assert described(severity=2) == f"Request changes: {finding}; severity 2.00 of 3, owner security"
+    assert described(severity=1) == f"Comment: {finding}; severity 1.00 of 3"
+    assert "owner" not in described(owner=("api", 0.3))
+
+
 def test_a_failed_profile_ends_the_review_but_its_screens_count():
     def fail(name):
         return name.startswith("profile")
