@@ -60,7 +60,11 @@ document.addEventListener("change", ({ target: input }) => {
   if (files.length && "submit" in zone.dataset) input.form.requestSubmit();
 });
 
-document.addEventListener("submit", (event) => showProgress(event.target, 1));
+document.addEventListener("submit", ({ target: form }) => {
+  showProgress(form, 1);
+  // <form data-busy-on-submit>: its progress bar appears while the server works.
+  if ("busyOnSubmit" in form.dataset) form.querySelector("progress").hidden = false;
+});
 document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
   if (detail.total) showProgress(target, detail.loaded / detail.total);
 });
@@ -69,8 +73,8 @@ document.addEventListener("htmx:responseError", (event) => showFailure(event.tar
 
 // The back button can bring a page back as it was left.
 window.addEventListener("pageshow", () => {
-  for (const bar of document.querySelectorAll("[data-drop-zone] progress:not([hidden])")) {
+  for (const bar of document.querySelectorAll(":is([data-drop-zone], [data-busy-on-submit]) progress")) {
     bar.hidden = true;
-    say(zoneOf(bar), "");
   }
+  for (const zone of document.querySelectorAll("[data-drop-zone]")) say(zone, "");
 });

@@ -1,3 +1,97 @@
-from ninja import Router
+from typing import IO, Annotated, Any, cast
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
+from ninja.errors import HttpError
+
+from benchmarks.datasets.browsing import find_cases
+from benchmarks.datasets.case_files import CaseFile
+from benchmarks.datasets.deleting import delete_version
+from benchmarks.datasets.describing import describe
+from benchmarks.datasets.mapping import FIELDS
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.previews import preview_of
+from benchmarks.datasets.storing import store_file
+from evalsite.accounts.access import Bearer
+from evalsite.accounts.models import Role
+from judgments.core import limits
+from judgments.core.errors import InputError
+from judgments.core.files import parse_mapping
 
 router = Router(tags=["datasets"])
+
+
+class Reading(Schema):
+    map: list[str] = Field([], description="FIELD=COLUMN, once for each column that is not recognised.")
+    area: str | None = None
+
+
+class Upload(Reading):
+    name: str | None = Field(None, description="The file's name by default.")
+    split_seed: int | None = Field(None, description="Divide cases without a split into calibration and test.")
+
+
+class Window(Schema):
+    offset: Annotated[int, Field(ge=0, le=limits.MAX_CASES)] = 0
+    limit: Annotated[int, Field(ge=1, le=1000)] = 100
+
+
+class CaseFilters(Schema):
+    search: str = ""
+    split: str = ""
+    scenario: str = ""
+    label: str = ""
+    unlabelled: bool = False
+
+
+@router.post("/datasets", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]})
+def upload_dataset(request: HttpRequest, file: File[UploadedFile], form: Form[Upload]) -> Status[Any]:
+    """Store a file of cases. The same cases under the same name give the version that holds them already."""
+    dataset = store_file(
+        cast(IO[bytes], file),
+        file.name or "",
+        name=form.name,
+        mapping=parse_mapping(form.map, FIELDS),
+        area=form.area,
+        split_seed=form.split_seed,
+    )
+    return Status(201, describe(dataset))
+
+
+@router.post("/datasets/preview", auth=Bearer(Role.EDITOR))
+def preview_dataset(request: HttpRequest, file: File[UploadedFile], form: Form[Reading]) -> dict[str, Any]:
+    """How a file's first rows would be read, and what a backend would receive. Stores nothing."""
+    read = CaseFile(cast(IO[bytes], file), file.name or "", parse_mapping(form.map, FIELDS), form.area)
+    return {"area": read.area, "columns": read.columns, "mapping": read.mapping, **preview_of(read)._asdict()}
+
+
+@router.get("/datasets")
+def list_datasets(request: HttpRequest, window: Query[Window]) -> list[dict[str, Any]]:
+    """Every version, the newest first."""
+    versions = DatasetVersion.objects.order_by("-pk")[window.offset : window.offset + window.limit]
+    return [describe(version) for version in versions]
+
+
+@router.get("/datasets/{int:dataset_id}")
+def get_dataset(request: HttpRequest, dataset_id: int) -> dict[str, Any]:
+    return describe(get_object_or_404(DatasetVersion, pk=dataset_id))
+
+
+@router.get("/datasets/{int:dataset_id}/cases")
+def list_dataset_cases(
+    request: HttpRequest, dataset_id: int, filters: Query[CaseFilters], window: Query[Window]
+) -> dict[str, Any]:
+    cases = find_cases(get_object_or_404(DatasetVersion, pk=dataset_id), **filters.model_dump())
+    shown = cases[window.offset : window.offset + window.limit]
+    return {"count": cases.count(), "cases": [stored.case for stored in shown]}
+
+
+@router.delete("/datasets/{int:dataset_id}", auth=Bearer(Role.EDITOR), response={204: None})
+def delete_dataset(request: HttpRequest, dataset_id: int) -> Status[None]:
+    """Delete a version and its runs. 409 if it must be kept as evidence."""
+    try:
+        delete_version(get_object_or_404(DatasetVersion, pk=dataset_id))
+    except InputError as error:
+        raise HttpError(409, str(error)) from None
+    return Status(204, None)

@@ -9,13 +9,13 @@ from typing import IO, Any
 import msgspec
 
 from benchmarks.datasets import mapping as mappings
-from benchmarks.datasets.mapping import ColumnMapping
 from judgments.core import limits
 from judgments.core.areas import AREAS, BUILT_IN, recognise
 from judgments.core.cases import Case, as_text
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem, Problems
 from judgments.core.files import find_column, read_rows
+from judgments.core.workflows import task_gold
 
 GivenMapping = Mapping[str, str | Sequence[str]]
 
@@ -35,10 +35,9 @@ class CaseFile:
         self.area = area or _area_of(first_row, given)
         if self.area not in AREAS:
             raise InputError(Problem(f"There is no area “{area}”.", f"Choose one of {', '.join(AREAS)}."))
-        self._chosen = mappings.resolve(self.columns, given or {})
-        self.mapping: ColumnMapping = self._chosen
+        self.mapping = mappings.resolve(self.columns, given or {})
         if self.area == CUSTOM:
-            self.mapping = mappings.suggest(self.columns, self._chosen)
+            self.mapping = mappings.suggest(self.columns, self.mapping)
 
     @property
     def columns(self) -> list[str]:
@@ -59,6 +58,7 @@ class CaseFile:
         for line, row in read_rows(self._stream, self._filename, problems.add):
             try:
                 case = self._mapped_case(row) if self.area == CUSTOM else self._built_in_case(row)
+                task_gold(case)
             except InputError as error:
                 problems.add(*(replace(problem, line=line) for problem in error.problems))
             else:
@@ -106,7 +106,7 @@ class CaseFile:
             group=self._name(row, "group"),
             baseline=self._label(row, "baseline"),
             reason=self._name(row, "reason"),
-            task=self._value(row, "task"),
+            task=task if isinstance(task := self._value(row, "task"), dict) else None,
         )
 
     def _map_new_keys(self, row: dict[str, Any]) -> None:

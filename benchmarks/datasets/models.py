@@ -80,6 +80,9 @@ class StoredCase(models.Model):
     # From 0, without gaps, in the order of the file.
     position = models.PositiveIntegerField()
     split = models.TextField(default="")
+    # These two repeat parts of the content, as JSON text, so that cases can be found by them.
+    scenario = models.TextField(default="null")
+    labels = models.TextField(default="[]")
     # The whole `Case` as JSON text, which keeps the order of keys.
     content = models.TextField()
 
@@ -89,6 +92,13 @@ class StoredCase(models.Model):
     def __str__(self) -> str:
         return self.case.id
 
+    def get_absolute_url(self) -> str:
+        return reverse("dataset-case", args=[self.dataset_id, self.position])
+
     @property
+    def label_list(self) -> list[str]:
+        return msgspec.json.decode(self.labels, type=list[str])
+
+    @cached_property
     def case(self) -> Case:
         return _read_case(self.content)

@@ -1,12 +1,10 @@
 """Turning a file, or cases from elsewhere, into a dataset version: all of them or none."""
 
 import hashlib
-import marshal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing
 from datetime import timedelta
 from pathlib import PurePath
-from tempfile import TemporaryFile
 from typing import IO
 
 import msgspec
@@ -16,21 +14,16 @@ from django.utils import timezone
 
 from benchmarks.datasets.case_files import CaseFile, GivenMapping
 from benchmarks.datasets.models import DatasetVersion, StoredCase
-from benchmarks.datasets.splitting import drawn_split
-from benchmarks.datasets.summary import Summary, Tally
+from benchmarks.datasets.staging import BATCH_CASES, COLUMNS, Staged
+from benchmarks.datasets.summary import Summary
 from judgments.core import limits
 from judgments.core.cases import Case
 from judgments.core.definitions import CUSTOM
-from judgments.core.errors import InputError, Problem, Problems
+from judgments.core.errors import InputError, Problem
 from judgments.core.files.text import require_size
 from judgments.storage import insert_rows
 
-# One transaction writes about this much, so that other writers never wait long.
-_BATCH_BYTES = 4 * 1024**2
-_BATCH_CASES = 10_000
 _ABANDONED_AFTER = timedelta(hours=6)
-
-_encode = msgspec.json.Encoder().encode
 
 
 def store_file(
@@ -50,7 +43,7 @@ def store_file(
     name = _checked_name(name or name_from(filename))
     require_size(stream.seek(0, 2))
     file = CaseFile(stream, filename, mapping, area)
-    with closing(_Staged(file.area, split_seed)) as staged:
+    with closing(Staged(file.area, split_seed)) as staged:
         summary = staged.read(file.cases(staged.problems))
         summary.mapping = {field: columns for field, columns in file.mapping.items() if columns}
         summary.unused_columns = file.unused_columns
@@ -68,7 +61,7 @@ def store_cases(
 ) -> DatasetVersion:
     """Store cases in the order given. `sha256` is that of their file; without one, of the cases."""
     name = _checked_name(name)
-    with closing(_Staged(area, split_seed)) as staged:
+    with closing(Staged(area, split_seed)) as staged:
         summary = staged.read((None, case) for case in cases)
         return _store(staged, summary, name, sha256 or staged.hash.hexdigest(), is_example)
 
@@ -77,58 +70,7 @@ def name_from(filename: str) -> str:
     return PurePath(filename.removesuffix(".gz")).stem[: limits.MAX_NAME_CHARACTERS] or "cases"
 
 
-class _Staged:
-    """Checked cases, waiting in a temporary file until all are known to be good."""
-
-    def __init__(self, area: str, split_seed: int | None) -> None:
-        self.area = area
-        self.problems = Problems()
-        self.tally = Tally(area)
-        self.hash = hashlib.sha256()
-        self._split_seed = split_seed
-        self._file = TemporaryFile()  # noqa: SIM115
-        self._batch_sizes: list[int] = []
-
-    def close(self) -> None:
-        self.tally.close()
-        self._file.close()
-
-    def read(self, cases: Iterable[tuple[int | None, Case]]) -> Summary:
-        batch: list[tuple[int, str, bytes]] = []
-        size, has_drawn = 0, False
-        for position, (line, case) in enumerate(cases):
-            if position >= limits.MAX_CASES:
-                cause = f"There are more than the limit of {limits.MAX_CASES:,} cases."
-                raise InputError(Problem(cause, "Take a sample, or divide the file.", line))
-            case.id = case.id or f"case-{position + 1}"
-            if self._split_seed is not None and not case.split:
-                case.split, has_drawn = drawn_split(case, self._split_seed), True
-            self.tally.add(case, line)
-            content = _encode(case)
-            self.hash.update(content)
-            batch.append((position, case.split or "", content))
-            size += len(content)
-            if size >= _BATCH_BYTES or len(batch) >= _BATCH_CASES:
-                self._set_aside(batch)
-                batch, size = [], 0
-        self._set_aside(batch)
-        self.problems.add(*self.tally.repeated_ids())
-        self.problems.raise_if_any()
-        if not self.tally.count:
-            raise InputError("There are no cases to store.")
-        summary = self.tally.summary()
-        summary.split_seed = self._split_seed if has_drawn else None
-        return summary
-
-    def batches(self) -> Iterator[list[tuple[int, str, bytes]]]:
-        self._file.seek(0)
-        return (marshal.loads(self._file.read(size)) for size in self._batch_sizes)
-
-    def _set_aside(self, batch: list[tuple[int, str, bytes]]) -> None:
-        self._batch_sizes.append(self._file.write(marshal.dumps(batch)))
-
-
-def _store(staged: _Staged, summary: Summary, name: str, sha256: str, is_example: bool) -> DatasetVersion:
+def _store(staged: Staged, summary: Summary, name: str, sha256: str, is_example: bool) -> DatasetVersion:
     identity = {
         "name": name,
         "sha256": sha256,
@@ -140,12 +82,14 @@ def _store(staged: _Staged, summary: Summary, name: str, sha256: str, is_example
         return known
     _remove_abandoned()
     version = DatasetVersion.with_incomplete.create(
-        **identity, case_count=staged.tally.count, summary_json=_encode(summary).decode(), is_complete=False
+        **identity,
+        case_count=staged.count,
+        summary_json=msgspec.json.encode(summary).decode(),
+        is_complete=False,
     )
     try:
         for batch in staged.batches():
-            rows = [(version.pk, position, split, content.decode()) for position, split, content in batch]
-            insert_rows(StoredCase, ["dataset_id", "position", "split", "content"], rows)
+            insert_rows(StoredCase, ["dataset_id", *COLUMNS], [(version.pk, *row) for row in batch])
         _publish(version)
     except BaseException:
         discard(version)
@@ -169,7 +113,7 @@ def _publish(version: DatasetVersion) -> None:
 
 def discard(version: DatasetVersion) -> None:
     """Remove a version that nobody can see, in short transactions."""
-    for stop in range(_BATCH_CASES, version.case_count + _BATCH_CASES, _BATCH_CASES):
+    for stop in range(BATCH_CASES, version.case_count + BATCH_CASES, BATCH_CASES):
         StoredCase.objects.filter(dataset=version, position__lt=stop).delete()
     version.delete()
 

@@ -3,13 +3,11 @@
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 
 import msgspec
 
 from judgments.core import limits
-from judgments.core.areas import BUILT_IN
-from judgments.core.cases import Case, as_text, digest
+from judgments.core.cases import Case, digest
 from judgments.core.errors import MAX_PROBLEMS, InputError, Problem
 
 # Beyond this many different labels, questions or scenarios, new ones are not counted.
@@ -35,6 +33,8 @@ class Summary(msgspec.Struct):
     splits: dict[str, int] = {}
     # Sets of related cases; a case without a group or a copy is one by itself.
     groups: int = 0
+    # Those with a label, by split; "" stands for no split.
+    labelled_groups: dict[str, int] = {}
     duplicate_inputs: Finding = msgspec.field(default_factory=Finding)
     conflicting_labels: Finding = msgspec.field(default_factory=Finding)
     inputs_in_two_splits: Finding = msgspec.field(default_factory=Finding)
@@ -60,10 +60,7 @@ class Summary(msgspec.Struct):
 class Tally:
     """Counts cases. What grows with their number lives in a temporary database, so memory stays flat."""
 
-    def __init__(self, area: str) -> None:
-        self.count = 0
-        built_in = BUILT_IN.get(area)
-        self._area = built_in(built_in.default_definition()) if built_in else None
+    def __init__(self) -> None:
         self._summary = Summary()
         self._labels: defaultdict[str, dict[str, int]] = defaultdict(dict)
         self._batch: list[tuple[object, ...]] = []
@@ -73,28 +70,27 @@ class Tally:
     def close(self) -> None:
         self._database.close()
 
-    def add(self, case: Case, line: int | None) -> None:
-        if case.expected is None:
+    def add(self, position: int, line: int | None, case: Case, labels: list[tuple[str, str]]) -> None:
+        if not labels:
             self._summary.unlabelled += 1
-        for question, label in self._labels_of(case):
+        for question, label in labels:
             if self._has_room(self._labels, question):
                 self._count(self._labels[question], label)
-        if case.scenario is not None:
+        if case.scenario:
             self._count(self._summary.scenarios, case.scenario)
         if case.split:
             self._count_split(case.split, line)
         self._batch.append(
             (
-                self.count,
+                position,
                 line,
                 case.id,
                 None if case.input is None else digest(case.input),
-                None if case.expected is None else digest(case.expected),
+                repr(sorted(labels)) if labels else None,
                 case.group,
                 case.split or None,
             )
         )
-        self.count += 1
         if len(self._batch) >= _BATCH_CASES:
             self._flush()
 
@@ -112,24 +108,16 @@ class Tally:
         summary = self._summary
         summary.labels_by_question = {name: _commonest_first(seen) for name, seen in self._labels.items()}
         summary.scenarios = _commonest_first(summary.scenarios)
-        [summary.groups] = self._database.execute(
-            "SELECT COUNT(DISTINCT COALESCE(family, input, position)) FROM cases"
-        ).fetchone()
+        groups = "COUNT(DISTINCT COALESCE(family, input, position))"
+        [summary.groups] = self._database.execute(f"SELECT {groups} FROM cases").fetchone()
+        by_split = f"SELECT COALESCE(split, ''), {groups} FROM cases WHERE label IS NOT NULL GROUP BY 1"
+        summary.labelled_groups = dict(self._database.execute(by_split))
         summary.duplicate_inputs = self._sets_of("input", differing_in="position")
         if summary.duplicate_inputs.sets:
             summary.conflicting_labels = self._sets_of("input", differing_in="label")
             summary.inputs_in_two_splits = self._sets_of("input", differing_in="split")
         summary.groups_in_two_splits = self._sets_of("family", differing_in="split")
         return summary
-
-    def _labels_of(self, case: Case) -> list[tuple[str, str]]:
-        if self._area is not None:
-            # Gold that the area's default definition cannot read may suit another; a launch checks it.
-            with suppress(InputError):
-                return [(item.kind, item.gold) for item in self._area.baseline(case) if item.gold is not None]
-            return []
-        labels = case.expected if isinstance(case.expected, dict) else {"": case.expected}
-        return [(question, as_text(label)) for question, label in labels.items() if label is not None]
 
     def _has_room(self, counts: dict[str, int] | dict[str, dict[str, int]], name: str) -> bool:
         if name in counts or (len(counts) < MAX_COUNTED and len(name) <= MAX_COUNTED):

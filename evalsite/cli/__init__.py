@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from evalsite.cli import accounts, calibration, imports, operations, reports, runs, serve, verdicts
+from evalsite.cli import accounts, calibration, datasets, imports, operations, reports, runs, serve, verdicts
 from evalsite.cli.terminal import printable
 from judgments.core.errors import InputError
 
@@ -40,3 +40,4 @@ main.add_command(verdicts.judge)
 main.add_command(operations.backup)
 main.add_command(operations.restore)
 main.add_command(operations.check)
+main.add_command(datasets.upload)

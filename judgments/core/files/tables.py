@@ -25,8 +25,8 @@ class _Dialect(NamedTuple):
     skipinitialspace: bool = False
 
 
-# In order of preference. Programs often write tab-separated text without any quoting.
-_DIALECTS = [_Dialect(","), _Dialect(";"), _Dialect("\t"), _Dialect("\t", quotechar=None), _Dialect("|")]
+# In order of preference.
+_DIALECTS = [_Dialect(delimiter) for delimiter in ",;\t|"]
 
 
 class _Record(NamedTuple):
@@ -37,8 +37,12 @@ class _Record(NamedTuple):
 class _Layout(NamedTuple):
     dialect: _Dialect
     header: _Record
-    # How many of the first rows are as wide as the header.
-    fitting_rows: int
+    # How many of the first rows are as wide as the header, and whether that is all of them.
+    fitting_rows: int = 0
+    fits_all: bool = False
+
+    def merit(self) -> tuple[bool, int, int]:
+        return self.fits_all, self.fitting_rows, len(self.header.cells)
 
 
 def table_rows(text: Text, reject: Callable[[Problem], None]) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -106,14 +110,18 @@ def _column_names(header: list[str], line: int) -> list[str]:
 def _best_layout(head: str) -> _Layout:
     """The separator under which most rows are as wide as the header; one column if none fits."""
     layouts = [layout for dialect in _DIALECTS if (layout := _layout(head, dialect))]
-    one_column = _Layout(_DIALECTS[0], _Record(1, []), 0)
-    return max(layouts, key=lambda layout: (layout.fitting_rows, len(layout.header.cells)), default=one_column)
+    one_column = _Layout(_DIALECTS[0], _Record(1, []))
+    return max(layouts, key=_Layout.merit, default=one_column)
 
 
 def _layout(head: str, dialect: _Dialect) -> _Layout | None:
-    sample = list(islice(_records(io.StringIO(head, newline=""), dialect, lambda _: None), _SAMPLE_ROWS))
+    faults: list[Problem] = []
+    sample = list(islice(_records(io.StringIO(head, newline=""), dialect, faults.append), _SAMPLE_ROWS))
     if not sample:
         return None
+    if dialect == _Dialect("\t") and faults and (faults[0].line or 0) < sample[-1].line:
+        # Programs often write tab-separated text without any quoting.
+        return _layout(head, _Dialect("\t", quotechar=None))
     [(usual_width, _)] = Counter(_width(cells) for _, cells in sample).most_common(1)
     titles = [_is_title(cells, usual_width) for _, cells in sample[:_MAX_TITLE_ROWS]]
     if all(titles):
@@ -125,7 +133,7 @@ def _layout(head: str, dialect: _Dialect) -> _Layout | None:
         return None
     if all(cell.startswith(" ") for _, cells in [header, *body] for cell in cells[1:2]):
         dialect = dialect._replace(skipinitialspace=True)
-    return _Layout(dialect, header, fitting_rows)
+    return _Layout(dialect, header, fitting_rows, fitting_rows == len(sample) + len(faults))
 
 
 def _is_title(cells: list[str], usual_width: int) -> bool:

@@ -13,8 +13,9 @@ from scipy.special import betainc, betaincinv, ndtri
 
 from judgments.core.errors import InputError, Problem
 from judgments.core.statistics.arrays import Bools, Floats
+from judgments.core.statistics.floors import DELTA as DELTA
+from judgments.core.statistics.floors import clean_labels_needed as clean_labels_needed
 
-DELTA = 0.05
 SMALLEST_TARGET = 1e-9
 # Advice on sample size aims to succeed four times out of five.
 POWER = 0.8
@@ -41,11 +42,6 @@ def check_shares(**shares: float | None) -> None:
         if share is not None and not SMALLEST_TARGET <= share < 1:
             cause = f"{share:g} is not between {SMALLEST_TARGET:.9f} and 1."
             raise InputError(Problem(cause, "Give a share, such as 0.05 for 5%.", field=name))
-
-
-def clean_labels_needed(target: float, delta: float = DELTA) -> int:
-    """The fewest unrelated cases that can certify the target, if none of them is a mistake."""
-    return math.ceil(math.log(delta) / math.log1p(-target))
 
 
 def p_values(cases: ArrayLike, mistakes: ArrayLike, target: float) -> Floats:

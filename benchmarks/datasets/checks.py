@@ -1,0 +1,115 @@
+"""Can this data support a claim? What speaks for it and against it, in plain sentences."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.splitting import CALIBRATION
+from benchmarks.datasets.summary import MAX_COUNTED, Finding, Summary
+from judgments.core.figures_as_text import percent
+from judgments.core.statistics.floors import clean_labels_needed
+
+_USUAL_LIMITS = (0.01, 0.02, 0.05, 0.1)
+_RARE_LABEL = 10
+_DOMINANT_SHARE = 0.8
+
+
+class Check(NamedTuple):
+    level: Literal["good", "warn", "bad"]
+    text: str
+    # Pairs of positions.
+    examples: Sequence[tuple[int, int]] = ()
+    shows_unlabelled: bool = False
+
+
+def conclusion(dataset: DatasetVersion) -> str:
+    if not (labelled := dataset.case_count - dataset.summary.unlabelled):
+        return "No case has a label, so this data can show speed and cost, but not who is right."
+    cases = _count(labelled, "labelled case")
+    if dataset.has_leaks:
+        return f"With {cases} you can compare backends, but not certify a threshold: the splits leak."
+    if (limit := _strictest_limit(_choosing_groups(dataset.summary))) is None:
+        return f"With {cases} you can take a first look, but there are too few to certify a threshold."
+    return f"With {cases} you can compare backends and, at best, certify an error rate as low as {limit:.0%}."
+
+
+def checks(dataset: DatasetVersion) -> list[Check]:
+    """The worst first."""
+    summary = dataset.summary
+    found = [_size(summary), *_splits(dataset), *_duplicates(summary), *_labels(dataset)]
+    return sorted(found, key=lambda check: ["bad", "warn", "good"].index(check.level))
+
+
+def _choosing_groups(summary: Summary) -> int:
+    """The unrelated labelled cases on which a threshold could be chosen."""
+    if CALIBRATION in summary.splits:
+        return summary.labelled_groups.get(CALIBRATION, 0)
+    return max(summary.labelled_groups.values(), default=0)
+
+
+def _strictest_limit(groups: int) -> float | None:
+    return next((limit for limit in _USUAL_LIMITS if groups >= clean_labels_needed(limit)), None)
+
+
+def _size(summary: Summary) -> Check:
+    groups = _choosing_groups(summary)
+    limit = _strictest_limit(groups)
+    named = limit or _USUAL_LIMITS[-1]
+    where = "The calibration split holds" if CALIBRATION in summary.splits else "A threshold can rest on"
+    return Check(
+        "good" if limit else "warn",
+        f"{where} {_count(groups, 'unrelated labelled case')}; a group counts once. Certifying "
+        f"{named:.0%} takes {clean_labels_needed(named)} answered without a mistake, and more with mistakes.",
+    )
+
+
+def _splits(dataset: DatasetVersion) -> Iterator[Check]:
+    summary = dataset.summary
+    remedy = "in more than one split, which would flatter a test. Keep each in one split and upload again."
+    for noun, leak in [("group", summary.groups_in_two_splits), ("input", summary.inputs_in_two_splits)]:
+        if leak.sets:
+            yield Check("bad", f"{_sets(leak, noun, 'lie')} {remedy}", leak.examples)
+    if len(summary.splits) < 2:
+        yield Check("warn", "No split is set aside for testing a threshold on cases that did not choose it.")
+    elif not summary.has_leaks:
+        yield Check("good", "No group and no input lies in two splits.")
+    if summary.splits and (outside := dataset.case_count - sum(summary.splits.values())):
+        yield Check("warn", f"The split is missing on {_count(outside, 'case')}.")
+
+
+def _duplicates(summary: Summary) -> Iterator[Check]:
+    duplicates, conflicts = summary.duplicate_inputs, summary.conflicting_labels
+    if conflicts.sets:
+        text = f"{_sets(conflicts, 'input', 'occur')} with different labels; no backend can match them all."
+        yield Check("bad", text, conflicts.examples)
+    if duplicates.sets:
+        text = f"{_sets(duplicates, 'input', 'occur')} more than once, in {duplicates.cases:,} cases."
+        yield Check("warn", text, duplicates.examples)
+    else:
+        yield Check("good", "No input occurs twice.")
+
+
+def _labels(dataset: DatasetVersion) -> Iterator[Check]:
+    summary = dataset.summary
+    if summary.unlabelled:
+        text = f"The label is missing on {_count(summary.unlabelled, 'case')}, which accuracy leaves out."
+        yield Check("warn", text, shows_unlabelled=True)
+    if summary.is_partial:
+        yield Check("warn", f"Labels or scenarios are too long, or more than the {MAX_COUNTED:,} counted here.")
+        return
+    for question, counts in summary.labels_by_question.items():
+        of_question = f" of “{question}”" if len(summary.labels_by_question) > 1 else ""
+        if (share := max(counts.values()) / sum(counts.values())) >= _DOMINANT_SHARE:
+            commonest = next(iter(counts))
+            text = f"Always answering “{commonest}” matches {percent(share, 0)} of the labels{of_question}."
+            yield Check("warn", text)
+    if rare := sum(count < _RARE_LABEL for count in summary.labels.values()):
+        yield Check("warn", f"Fewer than {_RARE_LABEL} examples stand behind {_count(rare, 'label')}.")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _sets(finding: Finding, noun: str, verb: str) -> str:
+    return f"{_count(finding.sets, noun)} {verb}{'s' if finding.sets == 1 else ''}"

@@ -1,0 +1,97 @@
+"""The list of datasets, a dataset's own page, one of its cases, and deleting it."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template import TemplateDoesNotExist
+from django.template.loader import get_template
+from django.views.decorators.http import require_http_methods
+
+from benchmarks.datasets.browsing import find_cases, sent_state
+from benchmarks.datasets.checks import checks, conclusion
+from benchmarks.datasets.deleting import delete_version, dependents
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.staging import default_area
+from evalsite.accounts.access import requires
+from evalsite.accounts.models import Role
+from judgments.core import limits
+from judgments.core.areas import BUILT_IN
+from judgments.core.errors import InputError
+
+_PAGE_SIZE = 25
+_SHOWN_VERSIONS = 20
+_FILTERS = ("search", "split", "scenario", "label")
+
+
+@requires(Role.VIEWER)
+def datasets(request: HttpRequest) -> HttpResponse:
+    newer = DatasetVersion.objects.filter(name=OuterRef("name"), number__gt=OuterRef("number"))
+    latest = DatasetVersion.objects.exclude(Exists(newer)).order_by("-pk")
+    context = {
+        "page": Paginator(latest, _PAGE_SIZE).get_page(request.GET.get("page")),
+        "max_bytes": limits.MAX_FILE_BYTES,
+        "examples_offer": _examples_offer(),
+    }
+    return render(request, "datasets/list.html", context)
+
+
+@requires(Role.VIEWER)
+def dataset(request: HttpRequest, pk: int) -> HttpResponse:
+    version = get_object_or_404(DatasetVersion, pk=pk)
+    filters = {name: request.GET.get(name, "") for name in _FILTERS}
+    cases = find_cases(version, **filters, unlabelled="unlabelled" in request.GET)
+    versions = DatasetVersion.objects.filter(name=version.name).defer("summary_json").order_by("-number")
+    context = {
+        "dataset": version,
+        "area": BUILT_IN.get(version.area),
+        "conclusion": conclusion(version),
+        "checks": checks(version),
+        "versions": list(versions[:_SHOWN_VERSIONS]),
+        "labels": list(version.labels.items()),
+        "scenarios": list(version.summary.scenarios.items()),
+        "splits": list(version.splits.items()),
+        "mapping": list(version.summary.mapping.items()),
+        "filters": filters,
+        "is_filtered": any(filters.values()) or "unlabelled" in request.GET,
+        "page": Paginator(cases, _PAGE_SIZE).get_page(request.GET.get("page")),
+    }
+    return render(request, "datasets/dataset.html", context)
+
+
+@requires(Role.VIEWER)
+def case(request: HttpRequest, pk: int, position: int) -> HttpResponse:
+    version = get_object_or_404(DatasetVersion, pk=pk)
+    stored = get_object_or_404(version.stored_cases(), position=position)
+    area = default_area(version.area) if stored.case.input is not None else None
+    context = {
+        "dataset": version,
+        "case": stored.case,
+        "position": position,
+        "sections": area.sections(stored.case.input) if area else [],
+        "state": sent_state(stored.case, area),
+    }
+    return render(request, "datasets/case.html", context)
+
+
+@requires(Role.EDITOR)
+@require_http_methods(["GET", "POST"])
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    version = get_object_or_404(DatasetVersion, pk=pk)
+    try:
+        if request.method == "GET":
+            return render(request, "datasets/delete.html", {"dataset": version, "also": dependents(version)})
+        delete_version(version)
+    except InputError as error:
+        return render(request, "datasets/delete.html", {"dataset": version, "problems": error.problems})
+    messages.success(request, f"Deleted {version}.")
+    return redirect("datasets")
+
+
+def _examples_offer() -> str | None:
+    try:
+        get_template(name := "examples/offer.html")
+    except TemplateDoesNotExist:
+        return None
+    return name

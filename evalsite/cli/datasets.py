@@ -1,0 +1,51 @@
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryFile
+from typing import IO
+
+import click
+
+from evalsite.cli.terminal import json_option, open_store, print_json, printable
+
+
+@click.command()
+@click.argument("cases", type=click.File("rb"))
+@click.option("--name", help="The dataset to add a version to. The file's name by default.")
+@click.option("--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="Read a field from this column.")
+@click.option("--area", help="Read the file as this area's, if it is not recognised.")
+@click.option("--split-seed", type=int, help="Divide cases without a split into calibration and test.")
+@json_option
+def upload(
+    cases: IO[bytes],
+    name: str | None,
+    pairs: tuple[str, ...],
+    area: str | None,
+    split_seed: int | None,
+    as_json: bool,
+) -> None:
+    """Store a file of cases as a dataset version. CASES may be - for standard input."""
+    open_store()
+    from benchmarks.datasets.describing import describe, describe_in_words
+    from benchmarks.datasets.mapping import FIELDS
+    from benchmarks.datasets.storing import store_file
+    from judgments.core.files import parse_mapping
+
+    mapping = parse_mapping(pairs, FIELDS)
+    with _seekable(cases) as stream:
+        dataset = store_file(stream, cases.name, name=name, mapping=mapping, area=area, split_seed=split_seed)
+    if as_json:
+        print_json(describe(dataset))
+    else:
+        click.echo(printable(describe_in_words(dataset)))
+
+
+@contextmanager
+def _seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    """A file is read more than once, which a pipe cannot be."""
+    if stream.seekable():
+        yield stream
+        return
+    with TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        yield copy

@@ -1,0 +1,10 @@
+"""The least evidence that can certify anything. Pages ask for it without loading NumPy."""
+
+import math
+
+DELTA = 0.05
+
+
+def clean_labels_needed(target: float, delta: float = DELTA) -> int:
+    """The fewest unrelated cases that can certify the target, if none of them is a mistake."""
+    return math.ceil(math.log(delta) / math.log1p(-target))
