@@ -106,7 +106,7 @@ def _body(fields: dict[str, Any], instructions: str, case: str) -> bytes:
 
 
 def _form(questions: Mapping[str, Question]) -> str:
-    """The reply with P for each number. Without it a small model copies the case instead of answering."""
+    """The reply with P for each number, so that the model need not work out its keys."""
 
     def braces(values: Mapping[str, str]) -> str:
         pairs = (f"{msgspec.json.encode(key).decode()}: {value}" for key, value in values.items())
@@ -119,7 +119,7 @@ def _form(questions: Mapping[str, Question]) -> str:
 
 
 def _schema_format(questions: Mapping[str, Question]) -> dict[str, Any]:
-    """Holds the model to the reply's keys. No schema can make its numbers add up."""
+    """Holds the model to the reply's keys and to numbers from 0 to 1. No schema can make them add up."""
 
     def holding(properties: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -129,15 +129,15 @@ def _schema_format(questions: Mapping[str, Question]) -> dict[str, Any]:
             "additionalProperties": False,
         }
 
-    number = {"type": "number"}
+    number = {"$ref": "#/$defs/probability"}
     answers = {
         name: number if isinstance(question, YesNo) else holding(dict.fromkeys(question.options, number))
         for name, question in questions.items()
     }
-    return {
-        "type": "json_schema",
-        "json_schema": {"name": "answers", "strict": True, "schema": holding(answers)},
-    }
+    # The values are listed because llama.cpp ignores a number's minimum and maximum.
+    probability = {"type": "number", "enum": [step / 100 for step in range(101)]}
+    schema = holding(answers) | {"$defs": {"probability": probability}}
+    return {"type": "json_schema", "json_schema": {"name": "answers", "strict": True, "schema": schema}}
 
 
 def _written_object(text: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Annotated, Any, ClassVar
 
 import aiohttp
@@ -59,7 +60,9 @@ class HttpBackend(Backend):
         self._has_replied = self._has_succeeded = False
         # No timeout: `decide` holds the budget.
         limits = httpx.Limits(max_connections=concurrency, max_keepalive_connections=concurrency)
-        self._client = HttpxAiohttpClient(limits=limits, timeout=None, follow_redirects=False)
+        self._client = HttpxAiohttpClient(
+            verify=_tls_context(), limits=limits, timeout=None, follow_redirects=False
+        )
 
     @abstractmethod
     def read(self, request: Request, document: dict[str, Any]) -> Reply:
@@ -156,6 +159,8 @@ def accepted(request: Request, answers: dict[str, Answer]) -> Reply:
     return Reply(answers=answers)
 
 
+# Reading the certificates takes long enough to delay the requests of a run's other backends.
+_tls_context = cache(httpx.create_ssl_context)
 _decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 

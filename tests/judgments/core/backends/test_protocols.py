@@ -143,6 +143,7 @@ async def test_a_text_model_is_shown_the_form_of_its_reply_and_can_be_held_to_it
     assert body["messages"][0]["content"].endswith('{"team": {"shipping": P, "other": P}}')
     schema = body["response_format"]["json_schema"]["schema"]
     assert schema["properties"]["team"]["required"] == ["shipping", "other"]
+    assert schema["$defs"]["probability"]["enum"][::50] == [0, 0.5, 1]
 
 
 @pytest.mark.parametrize(
