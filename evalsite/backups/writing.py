@@ -75,7 +75,7 @@ def _write_table(zip_file: ZipFile, model: Model) -> Table:
     rows = model._base_manager.order_by().values_list(*map(_selected, fields))
     count = 0
     entry = zip_file.open(archive.rows_path(model._meta.db_table), "w", force_zip64=True)
-    with io.BufferedWriter(entry, 1024**2) as output:  # type: ignore[type-var]
+    with io.BufferedWriter(entry, 1024**2) as output:
         for row in rows.iterator(ROWS_IN_MEMORY):
             output.write(msgspec.json.encode(_spell_out_infinities(row, floats)) + b"\n")
             count += 1

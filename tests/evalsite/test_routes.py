@@ -23,6 +23,7 @@ ADMITTED = {
 }
 OPEN_PAGES = {"health", "sign-in", "invitation", "welcome"}
 OWN_ACCOUNT = {"sign-out", "revoke-token"}
+POSTS_THAT_STORE_NOTHING = {"/api/v1/requirements/parse"}
 PARAMETER = re.compile(r"<(?:(\w+):)?\w+>|\{(?:(\w+):)?\w+\}")
 
 
@@ -119,7 +120,8 @@ def test_an_api_route_admits_its_role_and_those_above(route, signed_in, api):
 
 
 def test_a_viewers_token_only_reads():
-    assert {route.method for route in api_routes() if route.admits("viewer")} == {"GET"}
+    sending = {route.pattern for route in api_routes() if route.admits("viewer") and route.method != "GET"}
+    assert sending <= POSTS_THAT_STORE_NOTHING
 
 
 def test_an_ingest_token_only_sends_records_and_reads_a_policy(api):

@@ -19,10 +19,12 @@ SavedBackend.objects.create(
 User.objects.create_user("zoë", password="plum-kettle-42")
 User.objects.create_user("deleted").delete()
 """
+# With sorted keys, since PostgreSQL keeps no order in a JSON column.
 DUMP = """
+from pprint import pp
 from django.apps import apps
 for model in apps.get_models():
-    print(model._meta.label, list(model._base_manager.order_by("pk").values_list()))
+    pp(list(model._base_manager.order_by("pk").values_list()), width=10**6, sort_dicts=True)
 """
 BACK_UP_WHILE_ANOTHER_WRITES = """
 import pathlib, threading
