@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "judgments.verdicts",
     "benchmarks.datasets",
     "benchmarks.runs",
+    "benchmarks.panels",
     "benchmarks.calibration",
 ]
 

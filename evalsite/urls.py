@@ -22,6 +22,7 @@ urlpatterns = [
     path("", include("benchmarks.datasets.urls")),
     path("", include("benchmarks.runs.urls")),
     path("", include("benchmarks.reports.urls")),
+    path("", include("benchmarks.panels.urls")),
     path("", include("benchmarks.calibration.urls")),
     path("", include("benchmarks.imports.urls")),
     path("", include("benchmarks.proposals.urls")),

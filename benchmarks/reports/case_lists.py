@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.reports import pairs
-from benchmarks.reports.frames import Frames, frames_of, remembered
+from benchmarks.reports.frames import Frames, decision_numbers, frames_of, remembered
 from benchmarks.reports.outcomes import Outcome, judged
 from benchmarks.reports.selection import Selection
 from benchmarks.reports.stability import passes_by_variation, spread_by_item
@@ -86,7 +86,7 @@ def matching(frames: Frames, selection: Selection, wanted: CaseFilter) -> tuple[
         (results.measures, "name", wanted.measure),
     ]:
         if value:
-            keep &= np.isin(_decision_numbers(items), _decision_numbers(frame[frame[column] == value]))
+            keep &= np.isin(decision_numbers(items), decision_numbers(frame[frame[column] == value]))
     if wanted.flipped:
         passes = passes_by_variation(frames.run, results, selection).get(wanted.flipped, items[:0])
         spread = spread_by_item(passes)
@@ -125,7 +125,3 @@ def rows_with_cases(run: Run, items: pd.DataFrame) -> list[Row]:
     stored = run.dataset.stored_cases().filter(position__in={row["position"] for row in rows})
     cases = {each.position: each.case for each in stored}
     return [row | {"id": cases[row["position"]].id, "input": cases[row["position"]].input} for row in rows]
-
-
-def _decision_numbers(frame: pd.DataFrame) -> Any:
-    return frame["case"].to_numpy(np.int64) << 32 | frame["repeat"].to_numpy(np.int64)

@@ -4,16 +4,19 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import pandas as pd
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from benchmarks.reports.case_lists import Row, rows_of
 from benchmarks.reports.charts import chart
-from benchmarks.reports.frames import frames_of, results_of
+from benchmarks.reports.frames import Results, frames_of, results_of
 from benchmarks.reports.layout import CHART_CAPTIONS, report_layout
 from benchmarks.reports.one_case import describe_record
 from benchmarks.reports.outcomes import judge
@@ -21,6 +24,7 @@ from benchmarks.reports.report import report_of
 from benchmarks.reports.selection import Selection
 from benchmarks.runs.models import Batch, Run, RunRecord, Sheet
 from benchmarks.runs.sheets import Tables
+from judgments.core.backends.base import BackendSpec
 from judgments.core.cases import Case, as_text
 
 CSV_COLUMNS = [
@@ -37,13 +41,14 @@ def as_json(run: Run, selection: Selection) -> Iterator[bytes]:
 
 def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
     """One line a decision record, with its case, its items, and every request and raw reply."""
-    for batch, cases, items, _ in _batches(run, selection):
+    for batch, results in _stored(run):
+        cases, items, _ = _judged(run, selection, batch, results)
         by_case = defaultdict(list)
         for item in items:
             by_case[item.pop("position")].append(item)
         records = RunRecord.objects.filter(backend=batch.backend, repeat=batch.repeat)
         lines = [
-            _provenance(run, batch)
+            _provenance(run, results.spec)
             | msgspec.to_builtins(cases[record.position])
             | describe_record(run, record)
             | {"items": by_case[record.position]}
@@ -58,8 +63,9 @@ def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
 def as_csv(run: Run, selection: Selection) -> Iterator[bytes]:
     """One row a scored item."""
     yield _csv_lines([CSV_COLUMNS])
-    for batch, cases, items, calls in _batches(run, selection):
-        rows, provenance = [], _provenance(run, batch)
+    for batch, results in chain(_stored(run), _derived(run)):
+        cases, items, calls = _judged(run, selection, batch, results)
+        rows, provenance = [], _provenance(run, results.spec)
         for item in items:
             case, call = cases[item["position"]], calls[item["position"]]
             known = {"id": case.id, "group": case.group, "input": case.input, "expected": item["gold"]}
@@ -87,28 +93,46 @@ FORMATS: dict[str, tuple[str, Callable[[Run, Selection], Iterator[bytes]]]] = {
 }
 
 
-def _batches(
-    run: Run, selection: Selection
-) -> Iterator[tuple[Batch, dict[int, Case], list[Row], dict[int, Row]]]:
-    """Each batch with its selected cases, their judged items and their calls."""
-    kinds = selection.kinds_in(run, every_kind=True)
+def _stored(run: Run) -> Iterator[tuple[Batch, Results]]:
     batches = Batch.objects.filter(backend__run=run, done__gt=0).select_related("backend")
     for batch in batches.order_by("backend", "pk"):
-        spec, sheet = batch.backend.spec, Sheet.objects.values_list(*Tables._fields).get(batch=batch)
-        results = results_of(run, spec, [sheet]).within(selection)
-        items = judge(results.items, kinds, selection.thresholds_in(run), has_fallback=not spec.is_baseline)
-        calls = results.calls.set_index("case")[["failure", "elapsed_ms", "model"]]
-        by_position = calls.rename(columns={"elapsed_ms": "latency_ms"}).to_dict("index")
-        cases = run.dataset.cases_between(batch.start, batch.stop, run.options.split)
-        yield batch, {position: cases[position] for position in by_position}, rows_of(items), by_position
+        sheet = Sheet.objects.values_list(*Tables._fields).get(batch=batch)
+        yield batch, results_of(run, batch.backend.spec, [sheet])
 
 
-def _provenance(run: Run, batch: Batch) -> Row:
-    stand_in = "synthetic" if batch.backend.spec.is_synthetic else "example" if run.is_example else None
+def _derived(run: Run) -> Iterator[tuple[Batch, Results]]:
+    """A panel or a cascade has no batches, so it goes out in those of its first member."""
+    for derived in run.derived_backends.all():
+        results = frames_of(run).by_backend[derived.name]
+        batches = Batch.objects.filter(backend__run=run, backend__name=derived.recipe.members[0], done__gt=0)
+        for batch in batches.order_by("pk"):
+            yield batch, replace(results, calls=_part(results.calls, batch), items=_part(results.items, batch))
+
+
+def _part(frame: pd.DataFrame, batch: Batch) -> pd.DataFrame:
+    first, last = frame["case"].searchsorted([batch.start, batch.stop])
+    stretch = frame[first:last]
+    return stretch[stretch["repeat"] == batch.repeat]
+
+
+def _judged(
+    run: Run, selection: Selection, batch: Batch, results: Results
+) -> tuple[dict[int, Case], list[Row], dict[int, Row]]:
+    """A batch's selected cases, their judged items and their calls."""
+    results, kinds = results.within(selection), selection.kinds_in(run, every_kind=True)
+    items = judge(results.items, kinds, selection.thresholds_in(run), has_fallback=not results.spec.is_baseline)
+    calls = results.calls.set_index("case")[["failure", "elapsed_ms", "model"]]
+    by_position = calls.rename(columns={"elapsed_ms": "latency_ms"}).to_dict("index")
+    cases = run.dataset.cases_between(batch.start, batch.stop, run.options.split)
+    return {position: cases[position] for position in by_position}, rows_of(items), by_position
+
+
+def _provenance(run: Run, spec: BackendSpec) -> Row:
+    stand_in = "synthetic" if spec.is_synthetic else "example" if run.is_example else None
     return {
         "run": str(run.pk),
         "dataset_sha256": run.dataset.sha256,
-        "backend": batch.backend.name,
+        "backend": spec.name,
         "stand_in": stand_in,
     }
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.reports.frames import Results
 from benchmarks.reports.outcomes import Outcome, labelled, scored
-from judgments.core.backends.base import BackendSpec
+from judgments.core.requirements.panels import CASCADE
 from judgments.core.statistics.calibration import calibration
 from judgments.core.statistics.rates import Rate, percentiles, rate_of_group_counts
 from judgments.core.statistics.risk_coverage import augrc, risk_table
@@ -63,7 +63,7 @@ def call_figures(results: Results) -> Figures:
         "latency_ms": _latency(calls["elapsed_ms"]),
         "end_to_end_ms": _latency(calls["end_to_end_ms"]),
         "usage": totals if totals["with_usage"] else totals | {"input_tokens": None, "output_tokens": None},
-        **_cost(results.spec, totals),
+        **_cost(results, totals),
     }
 
 
@@ -102,11 +102,27 @@ def _latency(milliseconds: pd.Series) -> Figures:
     return {"p50": p50, "p95": p95}
 
 
-def _cost(spec: BackendSpec, totals: dict[str, int]) -> Figures:
+def derivation(results: Results) -> Figures | None:
+    """What a panel or a cascade is made of, and how many decisions went beyond its first member."""
+    if not results.spec.is_derived:
+        return None
+    escalated = results.calls["escalated"]
+    is_cascade = results.spec.options["rule"] == CASCADE
+    return results.spec.options | {
+        "decisions": len(escalated),
+        "escalated": int(escalated.sum()) if is_cascade else None,
+    }
+
+
+def _cost(results: Results, totals: dict[str, int]) -> Figures:
     """`cost_usd` is given only when it is the whole cost."""
-    known = spec.cost_usd(totals["input_tokens"], totals["output_tokens"]) if totals["with_usage"] else None
+    priced, cost = totals["with_usage"], results.spec.cost_usd(totals["input_tokens"], totals["output_tokens"])
+    if results.spec.is_derived:
+        # Its members have prices of their own, or none.
+        priced, cost = int(results.calls["priced"].sum()), float(results.calls["cost_usd"].sum())
+    known = cost if priced else None
     return {
-        "cost_usd": known if totals["with_usage"] == totals["requests"] else None,
+        "cost_usd": known if priced == totals["requests"] else None,
         "cost_usd_at_least": known,
-        "cost_usd_per_request": None if known is None else known / totals["with_usage"],
+        "cost_usd_per_request": None if known is None else known / priced,
     }

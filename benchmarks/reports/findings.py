@@ -88,6 +88,8 @@ def cautions(report: Report) -> list[str]:
             )
         if each["synthetic"]:
             found.append(f"{name} gives synthetic answers, which only check the wiring.")
+        if each["derived"]:
+            found.append(_how_derived(name, each["derived"]))
         if each["model_changed"]:
             models = ", ".join(
                 f"{model} ({count:,})" for model, count in list(each["served_models"].items())[:5]
@@ -125,6 +127,16 @@ def misplaced_thresholds(frames: Frames, selection: Selection) -> list[Misplaced
                     MisplacedThreshold(name, kind.name, ranking, accuracy, cut.threshold, cut.cross_validated)
                 )
     return found
+
+
+def _how_derived(name: str, derived: Report) -> str:
+    sent_on = ""
+    if derived["escalated"] is not None:
+        sent_on = f", which escalates {derived['escalated']:,} of {derived['decisions']:,} decisions"
+    return (
+        f"{name} is {derived['description']}{sent_on}. It is derived from stored answers and its cuts are "
+        "fixed; cuts that were chosen by looking at these same cases flatter it."
+    )
 
 
 def _other(pair: Pair, name: str) -> str:

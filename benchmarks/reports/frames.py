@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from cachetools import LRUCache
@@ -64,17 +65,24 @@ class Frames:
         )
 
 
-_loaded: LRUCache[Hashable, tuple[Hashable, Frames]] = LRUCache(RUNS_KEPT)
+_loaded: LRUCache[Hashable, tuple[tuple[list[int], list[int]], Frames]] = LRUCache(RUNS_KEPT)
 _lock = threading.RLock()
 
 
 def frames_of(run: Run) -> Frames:
-    backends = list(run.backends.all())
-    stamp = tuple(backend.done for backend in backends)
+    # Deriving applies thresholds, and the module that does so imports this one.
+    from benchmarks.panels.deriving import derive
+
+    backends, derived = list(run.backends.all()), list(run.derived_backends.all())
+    stamp = ([backend.done for backend in backends], [each.pk for each in derived])
     with _lock:
         loaded_at, frames = _loaded.get(run.key, (None, None))
         if frames is None or loaded_at != stamp:
-            frames = Frames(run, {backend.name: _load(run, backend) for backend in backends})
+            # Adding or removing a derived backend leaves the others as they were loaded.
+            kept = frames.by_backend if frames and loaded_at and loaded_at[0] == stamp[0] else {}
+            own = {backend.name: kept.get(backend.name) or _load(run, backend) for backend in backends}
+            kinds = run.definition.area.kinds
+            frames = Frames(run, own | {each.name: derive(each, kinds, own) for each in derived})
             _loaded[run.key] = (stamp, frames)
         return frames
 
@@ -114,6 +122,11 @@ def results_of(run: Run, spec: BackendSpec, sheets: Iterable[Iterable[bytes]]) -
         _where(measures, measures["repeat"] < as_written),
         items[items["repeat"] >= as_written],
     )
+
+
+def decision_numbers(frame: pd.DataFrame) -> Any:
+    """For each row, a number that stands for its case and pass."""
+    return frame["case"].to_numpy(np.int64) << 32 | frame["repeat"].to_numpy(np.int64)
 
 
 def _load(run: Run, backend: RunBackend) -> Results:

@@ -30,6 +30,7 @@ def case_in_run(run: Run, position: int, selection: Selection) -> dict[str, Any]
             {
                 "name": name,
                 "synthetic": results.spec.is_synthetic,
+                "derived": results.spec.is_derived,
                 "items": rows_of(items),
                 "records": [describe_record(run, record) for record in own],
             }

@@ -12,6 +12,7 @@ from benchmarks.reports import pairs
 from benchmarks.reports.figures import (
     Figures,
     call_figures,
+    derivation,
     item_figures,
     measure_figures,
     score_figures,
@@ -89,6 +90,7 @@ def _backend_figures(
         "failures": tally(results.calls["failure"]),
         "protocol": results.spec.protocol,
         "synthetic": results.spec.is_synthetic,
+        "derived": derivation(results),
         "region": results.spec.region,
         "requested_model": results.spec.model,
         "served_models": models,

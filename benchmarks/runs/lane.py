@@ -7,7 +7,7 @@ from contextlib import suppress
 from benchmarks.runs.ledger import Claim
 from benchmarks.runs.models import Run
 from benchmarks.runs.sheets import Finished
-from benchmarks.runs.throttle import throttle_for
+from judgments.backends.throttle import throttle_for
 from judgments.core.backends.base import Backend, BackendSpec
 from judgments.core.backends.connect import connect
 from judgments.core.backends.permuted import Renamed, Shuffled

@@ -8,6 +8,7 @@ from celery import shared_task
 from django.db import close_old_connections, connections, transaction
 
 from benchmarks.runs.models import Run, State
+from judgments.verdicts.tasks import resend_waiting_verdicts
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ def sweep_until_shutdown() -> None:
         try:
             close_old_connections()
             sweep()
+            resend_waiting_verdicts()
         except Exception as error:
             logger.warning("Could not look for waiting runs: %s", error)
         shutting_down.wait(SWEEP_EVERY_S)

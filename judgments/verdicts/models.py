@@ -38,7 +38,7 @@ class StoredVerdict(models.Model):
     original = models.BinaryField(null=True)
     original_sha256 = models.CharField(max_length=64, default="")
     is_example = models.BooleanField(default=False)
-    state = models.TextField(choices=State.choices, default=State.WAITING)
+    state = models.TextField(choices=State.choices, default=State.WAITING, db_index=True)
     calls_answered = models.PositiveIntegerField(default=0)
     calls_expected = models.PositiveIntegerField(default=0)
     # What the backend is busy with before its first answer, or why no verdict was reached.

@@ -1,18 +1,30 @@
 """Verdicts asked for in the browser or by API are reached by a worker."""
 
 from contextlib import suppress
+from datetime import timedelta
 
 from celery import shared_task
 from django.db import connections, transaction
+from django.utils import timezone
 
 from judgments.core.errors import InputError
-from judgments.verdicts.models import StoredVerdict
+from judgments.verdicts.models import State, StoredVerdict
 from judgments.verdicts.work import reach_verdict
+
+PATIENCE = timedelta(seconds=10)
 
 
 def wake_worker(stored: StoredVerdict) -> None:
-    """If the broker is away, the request still stands."""
+    """If the broker is away, the request still stands and the sweeper sends the message later."""
     transaction.on_commit(lambda: work_on_verdict.apply_async([stored.pk], retry=False), robust=True)
+
+
+def resend_waiting_verdicts() -> None:
+    """Only those that nobody has started: to ask a judge a second time is the user's decision."""
+    overdue = StoredVerdict.objects.filter(state=State.WAITING, heartbeat_at__lt=timezone.now() - PATIENCE)
+    for stored in overdue.only("pk"):
+        if overdue.filter(pk=stored.pk).update(heartbeat_at=timezone.now()):
+            wake_worker(stored)
 
 
 @shared_task(name="verdicts.work_on_verdict")  # type: ignore[untyped-decorator]

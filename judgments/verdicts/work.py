@@ -108,8 +108,10 @@ def import_v6(content: bytes, name: str, by: str) -> StoredVerdict:
 
 async def _hold(stored: StoredVerdict, hearing: Hearing, backends: Sequence[Backend]) -> Verdict | None:
     """Reports progress while the jury works. None if the verdict was cancelled meanwhile."""
+    from judgments.backends.throttle import throttle_for
+
     activities = [""]
-    work = asyncio.create_task(hearing.hold(backends, activities.append))
+    work = asyncio.create_task(hearing.hold(backends, activities.append, throttle_for))
     while not (await asyncio.wait([work], timeout=HEARTBEAT_S))[0]:
         is_wanted = await sync_to_async(_judging(stored).update)(
             heartbeat_at=timezone.now(),

@@ -9,13 +9,15 @@ import msgspec
 from judgments.core.decisions import Reply, Request
 
 BASELINE = "baseline"
+# A panel or a cascade, made from the stored answers of other backends.
+DERIVED = "derived"
 
 
 class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """All that a run records about a backend. It never holds a key."""
 
     name: str
-    # baseline, offline, local, systemone, chat, decisions, workflow or recorded.
+    # baseline, offline, local, systemone, chat, decisions, workflow, recorded or derived.
     protocol: str
     model: str | None = None
     url: str | None = None
@@ -37,7 +39,11 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_synthetic(self) -> bool:
-        return self.protocol == "offline"
+        return self.protocol == "offline" or (self.is_derived and self.options["synthetic"])
+
+    @property
+    def is_derived(self) -> bool:
+        return self.protocol == DERIVED
 
     def cost_usd(self, input_tokens: float, output_tokens: float) -> float | None:
         if self.usd_per_million_input is None or self.usd_per_million_output is None:

@@ -14,7 +14,7 @@ from judgments.core.decisions import Failure, Reply, Request
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError
 from judgments.core.requirements.cascades import Stop, adopt
-from judgments.core.requirements.panels import vote
+from judgments.core.requirements.panels import midpoint, vote
 from judgments.core.requirements.reading import observations
 from judgments.core.requirements.replay import Replay
 from judgments.core.requirements.roster import AREA, Requirement
@@ -36,6 +36,9 @@ class Hearing:
         if evidence in (None, "", {}, []) and any(spec.protocol != "workflow" for spec in jury.backends):
             raise InputError("There is no evidence. Give some; only a workflow backend can look for its own.")
         self.area.next_requests(evidence, {})
+        if jury.panel:
+            threshold = midpoint(self.area.kinds[0].thresholds)
+            self.jury = Jury(jury.backends, msgspec.structs.replace(jury.panel, threshold=threshold))
         self.budget_ms = budget_ms or max(self.area.budget_ms, BUDGET_PER_CALL_MS * len(self.area.calls))
         self.calls_expected = len(self.area.calls) * (len(jury.backends) if jury.panel else 1)
         self.calls_answered = 0

@@ -8,6 +8,7 @@ import msgspec
 
 from judgments.core.errors import InputError
 from judgments.core.requirements.judgment import Judgment, Status
+from judgments.core.thresholds import Thresholds
 
 Rule = Literal["majority", "consensus", "all-must-pass", "weighted", "median", "conjunctive"]
 
@@ -43,6 +44,11 @@ class Panel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             raise InputError("Each weight must be a positive number.")
         if not 0 <= self.threshold <= 1:
             raise InputError(f"A panel's threshold lies between 0 and 1, and {self.threshold} does not.")
+
+
+def midpoint(cuts: Thresholds) -> float:
+    """A panel's threshold, given its members' cuts: members who all say no can then never add up to a yes."""
+    return 0.5 if cuts.low is None or cuts.high is None else round((cuts.low + cuts.high) / 2, 9)
 
 
 # These say that the machinery broke, so no policy may turn them into a FAIL.

@@ -9,7 +9,7 @@ from benchmarks.examples import verdict as example
 from judgments.backends.models import SavedBackend
 from judgments.core.requirements import judging
 from judgments.evaluation import Evaluation
-from judgments.verdicts import work
+from judgments.verdicts import tasks, work
 from judgments.verdicts.models import SILENCE, StoredVerdict
 from tests.judgments.core.requirements.juries import Scripted, rules
 from tests.judgments.core.requirements.records import evaluation, roster
@@ -111,6 +111,16 @@ def test_a_verdict_whose_worker_died_says_so_and_can_be_asked_again(waiting, sig
     client = signed_in("editor")
     assert "was interrupted" in client.get(waiting.get_absolute_url()).text
     assert "Waiting for a worker" in client.post(f"/verdicts/{waiting.pk}/again/", follow=True).text
+
+
+def test_a_lost_message_is_sent_again_once(waiting, monkeypatch):
+    monkeypatch.setattr(tasks, "wake_worker", (woken := []).append)
+    tasks.resend_waiting_verdicts()
+    assert woken == []
+    StoredVerdict.objects.update(heartbeat_at=timezone.now() - 2 * tasks.PATIENCE)
+    tasks.resend_waiting_verdicts()
+    tasks.resend_waiting_verdicts()
+    assert woken == [waiting]
 
 
 def test_evidence_stays_text_on_the_page(done, signed_in):

@@ -146,6 +146,12 @@ def test_a_panel_votes_on_each_requirement_and_keeps_every_opinion():
     assert statuses(judge(rules(2), *seats, rule="weighted", weights=[1, 1, 9])) == [FAIL, FAIL]
 
 
+@pytest.mark.parametrize("rule", ["weighted", "median"])
+def test_members_who_all_fail_a_requirement_never_add_up_to_a_pass(rule):
+    verdict = judge(rules(1), Scripted([0.6]), Scripted([0.7]), rule=rule, fail_at=0.7, pass_at=0.9)
+    assert (verdict.conclusion, verdict.jury.panel.threshold) == ("FAIL", 0.8)
+
+
 @pytest.mark.parametrize(("names", "rule"), [("", None), ("ab", None), ("aa", "majority"), ("ab", "dice")])
 def test_it_refuses_a_jury_that_is_not_fully_described(names, rule):
     with pytest.raises(InputError):

@@ -1,0 +1,60 @@
+from typing import Annotated, Any, Literal
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Router, Schema, Status
+
+from benchmarks.panels.models import DerivedBackend
+from benchmarks.panels.recipe import Recipe, Seat
+from benchmarks.runs.models import Run
+from evalsite.accounts.access import Bearer, actor
+from evalsite.accounts.models import Role
+from judgments.core.requirements.panels import RULE_TITLES
+from judgments.core.thresholds import Thresholds
+
+router = Router(tags=["panels"])
+
+Name = Annotated[str, Field(max_length=200)]
+
+
+class MemberIn(Schema):
+    model_config = {"extra": "forbid"}
+
+    backend: Name
+    low: float | None = Field(None, description="With `high`, the member's own band on P(yes).")
+    high: float | None = None
+    minimum: float | None = Field(None, description="The least score at which its choice stands.")
+    weight: float | None = None
+
+
+class PanelIn(Schema):
+    rule: Name = Field(description=", ".join(RULE_TITLES))
+    members: list[MemberIn] = Field(description="For a cascade, the cheapest first.")
+    name: Name = ""
+    threshold: float | None = Field(None, description="For members without cuts of their own.")
+    band: tuple[float, float] | None = None
+    on_error: Literal["propagate", "abstain"] = "propagate"
+
+
+@router.get("/runs/{int:run_id}/panels")
+def list_panels(request: HttpRequest, run_id: int) -> Any:
+    return [_described(derived) for derived in get_object_or_404(Run, pk=run_id).derived_backends.all()]
+
+
+@router.post("/runs/{int:run_id}/panels", auth=Bearer(Role.EDITOR), response={201: Any})
+def add_panel(request: HttpRequest, run_id: int, body: PanelIn) -> Any:
+    """Add a panel or a cascade. It calls nothing, and the run's report lists it among the backends."""
+    seats = [Seat.of(**member.model_dump()) for member in body.members]
+    recipe = Recipe(body.rule, seats, Thresholds.parse(body.threshold, body.band), body.on_error)
+    derived = DerivedBackend.add(get_object_or_404(Run, pk=run_id), recipe, body.name, actor(request))
+    return Status(201, _described(derived))
+
+
+@router.delete("/runs/{int:run_id}/panels/{int:pk}", auth=Bearer(Role.EDITOR), response={204: None})
+def remove_panel(request: HttpRequest, run_id: int, pk: int) -> Any:
+    get_object_or_404(DerivedBackend, run=run_id, pk=pk).delete()
+    return Status(204, None)
+
+
+def _described(derived: DerivedBackend) -> dict[str, Any]:
+    return {"id": derived.pk, "name": derived.name, "description": str(derived.recipe), **derived.content}

@@ -1,0 +1,97 @@
+"""A derived backend's results, in the same frames as any other backend's."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.panels.ballots import Ballots, aligned
+from benchmarks.panels.models import DerivedBackend
+from benchmarks.panels.recipe import Recipe
+from benchmarks.reports.frames import Results, decision_numbers
+from judgments.core.backends.base import DERIVED, BackendSpec
+from judgments.core.items import ItemStatus, Kind
+from judgments.core.statistics.arrays import Bools, Floats
+
+USAGE = ("requests", "with_usage", "input_tokens", "output_tokens")
+
+
+def derive(derived: DerivedBackend, kinds: Sequence[Kind], by_backend: Mapping[str, Results]) -> Results:
+    recipe = derived.recipe
+    members = [by_backend[name] for name in recipe.members]
+    items, reached = _decide(recipe, kinds, [member.items for member in members])
+    permuted, reached_permuted = _decide(recipe, kinds, [member.permuted for member in members])
+    options = {
+        "id": derived.pk,
+        "rule": recipe.rule,
+        "members": recipe.members,
+        "description": str(recipe),
+        "synthetic": any(member.spec.is_synthetic for member in members),
+    }
+    every_pass = pd.concat([frame[["case", "repeat", "status"]] for frame in (items, permuted)])
+    calls = _calls(recipe, members, every_pass, np.hstack([reached, reached_permuted]))
+    # An area's own measures come from whole replies, which a derived backend does not have.
+    return Results(
+        BackendSpec(derived.name, DERIVED, options=options), calls, items, members[0].measures[:0], permuted
+    )
+
+
+def _decide(recipe: Recipe, kinds: Sequence[Kind], frames: list[pd.DataFrame]) -> tuple[pd.DataFrame, Bools]:
+    ballots = Ballots.of(recipe, kinds, frames)
+    if panel := recipe.panel:
+        result, reached = ballots.vote(panel, kinds, recipe.thresholds), np.ones(ballots.cast.shape, dtype=bool)
+    else:
+        result, reached = ballots.cascade()
+    return ballots.as_items(result), reached
+
+
+def _calls(recipe: Recipe, members: list[Results], items: pd.DataFrame, reached: Bools) -> pd.DataFrame:
+    """One unsure item sends its whole case on, so the next member's whole decision is paid for."""
+    frames = aligned(
+        [member.calls for member in members], [decision_numbers(member.calls) for member in members]
+    )
+    decisions, of_items = decision_numbers(frames[0]), decision_numbers(items)
+    asked = np.ones((len(frames), len(decisions)), dtype=bool)
+    if recipe.panel is None:
+        asked[1:] = [pd.Index(decisions).isin(of_items[tier]) for tier in reached[1:]]
+
+    def by_member(column: str) -> Any:
+        return np.where(asked, [frame[column] for frame in frames], 0)
+
+    usage = {name: by_member(name) for name in USAGE}
+    prices = np.array(
+        [[member.spec.cost_usd(1, 0), member.spec.cost_usd(0, 1)] for member in members], dtype=float
+    )
+    costs = usage["input_tokens"] * prices[:, :1] + usage["output_tokens"] * prices[:, 1:]
+    has_failed = pd.Index(decisions).isin(of_items[items["status"] == ItemStatus.ERROR.value])
+    return frames[0].assign(
+        **{name: counts.sum(axis=0) for name, counts in usage.items()},
+        cost_usd=np.nansum(costs, axis=0),
+        priced=(usage["with_usage"] * ~np.isnan(costs)).sum(axis=0),
+        escalated=asked[1:].any(axis=0),
+        elapsed_ms=_latency(by_member("elapsed_ms"), usage["requests"] > 0, in_turn=recipe.panel is None),
+        end_to_end_ms=np.nan,
+        model=frames[0]["model"].cat.set_categories([]),
+        failure=_last_failure(frames, asked & has_failed),
+    )
+
+
+def _latency(elapsed: Floats, has_called: Bools, *, in_turn: bool) -> Floats:
+    """A member that made no call takes no time. One untimed call leaves its decision untimed."""
+    never_timed = has_called.any(axis=1) & ~(has_called & ~np.isnan(elapsed)).any(axis=1)
+    if never_timed.any():
+        # Only the decisions that stopped short of that member would be left, and they are the quick ones.
+        return np.full(elapsed.shape[1], np.nan)
+    elapsed = np.where(has_called, elapsed, 0)
+    return np.where(has_called.any(axis=0), elapsed.sum(axis=0) if in_turn else elapsed.max(axis=0), np.nan)
+
+
+def _last_failure(frames: list[pd.DataFrame], counts: Bools) -> Any:
+    reasons = reduce(pd.Index.union, (frame["failure"].cat.categories for frame in frames))
+    codes = np.full(counts.shape[1], -1)
+    for frame, is_counted in zip(frames, counts, strict=True):
+        own = frame["failure"].cat.set_categories(reasons).cat.codes.to_numpy()
+        codes = np.where(is_counted & (own >= 0), own, codes)
+    return pd.Categorical.from_codes(codes, reasons)
