@@ -14,6 +14,7 @@ def describe(dataset: DatasetVersion) -> dict[str, Any]:
         "name": dataset.name,
         "version": dataset.number,
         "sha256": dataset.sha256,
+        "cases_sha256": dataset.cases_sha256,
         "cases": dataset.case_count,
         "area": dataset.area,
         "is_example": dataset.is_example,

@@ -17,7 +17,6 @@ from benchmarks.datasets.staging import default_area
 from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.core import limits
-from judgments.core.areas import BUILT_IN
 from judgments.core.errors import InputError
 
 _PAGE_SIZE = 25
@@ -45,7 +44,7 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     versions = DatasetVersion.objects.filter(name=version.name).defer("summary_json").order_by("-number")
     context = {
         "dataset": version,
-        "area": BUILT_IN.get(version.area),
+        "area": default_area(version.area),
         "conclusion": conclusion(version),
         "checks": checks(version),
         "versions": list(versions[:_SHOWN_VERSIONS]),

@@ -17,11 +17,11 @@ from benchmarks.datasets.case_files import CaseFile
 from benchmarks.datasets.mapping import ColumnMapping, candidates
 from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.splitting import DEFAULT_SEED
+from benchmarks.datasets.staging import default_area
 from benchmarks.datasets.storing import name_from, store_file
 from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.core import limits
-from judgments.core.areas import BUILT_IN
 from judgments.core.errors import InputError, Problem
 
 _SHOWN_COLUMNS = 200
@@ -102,7 +102,7 @@ def _preview_page(
     context = {
         "filename": filename,
         "name": form.get("name") or name_from(filename),
-        "area": BUILT_IN.get(file.area),
+        "area": default_area(file.area),
         "roles": _ROLES,
         "columns": [(column, sample, roles.get(column)) for column, sample in columns],
         "preview": shown,

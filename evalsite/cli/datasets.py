@@ -32,7 +32,7 @@ def upload(
     from judgments.core.files import parse_mapping
 
     mapping = parse_mapping(pairs, FIELDS)
-    with _seekable(cases) as stream:
+    with seekable(cases) as stream:
         dataset = store_file(stream, cases.name, name=name, mapping=mapping, area=area, split_seed=split_seed)
     if as_json:
         print_json(describe(dataset))
@@ -41,7 +41,7 @@ def upload(
 
 
 @contextmanager
-def _seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
     """A file is read more than once, which a pipe cannot be."""
     if stream.seekable():
         yield stream

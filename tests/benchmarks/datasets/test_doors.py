@@ -99,6 +99,18 @@ def test_an_upload_waits_for_its_own_session_and_is_removed_once_stored(signed_i
     assert list((tmp_path / "uploads").iterdir()) == []
 
 
+def test_a_built_in_area_needs_no_columns_and_leads_straight_to_a_run(signed_in):
+    editor = signed_in("editor")
+    content = b'{"input": {"messages": [], "calls": [{"id": "c", "name": "pay"}]}, "expected": {"c": false}}'
+    preview = editor.post("/datasets/new/", {"file": file(content, "guard.jsonl")}).url
+    shown = editor.get(preview).text
+    assert "Tool guard" in shown
+    assert 'name="role"' not in shown
+    page = editor.post(preview, {"name": "guard"}, follow=True).text
+    assert "/runs/new/?dataset=" in page
+    assert "/definitions/new/" not in page
+
+
 def test_the_command_stores_a_file_and_refuses_a_bad_one(install):
     (install.folder / "mail.csv").write_bytes(CSV)
     assert install.json("upload", "mail.csv")["labels"] == {"Yes": 1, "yes": 1}
