@@ -5,8 +5,6 @@ from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template import TemplateDoesNotExist
-from django.template.loader import get_template
 from django.views.decorators.http import require_http_methods
 
 from benchmarks.datasets.browsing import find_cases, sent_state
@@ -14,6 +12,7 @@ from benchmarks.datasets.checks import checks, conclusion
 from benchmarks.datasets.deleting import delete_version, dependents
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.staging import default_area
+from benchmarks.examples.sets import EXAMPLES
 from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.core import limits
@@ -31,7 +30,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
     context = {
         "page": Paginator(latest, _PAGE_SIZE).get_page(request.GET.get("page")),
         "max_bytes": limits.MAX_FILE_BYTES,
-        "examples_offer": _examples_offer(),
+        "examples": EXAMPLES.values(),
     }
     return render(request, "datasets/list.html", context)
 
@@ -86,11 +85,3 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "datasets/delete.html", {"dataset": version, "problems": error.problems})
     messages.success(request, f"Deleted {version}.")
     return redirect("datasets")
-
-
-def _examples_offer() -> str | None:
-    try:
-        get_template(name := "examples/offer.html")
-    except TemplateDoesNotExist:
-        return None
-    return name

@@ -1,0 +1,25 @@
+from typing import Any
+
+from django.http import Http404, HttpRequest
+from ninja import Router, Status
+
+from benchmarks.datasets.describing import describe
+from benchmarks.examples import sets
+from evalsite.accounts.access import Bearer
+from evalsite.accounts.models import Role
+
+router = Router(tags=["datasets"])
+
+
+@router.get("/examples")
+def list_examples(request: HttpRequest) -> list[dict[str, str]]:
+    """The model-labelled example sets that can be loaded."""
+    return [example._asdict() for example in sets.EXAMPLES.values()]
+
+
+@router.post("/examples/{name}", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]})
+def load_example(request: HttpRequest, name: str) -> Status[Any]:
+    """Store an example set as a dataset. Loading it again gives the same version."""
+    if name not in sets.EXAMPLES:
+        raise Http404
+    return Status(201, describe(sets.load(name)))
