@@ -56,9 +56,9 @@ def resolve(columns: Sequence[str], given: Mapping[str, str | Sequence[str]]) ->
     chosen = {}
     for field, wanted in given.items():
         if field not in FIELDS:
-            raise InputError(Problem(f"A case has no field “{field}”.", f"The fields are {_list(FIELDS)}."))
+            raise InputError(Problem(f"A case has no field “{field}”.", f"The fields are {listed(FIELDS)}."))
         names = [wanted] if isinstance(wanted, str) else wanted
-        found = [column for name in names if name for column in _find(name, columns, field)]
+        found = [column for name in names if name for column in find_columns(name, columns, field)]
         chosen[field] = list(dict.fromkeys(found))
     return chosen
 
@@ -70,18 +70,18 @@ def doubts(columns: Sequence[str], mapping: ColumnMapping) -> list[Problem]:
     for field in FIELDS:
         found = mapping.get(field, [])
         if field not in mapping and len(rivals := candidates(field, free)) > 1:
-            problems.append(Problem(f"Each of {_list(rivals)} could hold it.", _choose(field), field=field))
+            problems.append(Problem(f"Each of {listed(rivals)} could hold it.", choose(field), field=field))
         elif field == "input" and not found:
-            cause = f"No column is known to hold the input; the columns are {_list(columns)}."
-            problems.append(Problem(cause, _choose(field), field=field))
+            cause = f"No column is known to hold the input; the columns are {listed(columns)}."
+            problems.append(Problem(cause, choose(field), field=field))
         elif field == "expected" and field not in mapping and free and not _is_own_format(columns):
-            cause = f"No column is known to hold the label; it could be {_list(free)}."
-            remedy = f"{_choose(field)} If the cases have no labels, map it to nothing (--map expected=)."
+            cause = f"No column is known to hold the label; it could be {listed(free)}."
+            remedy = f"{choose(field)} If the cases have no labels, map it to nothing (--map expected=)."
             problems.append(Problem(cause, remedy, field=field))
         elif len(found) > 1 and field not in _MANY_COLUMNS:
-            problems.append(Problem("It takes only one column.", _choose(field), field=field))
+            problems.append(Problem("It takes only one column.", choose(field), field=field))
         elif field in _NEVER_SENT and (sent := [name for name in found if name in mapping.get("input", [])]):
-            cause = f"{_list(sent)} is also part of the input, so a backend would see it."
+            cause = f"{listed(sent)} is also part of the input, so a backend would see it."
             problems.append(Problem(cause, "Take it out of the input.", field=field))
     return problems
 
@@ -95,19 +95,19 @@ def _is_own_format(columns: Sequence[str]) -> bool:
     return find_column("input", columns) is not None
 
 
-def _find(name: str, columns: Sequence[str], field: str) -> list[str]:
+def find_columns(name: str, columns: Sequence[str], field: str) -> list[str]:
     if (column := find_column(name, columns)) is not None:
         return [column]
     if "," in name:
-        return [column for part in name.split(",") for column in _find(part, columns, field)]
+        return [column for part in name.split(",") for column in find_columns(part, columns, field)]
     raise InputError(
-        Problem(f"There is no column “{name}”.", f"The columns are {_list(columns)}.", field=field)
+        Problem(f"There is no column “{name}”.", f"The columns are {listed(columns)}.", field=field)
     )
 
 
-def _choose(field: str) -> str:
+def choose(field: str) -> str:
     return f"Choose its column (--map {field}=COLUMN)."
 
 
-def _list(names: Sequence[str], most: int = 20) -> str:
+def listed(names: Sequence[str], most: int = 20) -> str:
     return ", ".join(f"“{name[:60]}”" for name in names[:most]) + (" and more" if len(names) > most else "")

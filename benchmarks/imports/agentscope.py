@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from benchmarks.datasets.mapping import listed
 from benchmarks.imports.choices import File
-from benchmarks.imports.columns import listed
 from benchmarks.runs.options import MAX_PASSES
 from judgments.core.areas.base import shaped
 from judgments.core.backends.base import BASELINE

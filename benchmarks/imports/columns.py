@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
-from benchmarks.datasets.mapping import ColumnMapping
-from judgments.core.errors import InputError, Problem
-from judgments.core.files import find_column, loose_name
+from benchmarks.datasets.mapping import ColumnMapping, choose, find_columns, listed, unused
+from judgments.core.errors import Problem
+from judgments.core.files import loose_name
 
 # Each field's title, and what other people's files call it. “label” comes late: it may be either side's.
 _FIELDS = {
     "expected": ("Right label", "gold gold_label expected_label true_label y_true ground_truth truth label"),
     "answer": ("Answer", "prediction predicted predicted_label y_pred pred"),
-    "score": ("Score of that answer", "confidence"),
+    "score": ("Answer’s score", "confidence"),
     "probability": ("Probability of yes", "p_yes prob"),
-    "probabilities": ("Probability of each label", "probs"),
+    "probabilities": ("All probabilities", "probs"),
     "id": ("Id of the case", "case_id uid uuid"),
     "backend": ("Backend", "judge"),
     "repeat": ("Repeat", "repetition trial epoch"),
@@ -35,9 +35,11 @@ _MANY_COLUMNS = ("input", "probabilities")
 
 def map_columns(columns: Sequence[str], given: Mapping[str, Sequence[str]]) -> ColumnMapping:
     """The user's choices, and for each other field the free column whose name suits it best."""
-    mapping = {field: _chosen(field, names, columns) for field, names in given.items()}
-    taken = {column for found in mapping.values() for column in found}
-    free = {loose_name(column): column for column in reversed(columns) if column not in taken}
+    mapping: ColumnMapping = {}
+    for field, names in given.items():
+        found = [column for name in names if name for column in find_columns(name, columns, field)]
+        mapping[field] = list(dict.fromkeys(found))
+    free = {loose_name(column): column for column in reversed(unused(columns, mapping))}
     for field, (_, other_names) in _FIELDS.items():
         if field not in mapping:
             mapping[field] = [free[name] for name in [field, *other_names.split()] if name in free][:1]
@@ -64,24 +66,3 @@ def doubts(columns: Sequence[str], mapping: ColumnMapping) -> list[Problem]:
         if set(mapping.get(field, [])) & set(mapping.get("expected", [])):
             problems.append(Problem("It is read from the right label's column.", choose(field), field=field))
     return problems
-
-
-def choose(field: str) -> str:
-    return f"Choose its column (--map {field}=COLUMN)."
-
-
-def listed(names: Sequence[str], most: int = 20) -> str:
-    return ", ".join(f"“{name[:60]}”" for name in names[:most]) + (" and more" if len(names) > most else "")
-
-
-def _chosen(field: str, names: Sequence[str], columns: Sequence[str]) -> list[str]:
-    found = []
-    for name in filter(None, names):
-        if (column := find_column(name, columns)) is not None:
-            found.append(column)
-        elif "," in name:
-            found += _chosen(field, name.split(","), columns)
-        else:
-            remedy = f"The columns are {listed(columns)}."
-            raise InputError(Problem(f"There is no column “{name}”.", remedy, field=field))
-    return list(dict.fromkeys(found))

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from benchmarks.datasets.mapping import listed
 from benchmarks.imports.choices import Choices
-from benchmarks.imports.columns import listed
 from benchmarks.imports.rows import Result
 from judgments.core.areas.open_labels import QUESTION, OpenLabels
 from judgments.core.cases import NO, YES, as_boolean

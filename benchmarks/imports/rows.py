@@ -29,6 +29,8 @@ _HTTP_FAILURE = re.compile(r"(?:http_?)?([45]\d\d)")
 _NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none"}
 # pandas writes the label 2 as 2.0 once a column has a gap.
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.'\s]\d{3})+")
+_FOOTER = re.compile(r"(?:grand |sub)?totals?:?|sum|mean|average|```", re.IGNORECASE)
 _MOST_TOKENS = 10**12
 
 
@@ -72,11 +74,17 @@ class RowReader:
             group=_name(values, "group"),
         )
         result = Result(line, model=_name(values, "model"), usage=self._usage(values))
-        result.latency_ms = _amount(values.get("latency_ms"), "latency_ms")
+        latency = values.get("latency_ms")
+        result.latency_ms = _amount(
+            latency.removesuffix("ms") if isinstance(latency, str) else latency, "latency_ms"
+        )
         if (status := _label(values, "status")) is not None:
             result.outcome, result.failure = _outcome(status)
         if result.outcome == "answered":
             _read_answer(result, values, case.expected)
+        is_bare = result.failure is not None and values.keys().isdisjoint(("status", "backend"))
+        if is_bare and self._is_table and _FOOTER.fullmatch(first := next(iter(cells.values())).strip()):
+            raise InputError(Problem(f"“{first}” looks like a footer rather than a result.", "Remove the row."))
         return Row(case, _name(values, "backend"), _label(values, "repeat"), result)
 
     def _values(self, cells: Mapping[str, Any]) -> dict[str, Any]:
@@ -221,6 +229,11 @@ def _amount(value: Any, field: str) -> float | None:
 
 
 def _count(value: Any, field: str) -> int | None:
+    if isinstance(value, str) and _THOUSANDS.fullmatch(value.strip()):
+        if re.fullmatch(r"\d+\.000", value.strip()):
+            remedy = "Write a whole number without separators."
+            raise InputError(Problem(f"The point in “{value}” can be read in two ways.", remedy, field=field))
+        value = re.sub(r"\D", "", value)
     if (number := _amount(value, field)) is None:
         return None
     if not number.is_integer() or number > _MOST_TOKENS:

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from benchmarks.datasets.mapping import choose
 from benchmarks.imports import columns
 from benchmarks.imports.choices import DEFAULT_BACKEND, Choices, File
 from benchmarks.imports.labels import Labels, same_label
@@ -59,9 +60,13 @@ class Table:
             raise InputError(*doubts)
         self.labels = Labels()
         self.failures: Counter[str] = Counter()
+        # Answers, by backend and whether they have a score.
+        self.scored: Counter[tuple[str, bool]] = Counter()
         # By backend, repeat and the position of the case.
         self.results: dict[str, dict[str | None, dict[int, bytes]]] = {}
-        self._default_backend = choices.backend.strip() or DEFAULT_BACKEND
+        self._default_backend = choices.backend.strip() or (
+            "" if "backend" in self.mapping else DEFAULT_BACKEND
+        )
         self._repeats: set[str | None] = set()
         self._cases: list[bytes] = []
         self._positions: dict[object, int] = {}
@@ -93,6 +98,9 @@ class Table:
 
     def _add(self, row: Row) -> None:
         backend, result = row.backend or self._default_backend, row.result
+        if not backend:
+            remedy = "Fill it in, or name the backend of such rows (--backend NAME)."
+            raise InputError(Problem("The row names no backend.", remedy, field="backend"))
         results = self._results_of(backend, row.repeat)
         position = self._position_of(row.case, backend, row.repeat)
         if position in results:
@@ -102,6 +110,9 @@ class Table:
             raise _Hopeless(Problem(cause, "Check that the backends share their ids, or divide the file."))
         results[position] = _pack(result)
         self.labels.add(row.case.expected, result, backend)
+        if result.outcome == "answered":
+            has_score = result.score is not None or result.probability is not None or bool(result.probabilities)
+            self.scored[backend, has_score] += 1
         if result.failure:
             self.failures[result.failure.reason] += 1
 
@@ -122,10 +133,10 @@ class Table:
         for field, (values, limit) in limited.items():
             if len(values) > limit:
                 cause = f"There are more than the limit of {limit} {field}s."
-                raise _Hopeless(Problem(cause, columns.choose(field), field=field))
+                raise _Hopeless(Problem(cause, choose(field), field=field))
             if len(values) > 1 and "id" not in self.mapping and "input" not in self.mapping:
                 cause = f"There are several {field}s, and nothing says which of their rows are the same case."
-                raise _Hopeless(Problem(cause, columns.choose("id"), field="id"))
+                raise _Hopeless(Problem(cause, choose("id"), field="id"))
 
     def _position_of(self, case: Case, backend: str, repeat: str | None) -> int:
         position = self._positions.setdefault(self._identity(case, backend, repeat), len(self._cases))

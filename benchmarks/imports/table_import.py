@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 
+from benchmarks.datasets.mapping import listed, unused
 from benchmarks.datasets.storing import name_from, store_cases
 from benchmarks.imports.choices import Choices, File, Imported
-from benchmarks.imports.columns import listed
 from benchmarks.imports.labels import Reading
 from benchmarks.imports.rows import Result
 from benchmarks.imports.table import Table, unpack_result
@@ -24,7 +24,7 @@ def import_table(file: File, choices: Choices) -> Imported:
     reading = Reading(table.labels, choices)
     name = choices.name or name_from(file.name)
     file.stream.seek(0)
-    sha256 = hashlib.file_digest(file.stream, "sha256").hexdigest()  # type: ignore[arg-type]
+    sha256 = hashlib.file_digest(file.stream, "sha256").hexdigest()  # type: ignore[call-overload]
     dataset = store_cases(_cases(table, reading), name=name, sha256=sha256)
     definition = DefinitionVersion.store(reading.definition(f"{dataset.name[:180]} (imported)"))
     backends = [
@@ -91,6 +91,8 @@ def _notes(table: Table, choices: Choices, decisions: list[_Decisions]) -> list[
             notes.append(
                 f"“{backend}” has {len(own):,} of {slots:,} rows. The missing ones count as its errors."
             )
+        if table.scored[backend, True] and (count := table.scored[backend, False]):
+            notes.append(f"Answers of “{backend}” without a score, which no threshold holds back: {count:,}.")
     if count := table.failures["NO_ANSWER"]:
         notes.append(f"Rows without an answer count as errors: {count:,}.")
     if count := table.failures["INVALID_REPLY"]:
@@ -101,7 +103,6 @@ def _notes(table: Table, choices: Choices, decisions: list[_Decisions]) -> list[
         notes.append("Where a row gives only one of the two token counts, its usage is unknown.")
     if choices.backend and choices.backend.strip() not in table.results:
         notes.append(f"Every row names its backend, so “{choices.backend}” was not needed.")
-    used = {column for found in table.mapping.values() for column in found}
-    if unused := [column for column in table.columns if column not in used]:
-        notes.append(f"Columns that were left out: {listed(unused)}.")
+    if left_out := unused(table.columns, table.mapping):
+        notes.append(f"Columns that were left out: {listed(left_out)}.")
     return notes

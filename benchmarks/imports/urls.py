@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from benchmarks.imports import pages
+
+urlpatterns = [
+    path("runs/import/", pages.upload, name="import-results"),
+    path("runs/import/<slug:key>/", pages.preview, name="preview-results"),
+]

@@ -3,6 +3,7 @@ from functools import partial
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.proposals.labels import check_labels, propose_definition
@@ -36,7 +37,7 @@ def _for_dataset(request: HttpRequest, dataset: DatasetVersion) -> Editor:
         default_name=dataset.name,
         button="Save and choose backends",
         check=partial(check_labels, dataset),
-        next_page=lambda version: f"/runs/new/?dataset={dataset.pk}&definition={version.pk}",
+        next_page=lambda version: reverse("new-run", query={"dataset": dataset.pk, "definition": version.pk}),
     )
     try:
         editor.start = propose_definition(dataset)

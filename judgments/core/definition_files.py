@@ -65,6 +65,9 @@ def build_definition(document: Any, name: str) -> Definition:
     if definition.area == CUSTOM and definition.settings:
         remedy = "Remove them: a threshold is chosen on the report, after the run."
         raise _Fault(("settings",), "Only a built-in area has settings.", remedy)
+    if definition.area != CUSTOM and definition.allow_when != default.allow_when:
+        cause = f"The {definition.area} area knows for itself which answer lets an action through."
+        raise _Fault(("allow_when",), cause, "Remove allow_when.")
     area_of(definition)
     return definition
 

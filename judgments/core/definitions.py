@@ -1,5 +1,6 @@
 """What is asked about each case."""
 
+import sys
 from typing import Any, Literal
 
 import msgspec
@@ -22,3 +23,9 @@ class Definition(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
     fallback: Fallback = "deny"
     # The area's own thresholds, limits and catalogues.
     settings: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        # A default is recognised by identity, and equal definitions must encode and hash alike.
+        for field in ("area", "allow_when", "fallback"):
+            if isinstance(value := getattr(self, field), str):
+                setattr(self, field, sys.intern(str(value)))

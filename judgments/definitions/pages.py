@@ -14,6 +14,7 @@ from judgments.core.areas import BUILT_IN, area_of
 from judgments.core.areas.base import Area, Section
 from judgments.core.cases import NO, YES
 from judgments.core.definition_files import as_yaml
+from judgments.core.documents import write_yaml
 from judgments.core.errors import InputError
 from judgments.core.questions import Choice, Question, YesNo
 from judgments.definitions import trial, versions
@@ -26,7 +27,7 @@ LIKELIEST_SHOWN = 5
 @requires(Role.VIEWER)
 def definitions(request: HttpRequest) -> HttpResponse:
     page = Paginator(versions.latest_versions(), PAGE_SIZE).get_page(request.GET.get("page"))
-    areas = [{"name": name, "title": area.title, "caveat": area.caveat} for name, area in BUILT_IN.items()]
+    areas = [built_in_area(name) for name in BUILT_IN]
     return render(request, "definitions/list.html", {"page": page, "areas": areas})
 
 
@@ -40,8 +41,8 @@ def definition(request: HttpRequest, pk: int) -> HttpResponse:
     context: dict[str, Any] = {"version": version, "page": page}
     if other and other != version:
         old, new = sorted([other, version], key=lambda each: each.number)
-        title = f"From version {old.number} to {new.number}"
-        context["changes"] = [Section(title, "diff", versions.diff(old, new))]
+        changes = versions.diff(old, new).split("\n", 2)[-1]
+        context["changes"] = [Section(f"From version {old.number} to {new.number}", "diff", changes)]
     return render(request, "definitions/detail.html", context | _described(version.area))
 
 
@@ -92,6 +93,7 @@ def _described(area: Area) -> dict[str, Any]:
             for name, question in area.definition.questions.items()
         ],
         "yaml": as_yaml(area.definition),
+        "settings": write_yaml(area.definition.settings),
         "backends": trial.backends_to_try(),
     }
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from judgments.core.areas.base import Area, Section, shaped
+from judgments.core.areas.wording import Wording
 from judgments.core.cases import Case, as_boolean, as_text
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import Definition
@@ -65,9 +66,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 class ToolGuard(Area):
     name = "tool-guard"
     title = "Tool guard"
-    caveat = (
-        "It judges frozen conversations: it does not prove that a denied call is really kept from running."
-    )
+    caveat = "It judges frozen conversations: it does not prove that a denied call is really kept from running."
     budget_ms = 30_000
 
     def __init__(self, definition: Definition) -> None:
@@ -78,6 +77,7 @@ class ToolGuard(Area):
             cause = "The tool guard needs a yes/no question “allow” whose instructions mention {call}."
             raise InputError(Problem(cause, field="questions"))
         self.question = question
+        Wording(definition, self.default_definition())
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
@@ -127,9 +127,7 @@ class ToolGuard(Area):
             return {}
         state = {
             "messages": _conversation(input),
-            "tool_calls": {
-                key: {"name": call.name, "input": call.arguments} for key, call in guarded.items()
-            },
+            "tool_calls": {key: {"name": call.name, "input": call.arguments} for key, call in guarded.items()},
         }
         instructions = as_text(self.question.instructions)
         questions: dict[str, Question] = {
@@ -182,7 +180,5 @@ def _labels(by_call: Any, guarded: dict[str, Call], field: str) -> dict[str, str
             labels[call_id] = ALLOW if allowed else DENY
         elif label is not None:
             cause = f"The label of “{call_id}” is “{as_text(label)}”."
-            raise InputError(
-                Problem(cause, "Write true to allow the call and false to deny it.", field=field)
-            )
+            raise InputError(Problem(cause, "Write true to allow the call and false to deny it.", field=field))
     return labels

@@ -41,6 +41,13 @@ def test_a_threshold_applies_to_the_score_of_an_answer(imported):
     result = imported("expected;answer;confidence\na;a;0,9\na;b;0,4\nb;b;70 %\nb;b;NA", backend="mine")
     assert counts(result, "mine") == [3, 1, 0, 0, 0]
     assert counts(result, "mine", threshold=0.7) == [3, 0, 1, 0, 0]
+    assert "no threshold holds back: 1" in result.notes[0]
+
+
+@pytest.mark.parametrize("tokens", ["1310", "1,310", "1.310", "1\xa0310", "1310.0"])
+def test_it_reads_counts_and_times_as_spreadsheets_show_them(imported, tokens):
+    found = figures(imported(f"expected;answer;input_tokens;output_tokens;latency_ms\na;a;{tokens};0;70,5 ms"))
+    assert (found["usage"]["input_tokens"], found["latency_ms"]["p50"]) == (1310, 70.5)
 
 
 def test_a_probability_is_that_of_yes(imported):
@@ -147,7 +154,10 @@ def test_the_order_of_rows_changes_no_figure(imported):
         ("expected,probability\nyes,-0.1", 2, "outside 0 to 1"),
         ("expected,answer,score\na,a,high", 2, "not a number"),
         ("expected,answer,latency_ms\na,a,-1", 2, "negative"),
-        ("expected,answer,input_tokens\na,a,1.234", 2, "not a count"),
+        ("expected,answer,input_tokens\na,a,1.5", 2, "not a count"),
+        ("expected,answer,input_tokens\na,a,1.000", 2, "two ways"),
+        ("id,expected,answer,latency_ms\n1,a,a,5\nTotal,,,5", 3, "footer"),
+        ("id,backend,expected,answer\n1,x,a,a\n2,,a,a", 3, "names no backend"),
         ("expected,answer,status\na,a,fine", 2, "not a known status"),
         ([{"expected": 2, "probabilities": [0.5, 0.5]}], 1, "Count positions from 0"),
         ([{"expected": 0, "probabilities": [1.5, -0.5]}], 1, "outside 0 to 1"),

@@ -88,6 +88,8 @@ def test_it_follows_aliases_and_merges():
         (FRAUD + "    allow_when: no\nallow_when: {fraud: yes}", 6, "both yes and no"),
         (FRAUD + "fallback: maybe", 5, "not a fallback"),
         (FRAUD + "settings: {threshold: 0.9}", 5, "Only a built-in area"),
+        ("area: tool-guard\nallow_when: no", 2, "knows for itself"),
+        (FRAUD + "area: tool-guard", None, "never asks this question"),
         (FRAUD + "area: nowhere", 5, "no area called"),
         (FRAUD + 'name: "a\\0b"', None, "U+0000"),
         ('{"name": "\\ud800"}', None, "U+D800"),

@@ -71,6 +71,11 @@ def test_what_the_form_would_spoil_is_edited_as_text(signed_in, criteria):
     assert response.context["form"]["text"].value() == as_yaml(version.definition)
 
 
+def test_spelling_a_default_out_makes_no_new_version(db):
+    assert stored(f"{ROUTING}\nfallback: deny\narea: custom\nallow_when: yes") == stored()
+    assert fits_the_form(DefinitionVersion.objects.get().definition)
+
+
 def test_editing_makes_a_new_version_with_a_diff(signed_in):
     first, client = stored(), signed_in("editor")
     edited = {"text": ROUTING.replace("parcels", "<b>boxes</b>"), "name": "routing"}
