@@ -4,7 +4,18 @@ from typing import Any
 
 import click
 
-from evalsite.cli import accounts, calibration, datasets, imports, operations, reports, runs, serve, verdicts
+from evalsite.cli import (
+    accounts,
+    calibration,
+    datasets,
+    drill,
+    imports,
+    operations,
+    reports,
+    runs,
+    serve,
+    verdicts,
+)
 from evalsite.cli.terminal import printable
 from judgments.core.errors import InputError
 
@@ -34,6 +45,7 @@ main.add_command(runs.runs)
 main.add_command(reports.report)
 main.add_command(calibration.calibrate)
 main.add_command(imports.import_results)
+main.add_command(drill.drill)
 main.add_command(accounts.token)
 main.add_command(accounts.sign_in_link)
 main.add_command(verdicts.judge)

@@ -38,6 +38,8 @@ CONNECTIONS = 100
 # How far past the budget a caller waits for a backend that blocks the loop.
 GRACE_S = 0.25
 
+_ENDINGS = (asyncio.CancelledError, concurrent.futures.CancelledError, Cancelled, KeyboardInterrupt, SystemExit)
+
 
 class Options(TypedDict, total=False):
     # A SPEC such as "jev", or a backend of your own.
@@ -163,11 +165,12 @@ class DecisionPoint:
     def _recording(self, judgment: Judgment) -> Iterator[None]:
         try:
             yield
-        except (asyncio.CancelledError, concurrent.futures.CancelledError, Cancelled, KeyboardInterrupt) as end:
+        except _ENDINGS as ending:
             judgment.status, judgment.reason = Status.CANCELLED, "CANCELLED"
-            if not _is_interruption(end):
-                judgment.task.raise_if_cancelled()
-            raise
+            if _is_interruption(ending):
+                raise
+            judgment.task.raise_if_cancelled()
+            _fail(judgment, "CLIENT_ERROR", "The client was closed before the answer came.")
         except TimeoutError:
             _fail(judgment, "TIMEOUT", "No answer came within the decision's budget.")
         except InputError as error:
@@ -218,12 +221,12 @@ def _fail(judgment: Judgment, reason: str, detail: str) -> None:
     judgment.status, judgment.reason, judgment.detail = Status.ERROR, reason, detail
 
 
-def _is_interruption(end: BaseException) -> bool:
+def _is_interruption(ending: BaseException) -> bool:
     """Ctrl-C and asyncio's own cancellation must go on as what they are."""
-    if isinstance(end, asyncio.CancelledError):
+    if isinstance(ending, asyncio.CancelledError):
         waiter = asyncio.current_task()
         return waiter is not None and waiter.cancelling() > 0
-    return isinstance(end, KeyboardInterrupt)
+    return isinstance(ending, KeyboardInterrupt | SystemExit)
 
 
 def _configured_policy(options: Options) -> Policy:

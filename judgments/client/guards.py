@@ -46,9 +46,12 @@ class Check:
         """What ENFORCE does, the fallback included. None in OFF, and for a call that is not guarded."""
         judgment = self.judgment
         items = _items_about(judgment, call_id)
-        if judgment.status == Status.ERROR and (items or not judgment.items):
-            return judgment.policy.fallback
-        return (_verdict(judgment.policy, items) or judgment.policy.fallback) if items else None
+        is_failed = judgment.status == Status.ERROR
+        if not items:
+            # A failure without any item leaves it unknown which calls are guarded.
+            return judgment.policy.fallback if is_failed and not judgment.items else None
+        verdict = _verdict(judgment.policy, items)
+        return verdict if verdict == DENY or (verdict and not is_failed) else judgment.policy.fallback
 
     def allows(self, call_id: str | None = None) -> bool:
         return self.judgment.mode != Mode.ENFORCE or self.recommendation(call_id) in (None, ALLOW)

@@ -6,6 +6,7 @@ import selectors
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -45,18 +46,20 @@ class Process:
     def keep_running(self, chore: Coroutine[Any, Any, None]) -> None:
         self._chores.append(self.submit(chore))
 
-    def stop(self) -> None:
-        self.submit(self._let_go()).result()
+    def stop(self, timeout_s: float) -> None:
+        self.submit(self._let_go(timeout_s)).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
         self.outbox.abandon()
 
-    async def _let_go(self) -> None:
-        """Decisions that are under way end within their budgets."""
+    async def _let_go(self, timeout_s: float) -> None:
+        """Decisions that are under way get this long to end."""
         for chore in self._chores:
             chore.cancel()
-        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*others, return_exceptions=True), timeout_s)
         for backend in self.backends:
             await backend.close()
         if self.http:
@@ -123,7 +126,7 @@ class Link:
             self.flush(timeout_s)
         self.is_closed = True
         if is_running:
-            self.process.stop()
+            self.process.stop(timeout_s)
 
     def _start_after_fork(self) -> None:
         with self._lock:

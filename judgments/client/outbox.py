@@ -87,7 +87,8 @@ class Outbox:
                     self._batch = None
                 pause_s = PAUSE_S
                 self._idle.set()
-            except (httpx.HTTPError, msgspec.DecodeError) as error:
+            # Whatever it was, the sender must outlive it.
+            except Exception as error:
                 if pause_s == PAUSE_S:
                     log.warning("Evalsite did not take the records, which will be sent again: %r", error)
                 pause_s = min(pause_s * 2, LONGEST_PAUSE_S)

@@ -11,7 +11,6 @@ from judgments.client.outbox import log
 from judgments.core.areas import area_of
 from judgments.core.areas.base import Area
 from judgments.core.decisions import Mode
-from judgments.core.errors import InputError
 from judgments.core.items import Item, Kind
 from judgments.core.telemetry import ServedPolicy
 from judgments.core.thresholds import Fallback, Thresholds
@@ -65,7 +64,8 @@ class PolicyWatch:
             async with asyncio.timeout(FETCH_TIMEOUT_S):
                 await self._fetch(http)
             self._is_failing = False
-        except (httpx.HTTPError, TimeoutError, msgspec.DecodeError, InputError) as error:
+        # Whatever it was, a later rollback must still be heard.
+        except Exception as error:
             if not self._is_failing:
                 message = "Could not refresh the policy of %s, which stays in %s: %r"
                 log.warning(message, self.purpose, self.current.mode, error)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Annotated, Any, Literal
 
@@ -92,7 +93,12 @@ class TaskGold(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def task_gold(case: Case) -> TaskGold:
-    return TaskGold() if case.task is None else shaped(case.task, TaskGold, "task")
+    task = case.task
+    if isinstance(task, str):
+        # A table holds it as JSON in one cell.
+        with suppress(msgspec.DecodeError):
+            task = msgspec.json.decode(task)
+    return TaskGold() if task is None else shaped(task, TaskGold, "task")
 
 
 def workflow_measures(case: Case, decision: Decision) -> list[Measure]:

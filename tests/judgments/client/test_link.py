@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -98,6 +99,15 @@ def test_it_flushes_on_closing_and_fails_closed_afterwards(server, linked):
     assert [line["type"] for batch in server.batches for line in batch] == ["record", "receipt", "outcome"]
     assert server.lines("outcome")[0]["succeeded"] is False
     assert (guard.check("Hi").allows(), linked.dropped) == (False, 1)
+
+
+def test_it_leaves_a_shadow_call_to_run_when_closed_under_it(client, stand_in, refund):
+    stand_in.script("hang")
+    guard = client.guard("g", backend=stand_in.spec(), budget_ms=60_000)
+    closing = threading.Thread(target=lambda: (wait_for(lambda: stand_in.in_flight), client.close(0.01)))
+    closing.start()
+    assert guard.call(refund, {"order": "A1"}, "Refund it.") == "refunded A1"
+    closing.join()
 
 
 def test_it_closes_in_time_and_counts_what_was_left(server, linked):

@@ -95,6 +95,10 @@ def test_it_never_takes_the_whole_call_for_the_decision():
     assert timings(called()) == (None, 900)
 
 
+def test_it_reads_gold_from_a_cell_of_a_table():
+    assert measured(called(answer="a"), task='{"answer": "A"}')["success"] == (1, 1)
+
+
 def test_it_refuses_misspelt_gold():
     with pytest.raises(InputError, match="keyfacts"):
         measured(called(), task={"keyfacts": ["a"]})
