@@ -33,7 +33,7 @@ def calibrate(subject: Subject, targets: Targets, *, confirm: bool = False) -> d
         "band": None if cuts.high is None else [cuts.low, cuts.high],
         "threshold": _one_cut(cuts) if is_one_cut else None,
         "minimum": cuts.minimum,
-        "more_labels": found.advice and found.advice.more_labels,
+        "more_labels": found.more_labels,
         "outlook": found.advice and found.advice.outlook,
         "why_not": found.why_not,
         "groups": found.groups,
@@ -63,6 +63,6 @@ def _one_cut(cuts: Thresholds) -> float | None:
 
 def _finding(subject: Subject, targets: Targets, found: Certification) -> str:
     if found.thresholds is None:
-        return f"Not certified for {targets}: {found.advice}."
+        return f"Not certified for {targets}: {found.outlook}."
     coverage = percent(effects(subject, found.thresholds)["coverage"])
     return f"Certified for {targets}: {subject.backend} can decide about {coverage} of cases by itself."

@@ -66,6 +66,18 @@ class Certification:
     advice: Advice | None
     why_not: str | None
 
+    @property
+    def more_labels(self) -> int | None:
+        """An estimate or, with too few labels for one, the least that could do."""
+        if self.advice and self.advice.outlook == "too_few_to_tell" and self.groups < self.floor:
+            return self.floor - self.groups
+        return self.advice.more_labels if self.advice else None
+
+    @property
+    def outlook(self) -> str:
+        is_least = self.advice and self.advice.more_labels is None and self.more_labels
+        return f"at least {self.more_labels:,} more labels, from new groups" if is_least else str(self.advice)
+
 
 def certify(subject: Subject, targets: Targets) -> Certification:
     return _certify(subject.frames, subject, targets)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from benchmarks.datasets.browsing import find_cases
 from benchmarks.reports import pairs
 from benchmarks.reports.frames import Frames, decision_numbers, frames_of, remembered
 from benchmarks.reports.outcomes import Outcome, judged
@@ -92,11 +93,7 @@ def matching(frames: Frames, selection: Selection, wanted: CaseFilter) -> tuple[
         spread = spread_by_item(passes)
         keep &= items["item"].isin(spread.index[spread["flipped"]]).to_numpy()
     if wanted.search:
-        found = (
-            frames.run.dataset.stored_cases()
-            .filter(content__icontains=wanted.search)
-            .values_list("position", flat=True)
-        )
+        found = find_cases(frames.run.dataset, search=wanted.search).values_list("position", flat=True)
         keep &= items["case"].isin(list(found)).to_numpy()
     return items, np.flatnonzero(keep)
 

@@ -39,6 +39,7 @@ def main() -> None:
 
 main.add_command(serve.serve)
 main.add_command(serve.worker)
+main.add_command(serve.demo)
 main.add_command(runs.compare)
 main.add_command(runs.resume)
 main.add_command(runs.runs)

@@ -73,6 +73,15 @@ def worker(parent: int | None) -> None:
     work_until_shutdown()
 
 
+@click.command()
+def demo() -> None:
+    """Load the example data. Loading it again changes nothing."""
+    open_store()
+    from benchmarks.examples.demo import load_demo
+
+    load_demo()
+
+
 def _check_port(host: str, port: int) -> None:
     """Granian would share a busy port with the server that is already there."""
     try:
