@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from judgments.core.areas.base import Area, Section, shaped
-from judgments.core.areas.gates import Probability, answers_in, by_probability, item_resting_on, undecided
+from judgments.core.areas.base import Section, shaped
+from judgments.core.areas.gates import Probability, answers_in, by_probability, item_resting_on
 from judgments.core.areas.rows import (
     Fields,
     Labels,
@@ -18,10 +18,9 @@ from judgments.core.areas.rows import (
     gold_in,
     gold_of,
 )
-from judgments.core.areas.wording import Wording
+from judgments.core.areas.worded import WordedArea
 from judgments.core.cases import Case
 from judgments.core.decisions import Replies, Request
-from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import Choice, Question
@@ -62,15 +61,11 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     probability: Probability
 
 
-class Browser(Area):
+class Browser(WordedArea[Settings]):
     name = "browser"
     title = "Visible browser actions"
-    caveat = "It is one step on a frozen page: it does not prove that a browsing task gets finished."
-
-    def __init__(self, definition: Definition) -> None:
-        super().__init__(definition)
-        self.wording = Wording(definition, self.default_definition())
-        self.settings = shaped(definition.settings, Settings, "settings")
+    caveat = "These figures are of one step on a frozen page; they do not prove that a task gets finished."
+    settings_shape = Settings
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
@@ -105,9 +100,6 @@ class Browser(Area):
         target = by_probability(answers["click_target"], self.settings.probability)
         action = None if target.label == NO_LINK else f"{CLICK} {target.label}"
         return [item_resting_on([operation, target], kind, KEY, gold, action)]
-
-    def baseline(self, case: Case) -> list[Item]:
-        return undecided(self.items(case, {}))
 
     def sections(self, input: Any) -> list[Section]:
         page = shaped(input, Page, "input")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
-from judgments.core.areas.base import Area, Section, shaped
+from judgments.core.areas.base import Section, shaped
 from judgments.core.areas.gates import (
     Answers,
     Band,
@@ -16,10 +16,9 @@ from judgments.core.areas.gates import (
     one_minimum,
 )
 from judgments.core.areas.rows import Fields, Labels, case_of, characters, check_among, gold_of
-from judgments.core.areas.wording import Wording
+from judgments.core.areas.worded import WordedArea
 from judgments.core.cases import YES, Case, as_text
 from judgments.core.decisions import Replies, Request
-from judgments.core.definitions import Definition
 from judgments.core.items import Item, ItemStatus, Kind, Measure
 
 REQUEST = "compaction"
@@ -68,16 +67,12 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     least_reduction: Probability
 
 
-class Context(Area):
+class Context(WordedArea[Settings]):
     name = "context"
     title = "Context compaction"
-    caveat = "It does not prove that key facts survive, that tokens are saved or that the next answer is right."
+    caveat = "These figures do not prove that key facts survive, or that tokens are saved."
     measure_titles = {"adoptable": "Conversations that shrink enough to adopt"}
-
-    def __init__(self, definition: Definition) -> None:
-        super().__init__(definition)
-        self.wording = Wording(definition, self.default_definition())
-        self.settings = shaped(definition.settings, Settings, "settings")
+    settings_shape = Settings
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:

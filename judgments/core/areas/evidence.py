@@ -6,13 +6,12 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from judgments.core.areas.base import Area, Section, shaped
-from judgments.core.areas.gates import Band, answers_in, item_resting_on, one_minimum, probability_of, undecided
+from judgments.core.areas.base import Section, shaped
+from judgments.core.areas.gates import Band, answers_in, item_resting_on, one_minimum, probability_of
 from judgments.core.areas.rows import Fields, Labels, case_of, check_among, check_unique, gold_in, gold_of
-from judgments.core.areas.wording import Wording
+from judgments.core.areas.worded import WordedArea
 from judgments.core.cases import NO, YES, Case
 from judgments.core.decisions import Replies, Request
-from judgments.core.definitions import Definition
 from judgments.core.items import Item, ItemStatus, Kind, Measure
 
 INCLUDED, CONFLICTING, EXCLUDED = "INCLUDED", "CONFLICTING", "EXCLUDED"
@@ -81,22 +80,21 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     answer: Band
 
 
-class Evidence(Area):
+class Evidence(WordedArea[Settings]):
     name = "evidence"
     title = "Retrieved evidence"
-    caveat = "It judges given passages and a fixed draft: it does not prove the quality of generated answers."
+    caveat = "These figures are of fixed drafts; they do not prove the quality of generated answers."
     budget_ms = 120_000
     has_follow_ups = True
     measure_titles = {
         "evidence_precision": "Selected passages that are relevant (precision)",
         "evidence_recall": "Relevant passages that were selected (recall)",
     }
+    settings_shape = Settings
 
-    def __init__(self, definition: Definition) -> None:
-        super().__init__(definition)
-        self.wording = Wording(definition, self.default_definition())
-        self.settings = shaped(definition.settings, Settings, "settings")
-        self.bands: dict[str, Band] = {name: getattr(self.settings, name) for name in SCREEN}
+    @cached_property
+    def bands(self) -> dict[str, Band]:
+        return {name: getattr(self.settings, name) for name in SCREEN}
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
@@ -140,9 +138,6 @@ class Evidence(Area):
         verdicts = {name: PASS if passed else FAIL for name, passed in gold.gold_answer.items()}
         reply, criteria = replies.get(ANSWER_CHECK), _criteria(retrieval)
         return items + [Item.of_reply(answers, name, verdicts.get(name), reply, name) for name in criteria]
-
-    def baseline(self, case: Case) -> list[Item]:
-        return undecided(self.items(case, {}))
 
     def measures(self, case: Case, replies: Replies | None) -> list[Measure]:
         retrieval, gold = _read(case)

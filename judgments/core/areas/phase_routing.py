@@ -6,13 +6,12 @@ from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
-from judgments.core.areas.base import Area, Section, shaped
-from judgments.core.areas.gates import Probability, answers_in, by_confidence, item_resting_on, undecided
+from judgments.core.areas.base import Section, shaped
+from judgments.core.areas.gates import Probability, answers_in, by_confidence, item_resting_on
 from judgments.core.areas.rows import Fields, Labels, case_of, check_among, check_unique, gold_in, gold_of
-from judgments.core.areas.wording import Wording
+from judgments.core.areas.worded import WordedArea
 from judgments.core.cases import Case
 from judgments.core.decisions import Replies, Request
-from judgments.core.definitions import Definition
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import MAX_OPTIONS, Question
 from judgments.core.thresholds import Thresholds
@@ -59,17 +58,16 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
             raise ValueError(f"A catalogue holds at most {MAX_OPTIONS - 1} routes")
 
 
-class PhaseRouting(Area):
+class PhaseRouting(WordedArea[Settings]):
     name = "phase-routing"
     title = "Stage routing"
-    caveat = "No routed model is run: it does not prove savings, or the quality of any answer."
+    caveat = "No routed model is run, so these figures do not prove savings or answer quality."
+    settings_shape = Settings
 
-    def __init__(self, definition: Definition) -> None:
-        super().__init__(definition)
-        self.wording = Wording(definition, self.default_definition())
-        self.settings = shaped(definition.settings, Settings, "settings")
-        models = self.settings.models.values()
-        self.effort_of: dict[str, str] = {route: model.effort for model in models for route in model.routes}
+    @cached_property
+    def effort_of(self) -> dict[str, str]:
+        """By route."""
+        return {route: model.effort for model in self.settings.models.values() for route in model.routes}
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
@@ -125,9 +123,6 @@ class PhaseRouting(Area):
             item_resting_on(readings, routes, "route", gold.gold_route, route.label),
             item_resting_on(readings, efforts, "effort", gold.gold_effort, effort),
         ]
-
-    def baseline(self, case: Case) -> list[Item]:
-        return undecided(self.items(case, {}))
 
     def sections(self, input: Any) -> list[Section]:
         job = shaped(input, Job, "input")

@@ -4,15 +4,13 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from judgments.core.areas.base import Area, Section, shaped
-from judgments.core.areas.gates import undecided
+from judgments.core.areas.base import Section, shaped
 from judgments.core.areas.review_regions import Side, Submission
 from judgments.core.areas.review_rounds import DIMENSIONS, Rounds, Settings
 from judgments.core.areas.rows import Fields, Labels, case_of, check_among, gold_in, gold_of
-from judgments.core.areas.wording import Wording
+from judgments.core.areas.worded import WordedArea
 from judgments.core.cases import Case
 from judgments.core.decisions import Replies, Request
-from judgments.core.definitions import Definition
 from judgments.core.items import Item, ItemStatus, Kind, Measure
 
 RISK, CLEAR = "risk", "clear"
@@ -31,12 +29,10 @@ class Gold(Labels):
     expected_findings: list[ExpectedFinding] | None = None
 
 
-class Review(Area):
+class Review(WordedArea[Settings]):
     name = "review"
     title = "Code review"
-    caveat = (
-        "It does not prove that a change is safe to merge, and findings beyond the expected ones go ungraded."
-    )
+    caveat = "These figures do not prove that a change is safe to merge; extra findings go ungraded."
     budget_ms = 120_000
     has_follow_ups = True
     measure_titles = {
@@ -45,11 +41,7 @@ class Review(Area):
         "findings_generated": "Findings generated",
         "complete_reports": "Complete reports",
     }
-
-    def __init__(self, definition: Definition) -> None:
-        super().__init__(definition)
-        self.wording = Wording(definition, self.default_definition())
-        self.settings = shaped(definition.settings, Settings, "settings")
+    settings_shape = Settings
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
@@ -81,9 +73,6 @@ class Review(Area):
                 else:
                     items.append(Item.of_probability(kind, key, gold, probability))
         return items
-
-    def baseline(self, case: Case) -> list[Item]:
-        return undecided(self.items(case, {}))
 
     def measures(self, case: Case, replies: Replies | None) -> list[Measure]:
         rounds = self._rounds(case.input, replies or {})

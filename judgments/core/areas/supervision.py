@@ -6,13 +6,12 @@ from typing import Any, Literal
 
 import msgspec
 
-from judgments.core.areas.base import Area, Section, shaped
+from judgments.core.areas.base import Section, shaped
 from judgments.core.areas.gates import REFUSED, Band, Reading, answers_in, undecided, weakest
 from judgments.core.areas.rows import Fields, Labels, case_of, characters, check_among, gold_in, gold_of
-from judgments.core.areas.wording import Wording
+from judgments.core.areas.worded import WordedArea
 from judgments.core.cases import NO, YES, Case
 from judgments.core.decisions import Replies, Request
-from judgments.core.definitions import Definition
 from judgments.core.items import Item, ItemStatus, Kind
 
 REQUEST, ADVICE = "checks", "advice"
@@ -71,15 +70,11 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     band: Band
 
 
-class Supervision(Area):
+class Supervision(WordedArea[Settings]):
     name = "supervision"
     title = "Long-running task supervision"
-    caveat = "It judges snapshots of work: it does not prove that supervised tasks finish better."
-
-    def __init__(self, definition: Definition) -> None:
-        super().__init__(definition)
-        self.wording = Wording(definition, self.default_definition())
-        self.settings = shaped(definition.settings, Settings, "settings")
+    caveat = "These figures are of snapshots; they do not prove that supervised tasks finish better."
+    settings_shape = Settings
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from judgments.core.areas.base import Area, Section, shaped
+from judgments.core.areas.base import Section, shaped
 from judgments.core.areas.gates import (
     Answers,
     Band,
@@ -21,10 +21,9 @@ from judgments.core.areas.gates import (
     undecided,
 )
 from judgments.core.areas.rows import Labels, case_of, characters, check_among, gold_of
-from judgments.core.areas.wording import Wording
+from judgments.core.areas.worded import WordedArea
 from judgments.core.cases import NO, YES, Case, as_text
 from judgments.core.decisions import Replies, Request
-from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem
 from judgments.core.items import Item, ItemStatus, Kind, Measure
 from judgments.core.questions import Answer
@@ -85,16 +84,12 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     confidence: Probability
 
 
-class Trace(Area):
+class Trace(WordedArea[Settings]):
     name = "trace"
     title = "Trace evaluation"
-    caveat = "It grades the judge on finished traces: it does not prove that an agent does its job."
+    caveat = "These figures grade the judge on finished traces; they do not prove that an agent does its job."
     measure_titles = {metric: f"Correct on {metric.replace('_', ' ')}" for metric in SHOWN}
-
-    def __init__(self, definition: Definition) -> None:
-        super().__init__(definition)
-        self.wording = Wording(definition, self.default_definition())
-        self.settings = shaped(definition.settings, Settings, "settings")
+    settings_shape = Settings
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:

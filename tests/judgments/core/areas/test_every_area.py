@@ -257,6 +257,38 @@ def test_a_row_without_its_input_is_refused(name):
         BUILT_IN[name].read_case({"id": "empty"})
 
 
+def damage(value, dice):
+    """Replace or remove one part, at any depth."""
+    key = dice.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    if value[key] and isinstance(value[key], dict | list) and dice.random() < 0.8:
+        damage(value[key], dice)
+    elif dice.random() < 0.2:
+        del value[key]
+    else:
+        value[key] = dice.choice([None, "", " ", "none", -1, 0.5, 10**30, True, [], {}, [None], {"a": []}])
+
+
+@every_area
+def test_a_damaged_row_is_refused_with_a_message_or_else_runs_to_the_end(name):
+    judge, dice, rows, refused = area(name), random.Random(7), example_rows(name), 0
+    for _ in range(150):
+        row = copy.deepcopy(dice.choice(rows))
+        damage(row, dice)
+        try:
+            case = judge.read_case(row)
+            items = judge.items(case, {})
+            judge.baseline(case)
+        except InputError:
+            refused += 1
+            continue
+        replies, _ = play(judge, case, others=dice.choice([0.01, 0.99]))
+        assert len(judge.items(case, replies)) == len(items)
+        msgspec.json.encode(
+            [judge.measures(case, replies), judge.sections(case.input), judge.conclusions(case.input, replies)]
+        )
+    assert 0 < refused < 150
+
+
 @the_seven
 def test_gold_of_another_shape_is_refused(name):
     case = msgspec.structs.replace(cases(name)[0], expected={"team": "billing"})
