@@ -6,6 +6,11 @@ from tests.install import Install
 from tests.stand_in import StandIn
 
 
+def pytest_xdist_auto_num_workers(config):
+    """Tests that are picked by path run in this process, where `-s` and `--pdb` work."""
+    return 0 if config.args_source is pytest.Config.ArgsSource.ARGS else None
+
+
 @pytest.fixture
 def signed_in(db):
     """`signed_in("editor")` is a test client for the pages."""

@@ -55,6 +55,8 @@ class SignIn(LoginView):
     form_class = LimitedForm
 
     def form_valid(self, form: Any) -> HttpResponse:
+        # Here, so that no scheduled job is needed for it.
+        self.request.session.clear_expired()
         return remember_browser(super().form_valid(form), form.get_user())
 
     def form_invalid(self, form: Any) -> HttpResponse:
