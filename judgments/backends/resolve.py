@@ -44,5 +44,6 @@ def key_for(spec: BackendSpec) -> str | None:
 
     if (key := decrypt(saved.encrypted_key, saved.url)) is None:
         cause = f"The key of “{spec.name}” cannot be read, because the site's secret key has changed."
-        raise InputError(Problem(cause, "An admin can paste it again on the Backends page."))
+        remedy = "Give every process the same EVALSITE_SECRET_KEY, or have an admin paste the key again."
+        raise InputError(Problem(cause, remedy))
     return key
