@@ -10,6 +10,9 @@ from judgments.client.policy import Policy
 from judgments.core.decisions import Mode
 from judgments.core.items import Item
 
+# The option by which a backend says that no candidate applies.
+NONE = "none"
+
 
 class Router(DecisionPoint):
     """It follows the question that the policy was made for, or else the definition's first."""
@@ -49,7 +52,11 @@ class Recorder(DecisionPoint):
 
 def _chosen(judgment: Judgment, original: str, among: Container[str] | None) -> str:
     choice = judgment.recommendation
-    if judgment.is_applied and isinstance(choice, str) and (among is None or choice in among):
+    if (
+        judgment.is_applied
+        and isinstance(choice, str)
+        and (choice != NONE if among is None else choice in among)
+    ):
         return choice
     return original
 

@@ -76,3 +76,10 @@ def test_it_only_records_a_retrospective_judgment(client, stand_in, lines):
 def test_it_denies_when_a_guard_is_given_a_definition_that_allows_nothing(client):
     check = client.guard("g", backend="offline", definition=MODELS, mode="ENFORCE").check("Hi")
     assert (check.allows(), check.judgment.reason) == (False, "UNSUITABLE_DEFINITION")
+
+
+def test_it_keeps_the_original_when_no_route_applies(client, stand_in):
+    stand_in.answer = lambda *_: "none"
+    definition = {"questions": {"model": {"type": "choice", "criteria": {"small": None, "none": None}}}}
+    router = client.router("r", backend=stand_in.spec(), definition=definition, mode="ENFORCE")
+    assert [router.choose("Hi", "large"), router.choose("Hi", "large", among=["none"])] == ["large", "none"]
