@@ -134,7 +134,7 @@ def _how_derived(name: str, derived: Report) -> str:
     if derived["escalated"] is not None:
         sent_on = f", which escalates {derived['escalated']:,} of {derived['decisions']:,} decisions"
     return (
-        f"{name} is {derived['description']}{sent_on}. It is derived from stored answers and its cuts are "
+        f"“{name}” is {derived['description']}{sent_on}. It is derived from stored answers and its cuts are "
         "fixed; cuts that were chosen by looking at these same cases flatter it."
     )
 

@@ -35,7 +35,7 @@ def listed() -> QuerySet[StoredVerdict]:
     return StoredVerdict.objects.defer("evidence_json", "original").prefetch_related("reliance_rows")
 
 
-def import_upload(upload: UploadedFile, by: str) -> StoredVerdict:
+def import_upload(upload: "UploadedFile[bytes]", by: str) -> StoredVerdict:
     return work.import_v6(upload.read(v6.MAX_BYTES + 1), upload.name or "Imported record", by)
 
 

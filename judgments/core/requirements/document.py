@@ -28,7 +28,7 @@ _LABEL = re.compile(
 _STATEMENT = re.compile(
     r"(\*\*|__)(?P<label>(MUST|SHOULD|SHALL)( NOT)?|MAY|REQUIRED|(NOT )?RECOMMENDED|OPTIONAL)\1(?P<text>.*)"
 )
-_CLOSED = re.compile(r"[.!?][\"'”’)*_`]*\Z")
+_CLOSED = re.compile(r"[.!?。！？][\"'”’)*_`]*\Z")
 _SHALL = re.compile(r"(?<![a-z])shall(?![a-z])", re.IGNORECASE)
 
 

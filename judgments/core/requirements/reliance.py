@@ -40,6 +40,11 @@ def default_policy(verdict: Verdict) -> tuple[Action, str]:
             Action.ESCALATE,
             f"A stand-in ({verdict.stand_in}) answered, which is no evidence about the work.",
         )
+    if verdict.jury and any(backend.protocol == "local" for backend in verdict.jury.backends):
+        return (
+            Action.ESCALATE,
+            "The local model compares wording, and cannot tell whether a requirement is met.",
+        )
     if verdict.conclusion.is_conclusive:
         return Action.RELY, f"The verdict is conclusive: {verdict.tally}."
     return Action.ESCALATE, f"The verdict is not conclusive: {verdict.tally}."

@@ -40,6 +40,11 @@ def test_it_reads_a_rule_and_a_criterion_with_their_wrapped_lines():
     ]
 
 
+@pytest.mark.parametrize("ending", [".", "?", "。", ".”", ".)", "!**"])
+def test_a_sentence_may_close_in_several_ways(ending):
+    assert parse_requirements(RULE.replace("refunds.", f"退款{ending}"))[0].text == f"MUST log 退款{ending}"
+
+
 @pytest.mark.parametrize("wrap", ["```\n{}```", "~~~md\n{}~~~", "<!--\n{}-->", "<div>\n{}</div>"])
 def test_it_skips_examples_in_code_and_html(wrap):
     document = RULE + "\n" + wrap.format(RULE.replace("RULE-1", "RULE-2"))

@@ -2,6 +2,7 @@ import asyncio
 from itertools import product
 
 import pytest
+from msgspec.structs import replace
 
 from judgments.core.areas import area_of
 from judgments.core.backends.base import BackendSpec
@@ -166,6 +167,11 @@ def test_a_replay_is_marked_has_no_latency_or_usage_and_is_not_relied_on():
     assert apply_policy(replayed).action == "ESCALATE"
     assert statuses(judge(rules(2).replace("thing 2", "more"), *backends)) == [PASS, ERROR]
     assert statuses(judge(rules(2), *backends, evidence="other work")) == [ERROR, ERROR]
+
+
+def test_the_similarity_model_is_never_relied_on():
+    verdict = replace(judge(rules(1), Scripted([0.9])), jury=Jury([BackendSpec("local", "local")]))
+    assert (verdict.conclusion, apply_policy(verdict).action) == ("PASS", "ESCALATE")
 
 
 def test_approval_needs_pass_and_the_latest_decision_to_be_rely():
