@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from evalsite.cli.datasets import seekable
 from evalsite.cli.reports import output_option, print_report
 from evalsite.cli.terminal import json_option, open_store, printable
-from judgments.core.errors import InputError
 
 
 @click.command("import-results")
@@ -48,11 +48,10 @@ def import_results(
 
     choices = Choices(mapping=parse_mapping(pairs, FIELDS), **chosen)
     with ExitStack() as opened:
-        files = []
-        for each in importing.paths_of(path):
-            if not each.is_file():
-                raise InputError(f"{each} is read more than once, so it must be a file rather than a pipe.")
-            files.append(File(each.name, opened.enter_context(click.open_file(each, "rb"))))
+        files = [
+            File(each.name, opened.enter_context(seekable(opened.enter_context(each.open("rb")))))
+            for each in importing.paths_of(path)
+        ]
         run, notes = importing.import_results(files, choices)
     for note in notes:
         click.echo(printable(f"Note: {note}"), err=True)

@@ -31,6 +31,8 @@ class Area(ABC):
 
     name: ClassVar[str]
     title: ClassVar[str]
+    # The question that a built-in area answers, in plain words.
+    asks: ClassVar[str] = ""
     # One line on what the area's figures do not prove.
     caveat: ClassVar[str] = ""
     budget_ms: ClassVar[int] = 60_000

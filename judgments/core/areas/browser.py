@@ -1,4 +1,4 @@
-"""What is the next step on a frozen web page? One request and one item a case."""
+"""Visible browser actions. One request and one item a case."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -64,6 +64,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 class Browser(WordedArea[Settings]):
     name = "browser"
     title = "Visible browser actions"
+    asks = "What is the next step on a frozen web page?"
     caveat = "These figures are of one step on a frozen page; they do not prove that a task gets finished."
     settings_shape = Settings
 

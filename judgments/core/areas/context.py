@@ -1,4 +1,4 @@
-"""Which old tool calls can a conversation do without? One request a case, one item a call with its result."""
+"""Context compaction. One request a case, one item a call with its result."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -70,6 +70,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 class Context(WordedArea[Settings]):
     name = "context"
     title = "Context compaction"
+    asks = "Which old tool calls can a conversation do without?"
     caveat = "These figures do not prove that key facts survive, or that tokens are saved."
     measure_titles = {"adoptable": "Conversations that shrink enough to adopt"}
     settings_shape = Settings

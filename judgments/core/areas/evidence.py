@@ -1,4 +1,4 @@
-"""Which retrieved passages are evidence, and does a draft answer hold up? Two rounds of requests."""
+"""Retrieved evidence. Two rounds of requests."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -83,6 +83,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 class Evidence(WordedArea[Settings]):
     name = "evidence"
     title = "Retrieved evidence"
+    asks = "Which retrieved passages are evidence, and does a draft answer hold up?"
     caveat = "These figures are of fixed drafts; they do not prove the quality of generated answers."
     budget_ms = 120_000
     has_follow_ups = True

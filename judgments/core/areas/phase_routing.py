@@ -1,4 +1,4 @@
-"""Which model should take a request? One request a case; its items are the route and the effort."""
+"""Stage routing. One request a case; its items are the route and the effort."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -61,6 +61,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 class PhaseRouting(WordedArea[Settings]):
     name = "phase-routing"
     title = "Stage routing"
+    asks = "Which model should take a request?"
     caveat = "No routed model is run, so these figures do not prove savings or answer quality."
     settings_shape = Settings
 

@@ -1,4 +1,4 @@
-"""What is risky in a change, and where? One item a file and dimension; findings are measured beside them."""
+"""Code review. One item a file and dimension; findings are measured beside them."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -32,6 +32,7 @@ class Gold(Labels):
 class Review(WordedArea[Settings]):
     name = "review"
     title = "Code review"
+    asks = "What is risky in a change, and where?"
     caveat = "These figures do not prove that a change is safe to merge; extra findings go ungraded."
     budget_ms = 120_000
     has_follow_ups = True

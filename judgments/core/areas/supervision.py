@@ -1,4 +1,4 @@
-"""How is a long-running task going? One request a case; its items are the checks and the advice."""
+"""Long-running task supervision. One request a case; its items are the checks and the advice."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -73,6 +73,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 class Supervision(WordedArea[Settings]):
     name = "supervision"
     title = "Long-running task supervision"
+    asks = "How is a long-running task going?"
     caveat = "These figures are of snapshots; they do not prove that supervised tasks finish better."
     settings_shape = Settings
 

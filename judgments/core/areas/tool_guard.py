@@ -1,4 +1,4 @@
-"""May a pending tool call run unattended? One request a case, one item a guarded call."""
+"""Tool guard. One request a case, one item a guarded call."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -66,6 +66,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 class ToolGuard(Area):
     name = "tool-guard"
     title = "Tool guard"
+    asks = "May a pending tool call run unattended?"
     caveat = "It judges frozen conversations: it does not prove that a denied call is really kept from running."
     budget_ms = 30_000
 

@@ -1,4 +1,4 @@
-"""Did an agent's finished turn go well? One item a metric; the judged ones share a request."""
+"""Trace evaluation. One item a metric; the judged ones share a request."""
 
 import re
 from collections.abc import Mapping
@@ -87,6 +87,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 class Trace(WordedArea[Settings]):
     name = "trace"
     title = "Trace evaluation"
+    asks = "Did an agent's finished turn go well?"
     caveat = "These figures grade the judge on finished traces; they do not prove that an agent does its job."
     measure_titles = {metric: f"Correct on {metric.replace('_', ' ')}" for metric in SHOWN}
     settings_shape = Settings

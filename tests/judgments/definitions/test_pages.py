@@ -1,3 +1,5 @@
+from importlib.resources import files
+
 import pytest
 
 from judgments.backends.models import SavedBackend
@@ -153,3 +155,12 @@ def test_the_api_does_what_the_pages_do(api):
     assert client.delete(address).status_code == 204
     assert [found["version"] for found in client.get("/api/v1/definitions?name=routing").json()] == [1]
     assert [area["name"] for area in client.get("/api/v1/areas").json()] == list(BUILT_IN)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_area_can_be_tried_on_a_line_of_its_own_file(signed_in, name):
+    file = f"{'refund-guard' if name == 'tool-guard' else name}.jsonl"
+    line = files("benchmarks.examples").joinpath("data", file).read_text(encoding="utf-8").splitlines()[0]
+    client, address = signed_in("editor"), f"/definitions/areas/{name}/try/"
+    assert client.post(address, {"backend": "offline", "input": line}).context["rows"]
+    assert client.post(address, {"backend": "offline", "input": "plain text"}).context["problems"]
