@@ -7,6 +7,7 @@ from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.splitting import CALIBRATION
 from benchmarks.datasets.summary import MAX_COUNTED, Finding, Summary
 from judgments.core.figures_as_text import percent
+from judgments.core.files import loose_name
 from judgments.core.statistics.floors import clean_labels_needed
 
 _USUAL_LIMITS = (0.01, 0.02, 0.05, 0.1)
@@ -36,7 +37,7 @@ def conclusion(dataset: DatasetVersion) -> str:
 def checks(dataset: DatasetVersion) -> list[Check]:
     """The worst first."""
     summary = dataset.summary
-    found = [_size(summary), *_splits(dataset), *_duplicates(summary), *_labels(dataset)]
+    found = [_size(summary), *_splits(dataset), *_duplicates(summary), *_labels(dataset), *_spellings(summary)]
     return sorted(found, key=lambda check: ["bad", "warn", "good"].index(check.level))
 
 
@@ -105,6 +106,19 @@ def _labels(dataset: DatasetVersion) -> Iterator[Check]:
             yield Check("warn", text)
     if rare := sum(count < _RARE_LABEL for count in summary.labels.values()):
         yield Check("warn", f"Fewer than {_RARE_LABEL} examples stand behind {_count(rare, 'label')}.")
+
+
+def _spellings(summary: Summary) -> Iterator[Check]:
+    for noun, names in [
+        ("labels", summary.labels),
+        ("scenarios", summary.scenarios),
+        ("splits", summary.splits),
+    ]:
+        seen: dict[str, str] = {}
+        for name in names:
+            if (first := seen.setdefault(loose_name(name).rstrip("."), name)) != name:
+                yield Check("warn", f"The {noun} “{first}” and “{name}” differ only in spelling.")
+                break
 
 
 def _count(number: int, noun: str) -> str:

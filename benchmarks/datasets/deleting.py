@@ -19,7 +19,10 @@ def dependents(dataset: DatasetVersion) -> list[str]:
         needing = " and ".join(_counted(Counter(map(type, error.protected_objects)).items()))
         cause = f"{dataset} cannot be deleted, because it is evidence for {needing}."
         raise InputError(Problem(cause, "Upload a corrected file as a new version instead.")) from None
-    return _counted((rows.model, rows.count()) for rows in _referring_rows(dataset))
+    referring = _referring_rows(dataset)
+    if active := next((row for rows in referring for row in rows if getattr(row, "is_active", False)), None):
+        raise InputError(Problem(f"{active} is still working on {dataset}.", "Cancel it first."))
+    return _counted((rows.model, len(rows)) for rows in referring)
 
 
 def delete_version(dataset: DatasetVersion) -> None:

@@ -5,7 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from benchmarks.datasets.summary import Summary
-from judgments.core.cases import Case
+from judgments.core.cases import Case, as_text
 from judgments.core.definitions import CUSTOM
 
 _read_case = msgspec.json.Decoder(Case).decode
@@ -98,6 +98,12 @@ class StoredCase(models.Model):
     @property
     def label_list(self) -> list[str]:
         return msgspec.json.decode(self.labels, type=list[str])
+
+    @property
+    def excerpt(self) -> str:
+        """Inputs often begin alike, with a system prompt, so their end is shown too."""
+        text = as_text(self.case.input)
+        return text if len(text) <= 170 else f"{text[:70]} … {text[-90:]}"
 
     @cached_property
     def case(self) -> Case:

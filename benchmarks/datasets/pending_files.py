@@ -15,7 +15,7 @@ from judgments.core.errors import InputError, Problem
 _KEPT_SECONDS = 24 * 3600
 
 
-def keep(request: HttpRequest, upload: UploadedFile) -> str:
+def keep(request: HttpRequest, upload: "UploadedFile[bytes]") -> str:
     """Returns the key under which this session, and no other, finds it again."""
     _remove_forgotten()
     key = FileSystemStorage(_folder(), file_permissions_mode=0o600).save(secrets.token_hex(16), upload)

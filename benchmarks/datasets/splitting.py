@@ -1,9 +1,18 @@
 """Dividing cases into one half for choosing a threshold and one for testing it."""
 
+from functools import lru_cache
+
 from judgments.core.cases import Case, digest
+from judgments.core.files import loose_name
 
 CALIBRATION, TEST = "calibration", "test"
 DEFAULT_SEED = 1
+
+
+@lru_cache(maxsize=16)
+def usual_spelling(split: str) -> str:
+    """“TEST” is the test split. Other names stay as they are."""
+    return loose if (loose := loose_name(split)) in (CALIBRATION, TEST) else split
 
 
 def drawn_split(case: Case, seed: int) -> str:

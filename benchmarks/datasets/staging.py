@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 
 import msgspec
 
-from benchmarks.datasets.splitting import drawn_split
+from benchmarks.datasets.splitting import drawn_split, usual_spelling
 from benchmarks.datasets.summary import Summary, Tally
 from judgments.core import limits
 from judgments.core.areas import BUILT_IN
@@ -74,7 +74,9 @@ class Staged:
             cause = f"There are more than the limit of {limits.MAX_CASES:,} cases."
             raise InputError(Problem(cause, "Take a sample, or divide the file.", line))
         case.id = case.id or f"case-{self.count}"
-        if self._split_seed is not None and not case.split:
+        if case.split:
+            case.split = usual_spelling(case.split)
+        elif self._split_seed is not None:
             case.split, self._has_drawn_splits = drawn_split(case, self._split_seed), True
         labels = self._labels(case)
         self._tally.add(position, line, case, labels)

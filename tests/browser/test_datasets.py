@@ -5,7 +5,11 @@ TICKETS = "Betreff;Anliegen;Team\n" + "".join(f"Paket {n};Wo ist es, bitte?;vers
 
 def drop(page, name, text):
     files = page.evaluate_handle(
-        "([name, text]) => { const all = new DataTransfer(); all.items.add(new File([text], name)); return all }",
+        """([name, text]) => {
+            const files = new DataTransfer();
+            files.items.add(new File([text], name));
+            return files;
+        }""",
         [name, text],
     )
     page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": files})

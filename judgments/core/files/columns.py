@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ _PERHAPS_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 def loose_name(name: str) -> str:
     """The same for “Latency ms”, “ latency-ms ” and “latency_ms”."""
-    return _BETWEEN_WORDS.sub("_", name.strip().casefold())
+    return _BETWEEN_WORDS.sub("_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def find_column(wanted: str, columns: Iterable[str]) -> str | None:

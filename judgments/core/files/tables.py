@@ -131,9 +131,14 @@ def _layout(head: str, dialect: _Dialect) -> _Layout | None:
     if titles[0] and fitting_rows <= max(len(body) / 2, titles.index(False)):
         # One column of text, in which this separator only happens to occur.
         return None
-    if all(cell.startswith(" ") for _, cells in [header, *body] for cell in cells[1:2]):
+    if all(_has_spaced_separators(rows) for rows in ([header], body)):
         dialect = dialect._replace(skipinitialspace=True)
     return _Layout(dialect, header, fitting_rows, fitting_rows == len(sample) + len(faults))
+
+
+def _has_spaced_separators(rows: list[_Record]) -> bool:
+    spaced = [cell.startswith(" ") for _, cells in rows for cell in cells[1:] if cell]
+    return sum(spaced) * 2 > len(spaced)
 
 
 def _is_title(cells: list[str], usual_width: int) -> bool:

@@ -5,10 +5,15 @@ import io
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import models
+from django.utils import timezone
 
 from benchmarks.datasets.models import DatasetVersion, StoredCase
 from benchmarks.datasets.storing import store_cases, store_file
+from benchmarks.runs.models import Run, State
+from judgments.core.areas.tool_guard import ToolGuard
 from judgments.core.cases import Case
+from judgments.definitions.models import DefinitionVersion
 
 CSV = b"text,label,scenario\nhello,Yes,a\n<b>bold</b>,yes,b\nbye,,b\n"
 
@@ -63,9 +68,32 @@ def test_a_viewer_can_neither_upload_nor_delete(api, signed_in, dataset):
     assert signed_in("viewer").post(f"/datasets/{dataset.pk}/delete/").status_code == 403
 
 
-def test_deleting_removes_the_cases(api, dataset):
+@pytest.fixture
+def run(dataset):
+    definition = DefinitionVersion.store(ToolGuard.default_definition())
+    return Run.objects.create(
+        dataset=dataset, definition=definition, settings={}, case_count=3, state=State.CANCELLED
+    )
+
+
+def test_a_version_is_kept_while_a_run_works_on_it(api, dataset, run):
+    Run.objects.update(state=State.RUNNING, heartbeat_at=timezone.now())
+    refused = api("editor").delete(f"/api/v1/datasets/{dataset.pk}")
+    assert (refused.status_code, "Cancel it first" in refused.text) == (409, True)
+
+
+def test_a_version_that_something_protects_is_kept(api, signed_in, dataset, run, monkeypatch):
+    monkeypatch.setattr(Run.dataset.field.remote_field, "on_delete", models.PROTECT)
+    assert api("editor").delete(f"/api/v1/datasets/{dataset.pk}").status_code == 409
+    assert "evidence for 1 run" in signed_in("editor").post(f"/datasets/{dataset.pk}/delete/").text
+    assert DatasetVersion.objects.get().stored_cases().count() == 3
+
+
+def test_deleting_says_what_goes_with_it_and_removes_all_that(api, signed_in, dataset, run):
+    assert "1 run" in signed_in("editor").get(f"/datasets/{dataset.pk}/delete/").text
     assert api("editor").delete(f"/api/v1/datasets/{dataset.pk}").status_code == 204
     assert (DatasetVersion.with_incomplete.count(), StoredCase.objects.count()) == (0, 0)
+    assert not Run.objects.exists()
 
 
 def test_the_page_shows_the_hash_and_keeps_users_text_as_text(signed_in, dataset):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from benchmarks.datasets import storing
 from benchmarks.datasets.case_files import CaseFile
+from benchmarks.datasets.checks import checks
 from benchmarks.datasets.models import DatasetVersion, StoredCase
 from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.storing import store_cases, store_file
@@ -138,6 +139,12 @@ def test_the_summary_finds_duplicates_conflicts_and_leaks():
     assert summary.conflicting_labels.examples == summary.inputs_in_two_splits.examples == [(0, 1)]
     assert summary.groups_in_two_splits.examples == [(2, 3)]
     assert dataset.has_leaks
+
+
+def test_the_usual_splits_are_known_in_any_case_and_other_slips_are_pointed_out():
+    dataset = store("text,label,split\na,Café,TEST\nb,cafe\u0301.,ｔｅｓｔ\nc,x,Dev\n")
+    assert dataset.splits == {"test": 2, "Dev": 1}
+    assert "The labels “Café” and “cafe\u0301.” differ only in spelling." in [c.text for c in checks(dataset)]
 
 
 def test_cases_without_inputs_are_no_duplicates():

@@ -58,6 +58,11 @@ def test_a_tab_separated_file_need_not_quote():
     assert read('text\tlabel\n"Go" he said\ta\nb\tc\n')[0]["text"] == '"Go" he said'
 
 
+def test_spaces_after_separators_are_dropped_only_where_the_header_has_them_too():
+    assert read('a, b, c\n1,"x, y", 2\n3, z, 4\n')[1] == {"a": "3", "b": "z", "c": "4"}
+    assert read("a,b\n1, z\n") == [{"a": "1", "b": " z"}]
+
+
 def test_one_column_is_not_cut_at_a_stray_separator():
     assert read("text\na; b\nc\n") == [{"text": "a; b"}, {"text": "c"}]
 
