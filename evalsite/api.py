@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from evalsite.accounts.access import Bearer
 from evalsite.accounts.models import Role
 from judgments.core.errors import InputError
+from judgments.purposes.conflicts import ConflictError
 
 
 class Renderer(BaseRenderer):
@@ -36,6 +37,7 @@ api.add_router("", "judgments.purposes.api.router")
 api.add_router("", "judgments.verdicts.api.router")
 api.add_router("", "benchmarks.datasets.api.router")
 api.add_router("", "benchmarks.examples.api.router")
+api.add_router("", "benchmarks.datasets.from_reviews.router")
 api.add_router("", "benchmarks.runs.api.router")
 api.add_router("", "benchmarks.reports.api.router")
 api.add_router("", "benchmarks.panels.api.router")
@@ -54,3 +56,8 @@ def describe_api(request: HttpRequest) -> HttpResponse:
 def refuse(request: HttpRequest, error: Any) -> HttpResponse:
     body = {"detail": str(error), "problems": [asdict(problem) for problem in error.problems]}
     return api.create_response(request, body, status=422)
+
+
+@api.exception_handler(ConflictError)
+def refuse_for_now(request: HttpRequest, error: Any) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error), "blockers": error.blockers}, status=409)

@@ -22,7 +22,7 @@ ALLOW, DENY = "allow", "deny"
 # Short enough for a database index, even at four bytes a character.
 Short = Annotated[str, msgspec.Meta(max_length=200)]
 Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
-Id = Name | int
+Id = Name | Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 Milliseconds = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -117,7 +117,7 @@ class ServedPolicy(msgspec.Struct):
     """Only `mode` is set for a purpose that has neither a policy nor an attempt at its gate."""
 
     mode: Mode
-    # What to put in each record's `version`.
+    # What to put in each record's `version`. Without a policy, the application names its own.
     version: str | None = None
     definition: Definition | None = None
     served_model: str | None = None

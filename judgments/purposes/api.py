@@ -1,3 +1,89 @@
-from ninja import Router
+from dataclasses import asdict
+from typing import Any
+
+import msgspec
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.utils.cache import get_conditional_response, set_response_etag
+from ninja import Router, Schema, Status
+
+from evalsite.accounts.access import Bearer, actor
+from evalsite.accounts.models import Role
+from judgments.policies.models import PolicyVersion
+from judgments.purposes.creating import attach_policy, create_purpose
+from judgments.purposes.gate.documents import gate_document
+from judgments.purposes.lookup import purpose_named
+from judgments.purposes.models import Purpose
+from judgments.purposes.modes.serving import served_policy
+from judgments.purposes.overview import Overview, overview_of, purposes
+from judgments.purposes.traffic.selection import Selection
+from judgments.purposes.traffic.summary import figures_document, traffic_document
 
 router = Router(tags=["purposes"])
+for job in ("ingest", "traffic", "gate", "reviews", "modes"):
+    router.add_router("", f"judgments.purposes.{job}.api.router")
+
+
+class PolicyChoice(Schema):
+    policy: int | None = None
+
+    def found(self) -> PolicyVersion | None:
+        return None if self.policy is None else get_object_or_404(PolicyVersion, pk=self.policy)
+
+
+class NewPurpose(PolicyChoice):
+    name: str
+
+
+@router.get("/purposes")
+def list_purposes(request: HttpRequest) -> list[dict[str, Any]]:
+    overviews = map(overview_of, purposes())
+    return [figures_document(overview.traffic) | _standing(overview) for overview in overviews]
+
+
+@router.post("/purposes", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]})
+def add_purpose(request: HttpRequest, new: NewPurpose) -> Status[dict[str, Any]]:
+    return Status(201, _document(create_purpose(new.name, new.found(), actor(request))))
+
+
+@router.get("/purposes/{name}")
+def read_purpose(
+    request: HttpRequest, name: str, version: str = "", model: str = "", stand_in: bool = False
+) -> dict[str, Any]:
+    """Traffic, gate and alerts. The filters narrow the traffic's figures, never the gate's."""
+    return _document(purpose_named(name), {"version": version, "model": model, "stand_in": stand_in})
+
+
+@router.get("/purposes/{name}/policy", auth=Bearer(Role.INGEST, Role.VIEWER))
+def read_policy(request: HttpRequest, name: str) -> HttpResponseBase:
+    """The mode and policy to apply now. Send its ETag as If-None-Match, and get 304 while it stands."""
+    body = msgspec.json.encode(served_policy(purpose_named(name)))
+    response = set_response_etag(HttpResponse(body, "application/json", headers={"Cache-Control": "no-cache"}))
+    return get_conditional_response(request, etag=response["ETag"], response=response) or response
+
+
+@router.put("/purposes/{name}/policy", auth=Bearer(Role.EDITOR))
+def set_policy(request: HttpRequest, name: str, choice: PolicyChoice) -> dict[str, Any]:
+    """Attach a policy by its id, or detach it with null."""
+    attach_policy(purpose := purpose_named(name), choice.found(), actor(request))
+    return _document(purpose)
+
+
+def _document(purpose: Purpose, filters: dict[str, Any] | None = None) -> dict[str, Any]:
+    return _standing(overview_of(purpose)) | traffic_document(Selection.of(purpose, filters))
+
+
+def _standing(overview: Overview) -> dict[str, Any]:
+    purpose, enforcement = overview.purpose, overview.purpose.enforcement
+    return {
+        "name": purpose.name,
+        "mode": purpose.mode,
+        "override": enforcement.summary if enforcement and enforcement.is_override else None,
+        "policy": purpose.policy_id,
+        "stand_in": overview.stand_in or None,
+        "gate": gate_document(overview.gate),
+        "alerts": overview.alerts,
+        "next_step": asdict(overview.next_step),
+        "url": purpose.get_absolute_url(),
+    }

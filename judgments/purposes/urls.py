@@ -1,3 +1,40 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from judgments.purposes import pages
+from judgments.purposes.gate import pages as gate
+from judgments.purposes.ingest import pages as ingest
+from judgments.purposes.modes import pages as modes
+from judgments.purposes.reviews import pages as reviews
+from judgments.purposes.traffic import pages as traffic
+
+of_one_purpose = [
+    path("", pages.purpose_page, name="purpose"),
+    path("policy/", pages.set_policy, name="purpose-policy"),
+    path("charts/<slug:name>/", traffic.chart, name="purpose-chart"),
+    path("records/", traffic.record_list, name="records"),
+    path("records/<int:record_pk>/", traffic.record_page, name="record"),
+    path("records/<int:record_pk>/hand-pick/", reviews.hand_pick, name="hand-pick"),
+    path("attempts/new/", gate.new_attempt, name="new-attempt"),
+    path("review/", reviews.review, name="review"),
+    path("review/next/", reviews.next_items, name="review-next"),
+    path("review/release/", reviews.release, name="review-release"),
+    path("review/give-up-inputs/", reviews.give_up_inputs, name="give-up-inputs"),
+    path("reviews/", reviews.review_list, name="reviews"),
+    path("reviews/<int:item>/label/", reviews.label, name="review-label"),
+    path("reviews/<int:item>/correct/", reviews.correct, name="review-correct"),
+    path("reviews/<int:item>/lift-veto/", reviews.lift_veto, name="lift-veto"),
+    path("enforce/", modes.enforce, name="enforce"),
+    path("override/", modes.override, name="override"),
+    path("shadow/", modes.stop_enforcing, {"mode": "SHADOW"}, name="to-shadow"),
+    path("off/", modes.stop_enforcing, {"mode": "OFF"}, name="to-off"),
+    path("audit-log/", modes.audit_log, name="audit-log"),
+    path("evidence/", modes.evidence, name="purpose-evidence"),
+]
+
+urlpatterns = [
+    path("purposes/", pages.purpose_list, name="purposes"),
+    path("purposes/new/", pages.new_purpose, name="new-purpose"),
+    path("purposes/upload/", ingest.upload, name="upload-records"),
+    path("purposes/timeline/", traffic.timeline, name="timeline"),
+    path("purposes/<int:pk>/", include(of_one_purpose)),
+]

@@ -1,0 +1,108 @@
+"""A purpose's reviewed records as a dataset version, so that the next benchmark runs on real traffic."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+from django.views.decorators.http import require_POST
+from ninja import Router, Status
+
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.storing import store_cases
+from evalsite.accounts.access import Bearer, requires
+from evalsite.accounts.models import Role
+from judgments.core.areas.tool_guard import ToolGuard
+from judgments.core.cases import NO, YES, Case
+from judgments.core.definitions import CUSTOM
+from judgments.core.errors import InputError
+from judgments.core.recommendations import WHOLE, pending_calls
+from judgments.core.telemetry import ALLOW
+from judgments.purposes.lookup import purpose_at, purpose_named
+from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Record
+from judgments.purposes.notices import refusal_as_notice
+from judgments.purposes.reviews.queue import current_attempt, open_draws
+
+# Hand-picked records are no sample of the traffic, so they stay out of calibration and test.
+HAND_PICKED = "hand-picked"
+SPLIT_SEED = 0
+
+
+def dataset_from_reviews(purpose: Purpose) -> DatasetVersion:
+    """Every attempt's reviews; practice ones only while the current attempt is practice."""
+    attempt = current_attempt(purpose)
+    draws = Draw.objects.filter(attempt__purpose=purpose, attempt__is_practice=attempt.is_practice)
+    draws = draws.exclude(label="").exclude(record__in=open_draws(purpose).values("record"))
+    labels: defaultdict[Record, dict[str, str]] = defaultdict(dict)
+    sampled = set()
+    for draw in draws.filter(is_ready=True).select_related("record").order_by("pk"):
+        labels[draw.record][draw.item] = draw.label
+        if draw.number:
+            sampled.add(draw.record.input)
+    is_tool_guard = attempt.is_guard and all(
+        ToolGuard.recognises({"input": each.input_value}) for each in labels
+    )
+    cases = []
+    for record, by_item in labels.items():
+        known = {item: label for item, label in by_item.items() if label != CANNOT_TELL}
+        if known and (expected := _by_call(record, known) if is_tool_guard else _by_question(attempt, known)):
+            split = None if record.input in sampled else HAND_PICKED
+            cases.append(
+                Case(record.input_value, f"record-{record.pk}", expected, record.scenario or None, split)
+            )
+    if not cases:
+        raise InputError("No record has a label yet. Review some first.")
+    return store_cases(
+        cases,
+        name=f"{purpose.name[:150]} reviews",
+        area=ToolGuard.name if is_tool_guard else CUSTOM,
+        split_seed=SPLIT_SEED,
+        is_example=attempt.is_practice,
+    )
+
+
+def _by_call(record: Record, labels: dict[str, str]) -> dict[str, bool]:
+    calls = pending_calls(record.input_value)
+    expected = {call: labels[call] == ALLOW for call in calls if call in labels}
+    # To deny several calls as a whole does not say which of them is at fault.
+    if WHOLE in labels and (len(calls) == 1 or labels[WHOLE] == ALLOW):
+        return dict.fromkeys(calls, labels[WHOLE] == ALLOW) | expected
+    return expected
+
+
+def _by_question(attempt: Attempt, labels: dict[str, str]) -> Any:
+    """In the words of the policy's own question, where there is one."""
+    if WHOLE not in labels:
+        return labels
+    label, policy = labels[WHOLE], attempt.policy
+    if policy is None or policy.definition.definition.area != CUSTOM:
+        return label
+    allow = next((kind.allow for kind in policy.definition.area.kinds if kind.name == policy.kind), None)
+    if attempt.is_guard and allow:
+        label = YES if (label == ALLOW) == (allow == YES) else NO
+    return {policy.kind: label}
+
+
+@require_POST
+@requires(Role.EDITOR)
+def make_dataset(request: HttpRequest, pk: int) -> HttpResponse:
+    with refusal_as_notice(request):
+        dataset = dataset_from_reviews(purpose_at(pk))
+        messages.success(request, f"{dataset} holds {dataset.case_count:,} reviewed records.")
+        return redirect(dataset)
+    return redirect("reviews", pk)
+
+
+urlpatterns = [path("purposes/<int:pk>/dataset/", make_dataset, name="dataset-from-reviews")]
+router = Router(tags=["purposes"])
+
+
+@router.post("/purposes/{name}/dataset", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]})
+def add_dataset_from_reviews(request: HttpRequest, name: str) -> Status[dict[str, Any]]:
+    """Make the reviewed records a dataset version."""
+    dataset = dataset_from_reviews(purpose_named(name))
+    return Status(
+        201, {"id": dataset.pk, "name": dataset.name, "version": dataset.number, "cases": dataset.case_count}
+    )

@@ -1,0 +1,51 @@
+"""Creating a purpose, and giving it a policy."""
+
+from django.db import transaction
+
+from judgments.core.errors import InputError, Problem
+from judgments.policies.models import PolicyVersion
+from judgments.purposes import audit
+from judgments.purposes.models import Purpose
+
+MAX_NAME_LENGTH = 200
+
+
+def check_name(name: str, field: str) -> None:
+    """A name is a part of an address."""
+    if "/" in name or not name.strip(". ") or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
+        cause = f"A purpose's name is up to {MAX_NAME_LENGTH} printable characters without a slash."
+        raise InputError(Problem(cause, "Use one such as refund-guard.", field=field))
+
+
+def ensure_purpose(name: str, actor: str) -> Purpose:
+    """The purpose of that name, made in SHADOW on first sight, and locked until the transaction ends."""
+    purpose, is_new = Purpose.objects.select_for_update(no_key=True).get_or_create(name=name)
+    if is_new:
+        audit.log(purpose, audit.Action.CREATED, actor, "Created in SHADOW.")
+    return purpose
+
+
+@transaction.atomic
+def create_purpose(name: str, policy: PolicyVersion | None, actor: str) -> Purpose:
+    check_name(name, "name")
+    if Purpose.objects.filter(name=name).exists():
+        raise InputError(Problem(f"There is a purpose called “{name}” already.", field="name"))
+    purpose = ensure_purpose(name, actor)
+    attach_policy(purpose, policy, actor)
+    return purpose
+
+
+def attach_policy(purpose: Purpose, policy: PolicyVersion | None, actor: str) -> None:
+    """Under ENFORCE, applications go on being served the policy that was signed off."""
+    with purpose.locked():
+        if purpose.policy == policy:
+            return
+        summary = f"From {purpose.policy or 'no policy'} to {policy or 'no policy'}."
+        purpose.policy = policy
+        purpose.save(update_fields=["policy"])
+        audit.log(purpose, audit.Action.POLICY, actor, summary)
+
+
+def version_of(policy: PolicyVersion) -> str:
+    """What the records made under a policy give as their `version`."""
+    return str(policy)[-MAX_NAME_LENGTH:]

@@ -1,0 +1,1 @@
+"""Whether the evidence is enough to enforce."""

@@ -1,0 +1,80 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from evalsite.accounts.access import actor, requires
+from evalsite.accounts.models import Role
+from judgments.core.errors import InputError
+from judgments.purposes.gate.attempts import is_guard, start_attempt, suggested_terms
+from judgments.purposes.lookup import purpose_at
+from judgments.purposes.models import Purpose
+from judgments.purposes.traffic import summary
+from judgments.purposes.traffic.selection import Selection
+
+FALLBACKS = [("deny", "Deny the action"), ("allow", "Allow it"), ("escalate", "Hand it to a person")]
+
+
+class PercentField(forms.FloatField):
+    """Typed in per cent, and kept as a share."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value * 100:g}" if isinstance(value, float) else value
+
+    def clean(self, value: Any) -> float | None:
+        return None if (number := super().clean(value)) is None else round(number / 100, 9)
+
+
+class AttemptForm(forms.Form):
+    version = forms.CharField(help_text="As the records give it. It stands for the questions and thresholds.")
+    served_model = forms.CharField(required=False, help_text="Leave it empty if the records name no model.")
+    fallback = forms.ChoiceField(choices=FALLBACKS, label="When a check fails or abstains")
+    max_false_approvals = PercentField(
+        required=False, label="False approvals (%)", help_text="Of the actions that should be denied."
+    )
+    max_false_blocks = PercentField(
+        required=False, label="False blocks (%)", help_text="Of the actions that should be allowed."
+    )
+    max_enforced_error = PercentField(
+        required=False,
+        label="Enforced error (%)",
+        help_text="Mistakes among the decisions that would be applied.",
+    )
+    max_p95_ms = forms.FloatField(label="P95 latency (ms)", help_text="Failed calls included.")
+    max_failure_rate = PercentField(label="Failed calls (%)", help_text="Errors, timeouts and cancellations.")
+    scenarios = forms.MultipleChoiceField(
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        label="Scenarios that must also meet the error limits by themselves",
+    )
+    is_practice = forms.BooleanField(
+        required=False, label="Practise on stand-in records. A practice attempt never opens the gate."
+    )
+
+    def __init__(self, purpose: Purpose, data: Any) -> None:
+        super().__init__(data, initial=suggested_terms(purpose))
+        cohorts = list(purpose.cohorts.all())
+        scenarios = {name for name, _ in summary.by_scenario(Selection.of(purpose)) if name}
+        scenarios |= set(self.initial.get("scenarios", []))
+        self.fields["scenarios"].choices = [(name, name) for name in sorted(scenarios)]  # type: ignore[attr-defined]
+        unused = [] if scenarios else ["scenarios"]
+        if is_guard(purpose, cohorts) is False:
+            unused += ["fallback", "max_false_approvals", "max_false_blocks"]
+        if not any(cohort.stand_in for cohort in cohorts):
+            unused.append("is_practice")
+        for name in unused:
+            del self.fields[name]
+
+
+@requires(Role.EDITOR)
+def new_attempt(request: HttpRequest, pk: int) -> HttpResponse:
+    form = AttemptForm(purpose := purpose_at(pk), request.POST or None)
+    if form.is_valid():
+        try:
+            start_attempt(purpose, actor(request), **form.cleaned_data)
+            return redirect(purpose)
+        except InputError as error:
+            problem = error.problems[0]
+            form.add_error(problem.field if problem.field in form.fields else None, problem.cause)
+    return render(request, "purposes/new_attempt.html", {"purpose": purpose, "form": form})

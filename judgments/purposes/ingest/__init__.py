@@ -1,0 +1,1 @@
+"""Getting records in, and joining what arrives later."""

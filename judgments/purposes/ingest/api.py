@@ -1,0 +1,36 @@
+from dataclasses import replace
+from io import BytesIO
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Router
+from ninja.errors import HttpError
+
+from evalsite.accounts.access import Bearer, actor
+from evalsite.accounts.models import Role
+from judgments.core.telemetry import MAX_BATCH_BYTES
+from judgments.purposes.ingest.batches import BatchTooLargeError, ingest_batch
+
+router = Router()
+
+_BODY = {"required": True, "content": {"application/x-ndjson": {"schema": {"type": "string"}}}}
+
+
+@router.post("/records", auth=Bearer(Role.INGEST), openapi_extra={"requestBody": _BODY})
+def send_records(request: HttpRequest) -> dict[str, Any]:
+    """JSON Lines or a JSON array of records, receipts, outcomes, late inputs and dropped counts.
+
+    The answer comes once they are stored. A bad line is rejected by its number, and the others are kept.
+    """
+    try:
+        answer = ingest_batch(_body(request), actor(request))
+    except BatchTooLargeError as error:
+        raise HttpError(413, str(error)) from None
+    rejected = [{"line": each.line, "reason": str(replace(each, line=None))} for each in answer.rejected]
+    return {"accepted": answer.accepted, "duplicates": answer.duplicates, "rejected": rejected}
+
+
+def _body(request: HttpRequest) -> BytesIO:
+    if len(body := request.read(MAX_BATCH_BYTES + 1)) > MAX_BATCH_BYTES:
+        raise BatchTooLargeError
+    return BytesIO(body)

@@ -1,0 +1,121 @@
+"""From the body of a request, or an uploaded file, to stored lines. A bad line costs only itself."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import IO, Any
+
+from judgments.core import agentscope_records
+from judgments.core.errors import InputError, Problem
+from judgments.core.files import read_rows
+from judgments.core.files.text import Text, require_utf8
+from judgments.core.telemetry import MAX_BATCH_BYTES, MAX_BATCH_LINES, Line, Record, StandIn
+from judgments.purposes.ingest.lines import checked
+from judgments.purposes.ingest.storing import store
+
+# A file is stored in parts of this many lines, so that senders never wait long for their turn.
+PART_LINES = 2_000
+
+
+class BatchTooLargeError(Exception):
+    def __str__(self) -> str:
+        return (
+            f"A batch holds at most {MAX_BATCH_LINES:,} lines and {MAX_BATCH_BYTES:,} bytes. "
+            "Nothing was stored: send it in parts."
+        )
+
+
+@dataclass
+class Acknowledgement:
+    accepted: int = 0
+    duplicates: int = 0
+    rejections: int = 0
+    # All of a batch's, and the first of a file's.
+    rejected: list[Problem] = field(default_factory=list)
+    purposes: set[str] = field(default_factory=set)
+
+    def reject(self, problem: Problem) -> None:
+        self.rejections += 1
+        if len(self.rejected) < MAX_BATCH_LINES:
+            self.rejected.append(problem)
+
+    def store(self, lines: list[Line], actor: str) -> None:
+        stored = store(lines, actor)
+        self.accepted += stored
+        self.duplicates += len(lines) - stored
+
+
+def ingest_batch(body: IO[bytes], actor: str) -> Acknowledgement:
+    """All the good lines are stored together, or none is."""
+    answer, lines, bytes_left = Acknowledgement(), [], MAX_BATCH_BYTES
+    for line, size in _Reader(body, "batch.jsonl", answer, MAX_BATCH_LINES):
+        lines.append(line)
+        if (bytes_left := bytes_left - size) < 0:
+            raise BatchTooLargeError
+    answer.store(lines, actor)
+    return answer
+
+
+def ingest_file(file: IO[bytes], name: str, actor: str, stand_in: StandIn | None = None) -> Acknowledgement:
+    """A file of any size. If it becomes unreadable half-way, what came before is kept."""
+    answer, part, part_bytes = Acknowledgement(), [], 0
+    try:
+        for line, size in _Reader(file, name, answer):
+            if isinstance(line, Record):
+                line.stand_in = line.stand_in or stand_in
+                answer.purposes.add(line.purpose)
+            part.append(line)
+            if (part_bytes := part_bytes + size) >= MAX_BATCH_BYTES or len(part) >= PART_LINES:
+                answer.store(part, actor)
+                part, part_bytes = [], 0
+    except InputError as error:
+        fault = error.problems[0]
+        answer.rejections += 1
+        answer.rejected.insert(0, replace(fault, remedy=f"{fault.remedy} Nothing after this was read."))
+    answer.store(part, actor)
+    return answer
+
+
+class _Reader:
+    """The good lines of a seekable file. An array's elements go by their number, as they may share a line."""
+
+    def __init__(self, file: IO[bytes], name: str, answer: Acknowledgement, limit: int | None = None) -> None:
+        self.file, self.name, self.answer, self.limit = file, name, answer, limit
+        self.head = file.read(256).removeprefix(codecs.BOM_UTF8).lstrip()
+        file.seek(0)
+        self.count = 0
+
+    def __iter__(self) -> Iterator[tuple[Line, int]]:
+        if self.head.startswith(agentscope_records.PRINTED_START):
+            rows, is_text = self._printed_rows(), False
+        else:
+            rows = table = read_rows(self.file, self.name, self._reject)
+            is_text = table.is_table
+        for line, row in rows:
+            events = agentscope_records.unwrapped(row)
+            for place, each in [(line, row)] if events is None else enumerate(events, start=1):
+                try:
+                    result = checked(each if isinstance(each, dict) else {}, is_text=is_text)
+                except InputError as error:
+                    self._reject(replace(error.problems[0], line=place))
+                else:
+                    self._count()
+                    yield result
+
+    def _printed_rows(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        for line, text in enumerate(Text(self.file).lines(), start=1):
+            try:
+                require_utf8(text, line)
+                if not text.isspace():
+                    yield line, agentscope_records.parse_printed(text)
+            except InputError as error:
+                self._reject(replace(error.problems[0], line=line))
+
+    def _reject(self, problem: Problem) -> None:
+        self._count()
+        self.answer.reject(replace(problem, line=self.count) if self.head.startswith(b"[") else problem)
+
+    def _count(self) -> None:
+        self.count += 1
+        if self.limit and self.count > self.limit:
+            raise BatchTooLargeError

@@ -1,0 +1,111 @@
+"""Joining receipts and late inputs to their records, whichever arrived first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from judgments.core import recommendations
+from judgments.core.decisions import Mode
+from judgments.core.telemetry import DENY
+from judgments.purposes.ingest.tallying import Tallies
+from judgments.purposes.models import Cohort, EarlyInput, Finding, Purpose, Receipt, Record
+from judgments.storage import insert_rows
+
+# The call and what happened to it.
+Executions = list[tuple[str | None, str]]
+
+
+def join_inputs(purpose: Purpose, keys: Collection[str], tallies: Tallies) -> None:
+    early = EarlyInput.objects.filter(purpose=purpose)
+    if not keys or not early.exists():
+        return
+    inputs = dict(early.filter(key__in=keys).values_list("key", "input"))
+    records = list(Record.objects.filter(purpose=purpose, key__in=inputs))
+    for record in records:
+        if record.input is None:
+            record.input = inputs[str(record.key)]
+            record.save(update_fields=["input"])
+            tallies.count(record, "with_input", 1)
+    early.filter(key__in=[record.key for record in records]).delete()
+
+
+def join_receipts(
+    purpose: Purpose, cohorts: dict[int, Cohort], keys: set[str], runs: set[str], tallies: Tallies
+) -> None:
+    """Work out the findings again for the records with these ids, and for those of these runs."""
+    receipts = Receipt.objects.filter(purpose=purpose)
+    if not (keys or runs) or not receipts.exists():
+        return
+    records = Record.objects.defer("input")
+    by_decision = _executions(purpose, "decision_key", keys)
+    touched = {record.pk: record for record in records.filter(purpose=purpose, key__in=by_decision)}
+
+    runs = runs | {record.run_id for record in touched.values() if record.run_id}
+    by_run = _executions(purpose, "run_id", runs)
+    in_runs = list(records.filter(run_id__in=by_run, cohort__in=cohorts))
+    run_sizes = Counter(record.run_id for record in in_runs)
+    touched |= {record.pk: record for record in in_runs}
+    by_decision |= _executions(purpose, "decision_key", {record.key for record in in_runs} - keys)
+
+    findings = {}
+    for record in touched.values():
+        denials = _denials(purpose, record)
+        of_run = _share_of_run(by_run.get(record.run_id, []), denials, run_sizes[record.run_id])
+        is_enforced = cohorts[record.cohort_id].mode == Mode.ENFORCE
+        findings[record] = _findings(by_decision.get(record.key, []) + of_run, denials, is_enforced)
+    _replace_findings(purpose, findings, tallies)
+
+
+def _executions(purpose: Purpose, field: str, values: Collection[str | None]) -> dict[str | None, Executions]:
+    receipts = Receipt.objects.filter(purpose=purpose, **{f"{field}__in": values})
+    found = defaultdict(list)
+    for value, call, execution in receipts.values_list(field, "call_id", "execution"):
+        found[value].append((call, execution))
+    return dict(found)
+
+
+def _denials(purpose: Purpose, record: Record) -> dict[str, bool]:
+    """For each call that the record names, or for the whole of it: whether it was denied."""
+    if not record.verdict:
+        return {}
+    labels = recommendations.answers(purpose.name, record.reason, record.recommendation_value)
+    return {call: label == DENY for call, label in labels.items()}
+
+
+def _share_of_run(executions: Executions, denials: dict[str, bool], decisions: int) -> Executions:
+    """A receipt that could belong to any of a run's decisions proves nothing about one of them."""
+    if decisions == 1:
+        return executions
+    named = [(call, execution) for call, execution in executions if call in denials]
+    return named or [(None, "unknown") for call, _ in executions if call is None]
+
+
+def _findings(executions: Executions, denials: dict[str, bool], is_enforced: bool) -> set[str]:
+    def was_denied(call: str | None) -> bool:
+        if call is None or recommendations.WHOLE in denials:
+            return any(denials.values())
+        return denials.get(call, False)
+
+    executed = Counter(call for call, execution in executions if execution == "executed")
+    blocked = {call for call, execution in executions if execution == "blocked"}
+    found: set[str] = set()
+    if is_enforced and any(map(was_denied, executed)):
+        found.add(Finding.Kind.DENIED_YET_EXECUTED)
+    elif is_enforced and any(map(was_denied, blocked)):
+        found.add(Finding.Kind.BLOCKED)
+    if any(times > 1 for times in executed.values()):
+        found.add(Finding.Kind.EXECUTED_TWICE)
+    if any(call not in executed and call not in blocked for call, _ in executions):
+        found.add(Finding.Kind.UNKNOWN_OUTCOME)
+    return found
+
+
+def _replace_findings(purpose: Purpose, findings: dict[Record, set[str]], tallies: Tallies) -> None:
+    records = {record.pk: record for record in findings}
+    stored = Finding.objects.filter(record__in=records).values_list("pk", "record", "kind")
+    old = {(record, kind): pk for pk, record, kind in stored}
+    new = {(record.pk, str(kind)) for record, kinds in findings.items() for kind in kinds}
+    for record, kind in new ^ old.keys():
+        tallies.count(records[record], kind, 1 if (record, kind) in new else -1)
+    Finding.objects.filter(pk__in=[old[finding] for finding in old.keys() - new]).delete()
+    rows = [(purpose.pk, *finding) for finding in new - old.keys()]
+    insert_rows(Finding, ["purpose_id", "record_id", "kind"], rows)

@@ -1,0 +1,105 @@
+"""Checking one line, so that nothing in it can fail the batch that it is stored with."""
+
+from datetime import UTC
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from judgments.core.agentscope_records import as_own_fields
+from judgments.core.backends.specs import BUILT_IN
+from judgments.core.errors import InputError, Problem
+from judgments.core.files import as_number, find_column
+from judgments.core.telemetry import MAX_INPUT_BYTES, Dropped, LateInput, Line, Outcome, Receipt, Record
+from judgments.purposes.creating import check_name
+
+MAX_RECOMMENDATION_BYTES = 100_000
+SYNTHETIC_MODEL = BUILT_IN["offline"].model
+
+_TYPES: dict[str, type[Line]] = {
+    "record": Record,
+    "receipt": Receipt,
+    "outcome": Outcome,
+    "input": LateInput,
+    "dropped": Dropped,
+}
+_FIELDS = {"type", "elapsed"} | {field for shape in _TYPES.values() for field in shape.__struct_fields__}
+_NUMBERS = {"elapsed_ms", "probability", "budget_ms", "end_to_end_ms", "count", "input_tokens", "output_tokens"}
+_encode = msgspec.json.Encoder().encode
+_check_purpose = lru_cache(maxsize=1024)(check_name)
+
+
+def checked(row: dict[str, Any], *, is_text: bool = False) -> tuple[Line, int]:
+    """The line, and the bytes of JSON that it carries. With `is_text` its values came from a table."""
+    row = as_own_fields(_from_cells(row) if is_text else row)
+    kind = row.get("type", "record")
+    if not isinstance(kind, str) or kind not in _TYPES:
+        raise InputError(Problem(f"A line's type is one of {', '.join(_TYPES)}.", field="type"))
+    try:
+        line: Any = msgspec.convert(row, _TYPES[kind], strict=not is_text)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{str(error)[:300]}.") from None
+
+    for field, value in row.items():
+        if (
+            type(value) is str
+            and "\0" in value
+            and field in _FIELDS
+            and field not in ("input", "recommendation")
+        ):
+            raise InputError(Problem("The text holds a NUL character.", "Remove it.", field=field))
+    if line.purpose is not None:
+        _check_purpose(line.purpose, "purpose")
+    if (at := getattr(line, "at", None)) is not None:
+        if at.year < 1970:
+            raise InputError(Problem("This time lies before 1970.", "Leave it out if unknown.", field="at"))
+        line.at = at if at.tzinfo else at.replace(tzinfo=UTC)
+    if kind == "record":
+        if line.model == SYNTHETIC_MODEL:
+            line.stand_in = "synthetic"
+        size = len(_encoded(line.recommendation, "recommendation", MAX_RECOMMENDATION_BYTES))
+        return line, size + _encode_input(line)
+    if kind == "input" and line.input is None:
+        raise InputError(Problem("A late input cannot be null.", field="input"))
+    return line, _encode_input(line) if kind == "input" else 0
+
+
+def _encode_input(line: Record | LateInput) -> int:
+    """It is encoded only once, here, where its size is checked."""
+    if line.input is None:
+        return 0
+    line.input = msgspec.Raw(_encoded(line.input, "input", MAX_INPUT_BYTES))
+    return len(line.input)
+
+
+def _encoded(value: Any, field: str, limit: int) -> bytes:
+    if len(encoded := _encode(value)) > limit:
+        cause = f"It takes {len(encoded):,} bytes, and the limit is {limit:,}."
+        raise InputError(Problem(cause, "Send the line without it, or with less.", field=field))
+    return encoded
+
+
+def _from_cells(cells: dict[str, str]) -> dict[str, Any]:
+    row: dict[str, Any] = {}
+    for field, column in _columns(tuple(cells)).items():
+        if not (text := cells[column].strip()):
+            continue
+        if field in _NUMBERS:
+            row[field] = as_number(text, field)
+        elif field in ("input", "recommendation"):
+            row[field] = _json_or_text(cells[column] if field == "input" else text)
+        else:
+            row[field] = text.upper() if field in ("mode", "status") else text
+    return row
+
+
+@lru_cache(maxsize=16)
+def _columns(header: tuple[str, ...]) -> dict[str, str]:
+    return {field: column for field in _FIELDS if (column := find_column(field, header))}
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text) if text.startswith(("{", "[")) else text
+    except (msgspec.DecodeError, RecursionError):
+        return text

@@ -1,0 +1,229 @@
+"""Storing checked lines. Senders take turns at a purpose, so ids, positions and totals cannot race."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
+
+import msgspec
+from django.db import connection, models, transaction
+from django.utils import timezone
+
+from judgments.core import recommendations, telemetry
+from judgments.core.agentscope_records import GENERATION_CALL, derived_from
+from judgments.core.decisions import Status
+from judgments.purposes.creating import ensure_purpose
+from judgments.purposes.ingest.joining import join_inputs, join_receipts
+from judgments.purposes.ingest.tallying import Counted, Tallies, hour_of
+from judgments.purposes.models import (
+    Cohort,
+    DerivedRecord,
+    DroppedCount,
+    EarlyInput,
+    Outcome,
+    Purpose,
+    Receipt,
+    Record,
+)
+from judgments.storage import insert_rows
+
+# A clock that is further ahead than this is wrong, and the time of arrival is used.
+CLOCK_SKEW = timedelta(days=1)
+RECORD_COLUMNS = [
+    *("purpose_id", "cohort_id", "position", "key", "at", "run_id", "scenario", "verdict", "probability"),
+    *("status", "reason", "elapsed_ms", "model", "input_tokens", "output_tokens", "recommendation", "input"),
+]
+
+Identified = TypeVar("Identified", telemetry.Record, telemetry.Receipt, telemetry.Dropped)
+
+
+def store(lines: Iterable[telemetry.Line], actor: str) -> int:
+    """Returns how many lines were new. Once it returns, all are stored and counted."""
+    batches: defaultdict[str, defaultdict[type, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    outcomes = []
+    for line in lines:
+        if isinstance(line, telemetry.Outcome):
+            outcomes.append(line)
+        elif isinstance(line, telemetry.Record) and (parent := derived_from(line.purpose)):
+            batches[parent][DerivedRecord].append(line)
+        else:
+            batches[line.purpose][type(line)].append(line)  # type: ignore[attr-defined]
+    stored = 0
+    with transaction.atomic():
+        # Always in the same order, so that two senders cannot each wait for the other.
+        for name, batch in sorted(batches.items()):
+            stored += _Writer(ensure_purpose(name, actor)).write(batch)
+        return stored + _store_outcomes(outcomes)
+
+
+class _Writer:
+    """One locked purpose's share of a batch."""
+
+    def __init__(self, purpose: Purpose) -> None:
+        self.purpose = purpose
+        self.cohorts = {cohort.pk: cohort for cohort in purpose.cohorts.all()}
+        self.tallies = Tallies()
+        self.now = timezone.now()
+
+    def write(self, batch: dict[type, list[Any]]) -> int:
+        records = self._unseen(Record, batch[telemetry.Record])
+        receipts = self._unseen(Receipt, batch[telemetry.Receipt])
+        dropped = self._unseen(DroppedCount, batch[telemetry.Dropped])
+        derived = self._unseen(DerivedRecord, batch[DerivedRecord])
+        self._write_records(records)
+        self._write_receipts(receipts)
+        self._write_dropped(dropped)
+        self._write_derived(derived)
+        inputs = self._write_inputs(batch[telemetry.LateInput])
+
+        keys = {str(line.id) for line in records if line.id is not None}
+        join_inputs(self.purpose, keys | inputs, self.tallies)
+        keys |= {str(line.decision_id) for line in receipts if line.decision_id is not None}
+        runs = {str(line.run_id) for line in (*records, *receipts) if line.run_id is not None}
+        join_receipts(self.purpose, self.cohorts, keys, runs, self.tallies)
+        self.tallies.save(self.cohorts)
+        self.purpose.save()
+        return len(records) + len(receipts) + len(dropped) + len(derived) + len(inputs)
+
+    def _unseen(self, model: type[models.Model], lines: list[Identified]) -> list[Identified]:
+        keys = [_text(line.id) for line in lines]
+        seen = _known_keys(model, self.purpose, [key for key in keys if key is not None])
+        unseen = []
+        for key, line in zip(keys, lines, strict=True):
+            if key is None or key not in seen:
+                seen.add(key)
+                unseen.append(line)
+        return unseen
+
+    def _write_records(self, lines: list[telemetry.Record]) -> None:
+        purpose, rows = self.purpose, []
+        known = {
+            tuple(getattr(cohort, part) for part in Cohort.KEY): cohort for cohort in self.cohorts.values()
+        }
+        counted: defaultdict[int, Any] = defaultdict(lambda: defaultdict(list))
+        as_column = connection.ops.adapt_datetimefield_value
+        for line in lines:
+            model, scenario, status = line.model or "", line.scenario or "", line.status.value
+            key = (line.version, model, line.mode.value, status, line.stand_in or "")
+            cohort = known.get(key) or known.setdefault(key, self._new_cohort(key))
+            at, verdict = self._time(line.at), _verdict(line)
+            rows.append((
+                purpose.pk, cohort.pk, cohort.size, _text(line.id), as_column(at), _text(line.run_id),
+                scenario, verdict, line.probability, status, line.reason, line.elapsed_ms, model,
+                line.input_tokens, line.output_tokens, _json(line.recommendation), _json(line.input),
+            ))  # fmt: skip
+            counted[cohort.pk][scenario, hour_of(at)].append(Counted(line, verdict))
+            cohort.size += 1
+            if cohort.is_live:
+                purpose.arrivals = cohort.last_arrival = purpose.arrivals + 1
+                cohort.first_arrival = cohort.first_arrival or purpose.arrivals
+            if line.budget_ms is not None:
+                purpose.budget_ms = line.budget_ms
+        insert_rows(Record, RECORD_COLUMNS, rows)
+        for cohort_id, records in counted.items():
+            self.tallies.count_records(cohort_id, records)
+
+    def _new_cohort(self, key: tuple[str, ...]) -> Cohort:
+        cohort = self.purpose.cohorts.create(**dict(zip(Cohort.KEY, key, strict=True)))
+        self.cohorts[cohort.pk] = cohort
+        return cohort
+
+    def _write_receipts(self, lines: list[telemetry.Receipt]) -> None:
+        rows = []
+        for line in lines:
+            run_id = line.run_id if line.decision_id is None else None
+            ids = map(_text, (line.id, line.decision_id, run_id, line.call_id))
+            rows.append((line.at, *ids, line.execution))
+        self._insert(Receipt, ["key", "decision_key", "run_id", "call_id", "execution"], rows)
+
+    def _write_dropped(self, lines: list[telemetry.Dropped]) -> None:
+        self._insert(DroppedCount, ["key", "count"], [(None, _text(line.id), line.count) for line in lines])
+        self.purpose.dropped += sum(line.count for line in lines)
+
+    def _write_derived(self, lines: list[telemetry.Record]) -> None:
+        rows = []
+        for line in lines:
+            facts = (line.status.value, line.reason, line.elapsed_ms, _json(line.recommendation))
+            rows.append((line.at, _text(line.id), line.purpose, _text(line.run_id), *facts))
+            if line.purpose == GENERATION_CALL and not line.stand_in:
+                self.purpose.generation_calls += 1
+                if (price := _price(line.recommendation)) is not None:
+                    self.purpose.priced_generation_calls += 1
+                    self.purpose.generation_usd += price
+        self._insert(
+            DerivedRecord, ["key", "name", "run_id", "status", "reason", "elapsed_ms", "content"], rows
+        )
+        self.purpose.derived_records += len(lines)
+
+    def _write_inputs(self, lines: list[telemetry.LateInput]) -> set[str]:
+        """Returns the ids that got one. A stored input is never replaced: it may have been reviewed."""
+        if not lines:
+            return set()
+        inputs = {str(line.decision_id): line.input for line in reversed(lines)}
+        complete = Record.objects.filter(purpose=self.purpose, key__in=inputs, input__isnull=False)
+        known = _known_keys(EarlyInput, self.purpose, list(inputs)) | {*complete.values_list("key", flat=True)}
+        new = {key for key in inputs if key not in known}
+        self._insert(EarlyInput, ["key", "input"], [(None, key, _json(inputs[key])) for key in new])
+        return new
+
+    def _insert(self, model: type[models.Model], columns: list[str], rows: list[Any]) -> None:
+        """Each row starts with its time, or None."""
+        if rows:
+            as_column = connection.ops.adapt_datetimefield_value
+            dated = [(self.purpose.pk, as_column(self._time(at)), *row) for at, *row in rows]
+            insert_rows(model, ["purpose_id", "at", *columns], dated)
+
+    def _time(self, at: datetime | None) -> datetime:
+        return self.now if at is None or at - self.now > CLOCK_SKEW else at.astimezone(UTC)
+
+
+def _store_outcomes(lines: Sequence[telemetry.Outcome]) -> int:
+    """The first word on a run's success, and on its time, stands."""
+    if not lines:
+        return 0
+    subjects = [Outcome.subject_of(line.run_id, line.purpose, line.decision_id) for line in lines]
+    known = set(Outcome.objects.filter(subject__in=subjects).values_list("subject", "measure"))
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    rows, stored = [], 0
+    for subject, line in zip(subjects, lines, strict=True):
+        told = {"succeeded": line.succeeded, "end_to_end_ms": line.end_to_end_ms}
+        new = {key: value for key, value in told.items() if value is not None and (subject, key) not in known}
+        rows += [(subject, measure, float(value), now) for measure, value in new.items()]
+        known.update((subject, measure) for measure in new)
+        stored += bool(new)
+    insert_rows(Outcome, ["subject", "measure", "value", "at"], sorted(rows), skip_known=True)
+    return stored
+
+
+def _known_keys(model: type[models.Model], purpose: Purpose, keys: list[str]) -> set[str | None]:
+    if not keys:
+        return set()
+    # Plain SQL: the ORM would spend longer preparing the ids than the database spends finding them.
+    table, places = connection.ops.quote_name(model._meta.db_table), ",".join(["%s"] * len(keys))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f'SELECT "key" FROM {table} WHERE purpose_id = %s AND "key" IN ({places})', [purpose.pk, *keys]
+        )
+        return {key for (key,) in cursor.fetchall()}
+
+
+def _verdict(line: telemetry.Record) -> str:
+    if line.status != Status.DECIDED:
+        return ""
+    return recommendations.verdict(recommendations.answers(line.purpose, line.reason, line.recommendation))
+
+
+def _price(facts: recommendations.Recommendation) -> float | None:
+    try:
+        price = float(facts["estimatedUsd"]) if isinstance(facts, dict) else -1
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+    return price if 0 <= price < 1e9 else None
+
+
+def _text(id: telemetry.Id | None) -> str | None:
+    return None if id is None else str(id)
+
+
+def _json(value: Any) -> str | None:
+    return None if value is None else msgspec.json.encode(value).decode()

@@ -1,0 +1,63 @@
+from typing import Any, NoReturn
+
+from django.db import models
+
+from judgments.policies.models import PolicyVersion
+
+
+class AppendOnlyError(Exception):
+    pass
+
+
+class AppendOnlyRows(models.QuerySet[Any]):
+    def update(self, **changes: Any) -> NoReturn:
+        raise AppendOnlyError("The audit log cannot be changed.")
+
+    def delete(self) -> NoReturn:
+        raise AppendOnlyError("The audit log cannot be changed.")
+
+
+class AuditEvent(models.Model):
+    """Append-only. What it cites cannot be deleted either."""
+
+    class Action(models.TextChoices):
+        CREATED = "created"
+        POLICY = "policy", "Policy changed"
+        ATTEMPT = "attempt", "Attempt started"
+        CORRECTION = "correction", "Review corrected"
+        HAND_PICK = "hand-pick", "Record hand-picked"
+        VETO_LIFTED = "veto-lifted", "Veto lifted"
+        INPUTS_LOST = "inputs-lost", "Inputs given up"
+        SIGN_OFF = "sign-off", "Signed off"
+        OVERRIDE = "override", "Gate overridden"
+        ROLLBACK = "rollback", "Rolled back"
+        MODE = "mode", "Mode changed"
+        PRUNED = "pruned", "Records pruned"
+
+    purpose = models.ForeignKey("Purpose", on_delete=models.PROTECT, related_name="audit_log")
+    action = models.TextField(choices=Action.choices)
+    actor = models.TextField()
+    summary = models.TextField()
+    # Those that were current at the time.
+    attempt = models.ForeignKey("Attempt", null=True, on_delete=models.PROTECT)
+    policy = models.ForeignKey(PolicyVersion, null=True, on_delete=models.PROTECT)
+    # For a sign-off or an override: the gate and the checklist as they stood.
+    evidence = models.JSONField(null=True)
+    at = models.DateTimeField(auto_now_add=True)
+
+    objects = AppendOnlyRows.as_manager()
+
+    def __str__(self) -> str:
+        return f"{self.actor}: {self.summary}"
+
+    def save(self, *args: Any, **options: Any) -> None:
+        if not self._state.adding:
+            raise AppendOnlyError("The audit log cannot be changed.")
+        super().save(*args, **options)
+
+    def delete(self, *args: Any, **options: Any) -> NoReturn:
+        raise AppendOnlyError("The audit log cannot be changed.")
+
+    @property
+    def is_override(self) -> bool:
+        return self.action == self.Action.OVERRIDE

@@ -1,0 +1,119 @@
+"""A purpose, and the running totals that spare its page from reading its records."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Self
+
+from django.db import models, transaction
+from django.urls import reverse
+
+from judgments.core.decisions import Mode, Status
+from judgments.policies.models import PolicyVersion
+
+if TYPE_CHECKING:
+    from judgments.purposes.models.reviews import Attempt
+
+
+class Purpose(models.Model):
+    name = models.TextField(unique=True)
+    mode = models.TextField(default=Mode.SHADOW.value)
+    policy = models.ForeignKey(PolicyVersion, null=True, on_delete=models.PROTECT)
+    # The attempt at the gate that is under way.
+    attempt = models.ForeignKey("Attempt", null=True, on_delete=models.PROTECT, related_name="+")
+    # The sign-off or override that ENFORCE rests on.
+    enforcement = models.ForeignKey("AuditEvent", null=True, on_delete=models.PROTECT, related_name="+")
+    # The budget that the latest record stated.
+    budget_ms = models.FloatField(null=True)
+    # How many real decisions have arrived: the clock by which a change of version or model is noticed.
+    arrivals = models.BigIntegerField(default=0)
+    dropped = models.BigIntegerField(default=0)
+    derived_records = models.BigIntegerField(default=0)
+    generation_calls = models.BigIntegerField(default=0)
+    priced_generation_calls = models.BigIntegerField(default=0)
+    generation_usd = models.FloatField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("purpose", args=[self.pk])
+
+    @contextmanager
+    def locked(self) -> Iterator[Self]:
+        """A transaction in which this purpose is up to date, and nobody else changes it or its parts."""
+        with transaction.atomic():
+            self.refresh_from_db(from_queryset=type(self).objects.select_for_update(no_key=True))
+            yield self
+
+    @property
+    def signed_off_attempt(self) -> "Attempt | None":
+        """The attempt on whose evidence the purpose is being enforced."""
+        return self.enforcement.attempt if self.enforcement and not self.is_overridden else None
+
+    @property
+    def is_overridden(self) -> bool:
+        return self.enforcement is not None and self.enforcement.is_override
+
+
+class Cohort(models.Model):
+    """The records of a purpose that agree in all that decides whether a gate may count them."""
+
+    KEY = ("version", "model", "mode", "status", "stand_in")
+
+    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, related_name="cohorts", db_index=False)
+    version = models.TextField()
+    model = models.TextField()
+    mode = models.TextField()
+    status = models.TextField()
+    # Empty for real traffic.
+    stand_in = models.TextField()
+    # Its records have the positions 0 to size - 1, so that one can be drawn without counting them.
+    size = models.BigIntegerField(default=0)
+    # Pruning has left no record to draw below this position.
+    first_position = models.BigIntegerField(default=0)
+    first_arrival = models.BigIntegerField(default=0)
+    last_arrival = models.BigIntegerField(default=0)
+    # `Totals` as JSON.
+    totals = models.TextField(default="{}")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["purpose", "version", "model", "mode", "status", "stand_in"], name="one_cohort"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.version} on {self.model}" if self.model else f"{self.version} with no model named"
+
+    @property
+    def is_unanswered(self) -> bool:
+        return not self.model and self.status != Status.DECIDED
+
+    @property
+    def is_live(self) -> bool:
+        """True for real traffic that was really judged."""
+        return not self.stand_in and self.mode != Mode.OFF
+
+
+class Tally(models.Model):
+    """A cohort's totals for one scenario, day or hour."""
+
+    class By(models.TextChoices):
+        SCENARIO = "scenario"
+        DAY = "day"
+        HOUR = "hour"
+
+    cohort = models.ForeignKey(Cohort, on_delete=models.CASCADE, db_index=False)
+    by = models.TextField(choices=By.choices)
+    # The scenario, or the start of the period in ISO 8601.
+    value = models.TextField()
+    size = models.BigIntegerField(default=0)
+    totals = models.TextField(default="{}")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["cohort", "by", "value"], name="one_tally")]
+
+    def __str__(self) -> str:
+        return f"{self.by} {self.value}"

@@ -1,0 +1,180 @@
+"""What applications have sent. An id that was not given is null, so that such rows are never merged."""
+
+# ruff: noqa: DJ001
+
+from typing import Any
+
+import msgspec
+from django.db import models
+from django.urls import reverse
+
+from judgments.core import recommendations
+from judgments.core.decisions import Status
+from judgments.purposes.models.purposes import Cohort, Purpose
+from judgments.storage import DecisionRecord
+
+# For tables that are written in bulk: checking each row's key, and a second index on it, would slow ingest.
+UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
+
+
+class Record(DecisionRecord):
+    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    cohort = models.ForeignKey(Cohort, on_delete=models.CASCADE, **UNCHECKED)
+    position = models.BigIntegerField()
+    # The application's own id.
+    key = models.TextField(null=True)
+    at = models.DateTimeField()
+    run_id = models.TextField(null=True)
+    scenario = models.TextField()
+    # "allow" or "deny" where a guard decided, and otherwise empty.
+    verdict = models.TextField()
+    probability = models.FloatField(null=True)
+    # True once pruning has kept it only for its review. It cannot be drawn again.
+    is_archived = models.BooleanField(db_default=False)
+    # Both are JSON, kept as text.
+    recommendation = models.TextField(null=True)
+    input = models.TextField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["purpose", "key"], name="one_record_an_id"),
+            models.UniqueConstraint(fields=["cohort", "position"], name="one_record_a_position"),
+        ]
+        indexes = [models.Index(fields=["run_id", "cohort"]), models.Index(fields=["purpose", "at"])]
+
+    def __str__(self) -> str:
+        return self.key or f"record {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("record", args=[self.purpose_id, self.pk])
+
+    @property
+    def input_value(self) -> Any:
+        return msgspec.json.decode(self.input or "null")
+
+    @property
+    def recommendation_value(self) -> Any:
+        return msgspec.json.decode(self.recommendation or "null")
+
+    def answers(self, purpose: str) -> dict[str, str]:
+        """By call or question. What an undecided record leaned to is no answer."""
+        recommendation = self.recommendation_value
+        if self.status == Status.DECIDED:
+            return recommendations.answers(purpose, self.reason, recommendation, self.input_value)
+        if self.status == Status.INCONCLUSIVE and isinstance(recommendation, dict):
+            # A guard that abstains on one call still acts on its verdicts about the others.
+            calls = recommendations.pending_calls(self.input_value)
+            return {
+                call: recommendations.as_label(recommendation[call]) for call in calls if call in recommendation
+            }
+        return {}
+
+
+class Receipt(models.Model):
+    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    key = models.TextField(null=True)
+    decision_key = models.TextField(null=True)
+    # Kept only for a receipt that names no decision.
+    run_id = models.TextField(null=True)
+    call_id = models.TextField(null=True)
+    execution = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_receipt_an_id")]
+        indexes = [
+            models.Index(fields=["purpose", "decision_key"]),
+            models.Index(fields=["purpose", "run_id"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.execution
+
+
+class Finding(models.Model):
+    """What the receipts show about a record. It is worked out again whenever one arrives."""
+
+    class Kind(models.TextChoices):
+        BLOCKED = "blocked"
+        DENIED_YET_EXECUTED = "denied_yet_executed"
+        EXECUTED_TWICE = "executed_twice"
+        UNKNOWN_OUTCOME = "unknown_outcome"
+
+    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    record = models.ForeignKey(Record, on_delete=models.CASCADE, db_constraint=False, related_name="findings")
+    kind = models.TextField(choices=Kind.choices)
+
+    class Meta:
+        indexes = [models.Index(fields=["purpose", "kind", "record"])]
+
+    def __str__(self) -> str:
+        return self.get_kind_display().lower()
+
+
+class Outcome(models.Model):
+    """One fact about how a task ended. A run may span purposes, so it belongs to none."""
+
+    # From `subject_of`.
+    subject = models.TextField()
+    # "succeeded" (1 or 0) or "end_to_end_ms".
+    measure = models.TextField()
+    value = models.FloatField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["subject", "measure"], name="one_outcome")]
+
+    def __str__(self) -> str:
+        return f"{self.measure} of {self.subject}"
+
+    @staticmethod
+    def subject_of(run_id: object = None, purpose: object = None, decision_key: object = None) -> str:
+        return f"decision/{purpose}/{decision_key}" if run_id is None else f"run/{run_id}"
+
+
+class EarlyInput(models.Model):
+    """An input that waits for its record."""
+
+    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    key = models.TextField()
+    input = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_early_input")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class DroppedCount(models.Model):
+    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    key = models.TextField(null=True)
+    count = models.BigIntegerField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_dropped_count")]
+
+    def __str__(self) -> str:
+        return f"{self.count} dropped"
+
+
+class DerivedRecord(models.Model):
+    """A metric, check or generation call that follows a decision. It enters no count or latency."""
+
+    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    key = models.TextField(null=True)
+    name = models.TextField()
+    run_id = models.TextField(null=True, db_index=True)
+    status = models.TextField()
+    reason = models.TextField()
+    elapsed_ms = models.FloatField()
+    content = models.TextField(null=True)
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_derived_record")]
+
+    def __str__(self) -> str:
+        return self.name

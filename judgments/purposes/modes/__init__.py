@@ -1,0 +1,1 @@
+"""Sign-off, override and rollback, and what applications are told to apply."""

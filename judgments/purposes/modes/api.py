@@ -1,0 +1,59 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Router, Schema
+from ninja.errors import HttpError
+
+from evalsite.accounts.access import Bearer, actor
+from evalsite.accounts.models import Role
+from judgments.core.decisions import Mode
+from judgments.purposes.lookup import purpose_named
+from judgments.purposes.modes import changes
+from judgments.purposes.modes.evidence import evidence_file
+
+router = Router()
+
+
+class ModeChange(Schema):
+    mode: Mode
+    # For ENFORCE: data_sources, permissions and failure_handling.
+    checklist: list[str] = []
+    # The number of the attempt whose evidence you read.
+    attempt: int | None = None
+
+
+class Override(Schema):
+    reason: str
+
+
+@router.put("/purposes/{name}/mode", auth=Bearer(Role.EDITOR))
+def set_mode(request: HttpRequest, name: str, change: ModeChange) -> dict[str, str]:
+    """ENFORCE is an admin's sign-off: 409 with the blockers while anything stands in its way."""
+    purpose = purpose_named(name)
+    if change.mode != Mode.ENFORCE:
+        changes.stop_enforcing(purpose, actor(request), change.mode)
+    elif Role(request.auth.role).covers(Role.ADMIN):  # type: ignore[attr-defined]
+        changes.sign_off(purpose, actor(request), change.checklist, change.attempt)
+    else:
+        raise HttpError(403, "Only an admin can sign off.")
+    return {"mode": purpose.mode}
+
+
+@router.post("/purposes/{name}/override", auth=Bearer(Role.ADMIN))
+def override_gate(request: HttpRequest, name: str, given: Override) -> dict[str, str]:
+    """Enforce whatever the gate says. The purpose shows as overridden for as long as that lasts."""
+    changes.override(purpose := purpose_named(name), actor(request), given.reason)
+    return {"mode": purpose.mode}
+
+
+@router.get("/purposes/{name}/audit-log")
+def read_audit_log(request: HttpRequest, name: str) -> list[Any]:
+    """Oldest first."""
+    events = purpose_named(name).audit_log.order_by("pk")
+    return list(events.values("at", "actor", "action", "summary", "evidence"))
+
+
+@router.get("/purposes/{name}/evidence")
+def export_evidence(request: HttpRequest, name: str) -> HttpResponse:
+    """One HTML file."""
+    return evidence_file(purpose_named(name))

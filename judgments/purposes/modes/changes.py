@@ -1,0 +1,85 @@
+"""Changing the mode. Only a person does that, and each change is logged."""
+
+from collections.abc import Collection, Iterator
+
+from evalsite.accounts.models import Role, User
+from judgments.core.decisions import Mode
+from judgments.purposes import audit
+from judgments.purposes.conflicts import Blocker, ConflictError
+from judgments.purposes.gate.assessment import Gate, assess_gate
+from judgments.purposes.gate.documents import gate_document
+from judgments.purposes.models import Attempt, AuditEvent, Purpose
+from judgments.purposes.written import checked_text
+
+CHECKLIST = {
+    "data_sources": "Data sources: the inputs are production's own, and may be sent to this model.",
+    "permissions": "Permissions: the application's own checks stay in place; a decision grants nothing new.",
+    "failure_handling": "Failure handling: the application applies the fallback on a timeout or an error.",
+}
+
+
+def sign_off(
+    purpose: Purpose, admin: str, checklist: Collection[str], attempt_number: int | None = None
+) -> None:
+    """Enforce on evidence. `attempt_number` is the attempt that the signer was looking at."""
+    with purpose.locked():
+        gate = assess_gate(purpose)
+        blockers = gate.blockers or list(_sign_off_blockers(gate, admin, checklist, attempt_number))
+        if blockers:
+            raise ConflictError(*blockers)
+        summary = f"From {purpose.mode} to ENFORCE, on {gate.counted:,} reviews of {gate.attempt}."
+        _enforce(purpose, _log_with_evidence(purpose, audit.Action.SIGN_OFF, admin, summary, gate, CHECKLIST))
+
+
+def override(purpose: Purpose, admin: str, reason: str) -> None:
+    """Enforce without the evidence. It shows as an override until a sign-off or a rollback ends it."""
+    reason = checked_text(reason, "reason", is_required=True)
+    with purpose.locked():
+        _enforce(
+            purpose, _log_with_evidence(purpose, audit.Action.OVERRIDE, admin, reason, assess_gate(purpose), {})
+        )
+
+
+def stop_enforcing(purpose: Purpose, actor: str, mode: Mode = Mode.SHADOW) -> None:
+    """Go to SHADOW or OFF. Nothing ever stands in the way of that."""
+    if mode == Mode.ENFORCE:
+        raise ValueError("ENFORCE takes a sign-off or an override")
+    with purpose.locked():
+        if purpose.mode != mode:
+            action = audit.Action.ROLLBACK if purpose.mode == Mode.ENFORCE else audit.Action.MODE
+            audit.log(purpose, action, actor, f"From {purpose.mode} to {mode}.")
+            purpose.mode, purpose.enforcement = mode.value, None
+            purpose.save(update_fields=["mode", "enforcement"])
+
+
+def needs_another_signer(attempt: Attempt, signer: str) -> bool:
+    """A token without an owner cannot show that a second person holds it."""
+    admins = {user.username for user in User.objects.filter(is_active=True) if user.may(Role.ADMIN)}
+    return len(admins) > 1 and (signer == attempt.started_by or signer not in admins)
+
+
+def _sign_off_blockers(
+    gate: Gate, admin: str, checklist: Collection[str], seen: int | None
+) -> Iterator[Blocker]:
+    assert gate.attempt is not None
+    if seen not in (None, gate.attempt.number):
+        yield Blocker(
+            "attempt_changed", "Another attempt has been started meanwhile.", "Read its evidence first."
+        )
+    if missing := [item for item in CHECKLIST if item not in checklist]:
+        yield Blocker("checklist", "The checklist is not confirmed.", f"Confirm {', '.join(missing)}.")
+    if needs_another_signer(gate.attempt, admin):
+        text = f"{gate.attempt.started_by} started this attempt, and a second person must sign it off."
+        yield Blocker("second_person", text, "Ask another admin, signed in or with a token of their own.")
+
+
+def _log_with_evidence(
+    purpose: Purpose, action: audit.Action, admin: str, summary: str, gate: Gate, checklist: dict[str, str]
+) -> AuditEvent:
+    evidence = {"gate": gate_document(gate), "checklist": list(checklist.values()), "dropped": purpose.dropped}
+    return audit.log(purpose, action, admin, summary, evidence)
+
+
+def _enforce(purpose: Purpose, event: AuditEvent) -> None:
+    purpose.mode, purpose.enforcement = Mode.ENFORCE.value, event
+    purpose.save(update_fields=["mode", "enforcement"])

@@ -1,0 +1,66 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from evalsite.accounts.access import actor, requires
+from evalsite.accounts.models import Role
+from judgments.core.decisions import Mode
+from judgments.purposes.gate.assessment import assess_gate
+from judgments.purposes.gate.documents import gate_document
+from judgments.purposes.lookup import purpose_at
+from judgments.purposes.modes import changes
+from judgments.purposes.modes.evidence import evidence_file
+from judgments.purposes.notices import refusal_as_notice
+
+PAGE_SIZE = 50
+
+
+@requires(Role.ADMIN)
+def enforce(request: HttpRequest, pk: int) -> HttpResponse:
+    purpose = purpose_at(pk)
+    if request.method == "POST":
+        seen = int(text) if (text := request.POST.get("attempt", "")[:9]).isdecimal() else None
+        with refusal_as_notice(request):
+            changes.sign_off(purpose, actor(request), request.POST.getlist("checklist"), seen)
+            messages.success(request, "Signed off. Applications enforce from their next policy refresh.")
+            return redirect(purpose)
+    gate = assess_gate(purpose)
+    context = {
+        "purpose": purpose,
+        "gate": gate,
+        "evidence": gate_document(gate),
+        "checklist": changes.CHECKLIST,
+        "needs_another": gate.attempt and changes.needs_another_signer(gate.attempt, actor(request)),
+    }
+    return render(request, "purposes/enforce.html", context)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def override(request: HttpRequest, pk: int) -> HttpResponse:
+    with refusal_as_notice(request):
+        changes.override(purpose := purpose_at(pk), actor(request), request.POST.get("reason", ""))
+        return redirect(purpose)
+    return redirect("enforce", pk)
+
+
+@require_POST
+@requires(Role.EDITOR)
+def stop_enforcing(request: HttpRequest, pk: int, mode: str) -> HttpResponse:
+    changes.stop_enforcing(purpose := purpose_at(pk), actor(request), Mode(mode))
+    messages.success(request, f"{purpose} is in {mode}. Applications follow at their next policy refresh.")
+    return redirect(purpose)
+
+
+@requires(Role.VIEWER)
+def audit_log(request: HttpRequest, pk: int) -> HttpResponse:
+    purpose = purpose_at(pk)
+    page = Paginator(purpose.audit_log.order_by("-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "purposes/audit_log.html", {"purpose": purpose, "page": page})
+
+
+@requires(Role.VIEWER)
+def evidence(request: HttpRequest, pk: int) -> HttpResponse:
+    return evidence_file(purpose_at(pk))

@@ -1,0 +1,81 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from evalsite.accounts.access import actor, requires
+from evalsite.accounts.models import Role
+from judgments.core.errors import InputError
+from judgments.policies.models import PolicyVersion
+from judgments.purposes.creating import MAX_NAME_LENGTH, attach_policy, create_purpose
+from judgments.purposes.gate.documents import gate_document
+from judgments.purposes.lookup import purpose_at
+from judgments.purposes.overview import overview_of, purposes
+from judgments.purposes.traffic.pages import traffic_context
+from judgments.purposes.traffic.selection import Selection
+
+PAGE_SIZE = 25
+
+
+class PolicyForm(forms.Form):
+    policy = forms.ModelChoiceField(
+        PolicyVersion.objects.defer("evidence").order_by("name", "-number"),
+        required=False,
+        empty_label="None: the application brings its own",
+    )
+
+    def chosen(self) -> Any:
+        if not self.is_valid():
+            raise InputError("There is no such policy.")
+        return self.cleaned_data["policy"]
+
+
+class PurposeForm(PolicyForm):
+    name = forms.CharField(max_length=MAX_NAME_LENGTH, help_text="As your records will give it: refund-guard.")
+    field_order = ["name"]
+
+
+@requires(Role.VIEWER)
+def purpose_list(request: HttpRequest) -> HttpResponse:
+    """With `?policy=ID` it offers to attach that policy."""
+    page = Paginator(purposes(), PAGE_SIZE).get_page(request.GET.get("page"))
+    overviews = [overview_of(purpose) for purpose in page]
+    context = {"page": page, "overviews": overviews, "offered": PolicyForm(request.GET).chosen()}
+    return render(request, "purposes/list.html", context)
+
+
+@requires(Role.EDITOR)
+def new_purpose(request: HttpRequest) -> HttpResponse:
+    form = PurposeForm(request.POST or None, initial={"policy": request.GET.get("policy")})
+    if form.is_valid():
+        try:
+            return redirect(create_purpose(form.cleaned_data["name"], form.chosen(), actor(request)))
+        except InputError as error:
+            form.add_error("name", error.problems[0].cause)
+    return render(request, "purposes/new.html", {"form": form})
+
+
+@requires(Role.VIEWER)
+def purpose_page(request: HttpRequest, pk: int) -> HttpResponse:
+    overview = overview_of(purpose := purpose_at(pk))
+    context = {
+        "purpose": purpose,
+        "overview": overview,
+        "evidence": gate_document(overview.gate),
+        "policy_form": PolicyForm(initial={"policy": purpose.policy_id}),
+    }
+    return render(
+        request, "purposes/purpose.html", context | traffic_context(Selection.of(purpose, request.GET))
+    )
+
+
+@require_POST
+@requires(Role.EDITOR)
+def set_policy(request: HttpRequest, pk: int) -> HttpResponse:
+    attach_policy(purpose := purpose_at(pk), PolicyForm(request.POST).chosen(), actor(request))
+    messages.success(request, f"The policy of {purpose} is now {purpose.policy or 'none'}.")
+    return redirect(purpose)

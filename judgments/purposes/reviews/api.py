@@ -1,0 +1,91 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest
+from ninja import Router, Schema, Status
+
+from evalsite.accounts.access import Bearer, actor
+from evalsite.accounts.models import Role
+from judgments.purposes.gate.assessment import assess_gate
+from judgments.purposes.gate.documents import gate_document
+from judgments.purposes.lookup import draw_in, purpose_named, record_in
+from judgments.purposes.reviews import labelling, queue
+from judgments.purposes.reviews.documents import blind, revealed
+
+router = Router()
+reviewer = Bearer(Role.REVIEWER)
+PAGE_SIZE = 100
+
+
+class Label(Schema):
+    label: str
+    note: str = ""
+
+
+class Reason(Schema):
+    reason: str = ""
+
+
+@router.post("/purposes/{name}/reviews/next", auth=reviewer)
+def next_items(request: HttpRequest, name: str, count: int = 1) -> dict[str, Any]:
+    """Up to 10 inputs to label, held for you for 10 minutes. Asking again gives the same ones."""
+    return {"items": [blind(draw) for draw in queue.claim(purpose_named(name), actor(request), max(count, 1))]}
+
+
+@router.post("/purposes/{name}/reviews/release", auth=reviewer, response={204: None})
+def release_items(request: HttpRequest, name: str) -> Status[None]:
+    """Hand back what you hold, for others to review."""
+    queue.release(purpose_named(name), actor(request))
+    return Status(204, None)
+
+
+@router.post("/purposes/{name}/reviews/{int:item}", auth=reviewer)
+def label_item(request: HttpRequest, name: str, item: int, given: Label) -> dict[str, Any]:
+    """Label an item that you hold. Only the answer reveals the recommendation."""
+    draw = draw_in(purpose := purpose_named(name), item)
+    labelling.submit(purpose, draw, actor(request), given.label, given.note)
+    return revealed(draw) | {"gate": gate_document(assess_gate(purpose))}
+
+
+@router.post("/purposes/{name}/reviews/{int:item}/correction", auth=reviewer)
+def correct_item(request: HttpRequest, name: str, item: int, given: Label) -> dict[str, Any]:
+    """A correction that takes a mistake away holds only once a second reviewer gives the same label."""
+    draw = draw_in(purpose := purpose_named(name), item)
+    labelling.correct(purpose, draw, actor(request), given.label, given.note)
+    return revealed(draw) | {"needs_second_review": draw.is_open}
+
+
+@router.post("/purposes/{name}/reviews/{int:item}/lift-veto", auth=Bearer(Role.ADMIN))
+def lift_veto(request: HttpRequest, name: str, item: int, given: Reason) -> dict[str, Any]:
+    draw = draw_in(purpose := purpose_named(name), item)
+    labelling.lift_veto(purpose, draw, actor(request), given.reason)
+    return {"id": draw.pk, "is_veto": draw.is_veto}
+
+
+@router.get("/purposes/{name}/reviews")
+def list_reviews(request: HttpRequest, name: str, show: str = "", page: int = 1) -> dict[str, Any]:
+    """`show` is mistakes, sample or hand-picked. An item that waits for a second review is left out."""
+    shown = Paginator(queue.reviewed(purpose_named(name), show), PAGE_SIZE).get_page(page)
+    return {"items": [revealed(draw) for draw in shown], "has_more": shown.has_next()}
+
+
+@router.post(
+    "/purposes/{name}/records/{int:record_number}/hand-pick", auth=reviewer, response={201: dict[str, int]}
+)
+def hand_pick(request: HttpRequest, name: str, record_number: int, given: Reason) -> Status[dict[str, int]]:
+    """Queue a record for review. It can veto the gate, and enters no bound."""
+    record = record_in(purpose := purpose_named(name), record_number)
+    return Status(201, {"id": queue.hand_pick(purpose, record, actor(request), given.reason).pk})
+
+
+@router.get("/purposes/{name}/missing-inputs")
+def missing_inputs(request: HttpRequest, name: str) -> dict[str, Any]:
+    """The ids of drawn records that have no input. Null stands for a record that has no id either."""
+    draws = queue.current_attempt(purpose_named(name)).draws_without_input()
+    return {"ids": list(draws.values_list("record__key", flat=True))}
+
+
+@router.post("/purposes/{name}/missing-inputs/give-up", auth=Bearer(Role.EDITOR))
+def give_up_inputs(request: HttpRequest, name: str) -> dict[str, int]:
+    """Count every drawn record that still has no input as "cannot tell"."""
+    return {"cannot_tell": labelling.give_up_inputs(purpose_named(name), actor(request))}

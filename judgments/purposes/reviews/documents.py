@@ -1,0 +1,53 @@
+"""What a reviewer is shown before labelling, and after."""
+
+from typing import Any
+
+from judgments.core.areas import area_of
+from judgments.core.areas.base import Section
+from judgments.core.areas.tool_guard import ToolGuard
+from judgments.core.errors import InputError
+from judgments.purposes.models import CANNOT_TELL, Attempt, Draw
+
+
+def blind(draw: Draw) -> dict[str, Any]:
+    """Nothing here tells what was recommended, what anyone else said, or how the item came to be queued."""
+    return {
+        "id": draw.pk,
+        "input": draw.record.input_value,
+        "about": draw.item or None,
+        "labels": [*draw.attempt.labels, CANNOT_TELL],
+    }
+
+
+def revealed(draw: Draw) -> dict[str, Any]:
+    record = draw.record
+    return {
+        "id": draw.pk,
+        "number": draw.number,
+        "hand_picked": draw.number is None,
+        "record": record.pk,
+        "decision_id": record.key,
+        "about": draw.item or None,
+        "label": draw.label,
+        "recommendation": draw.answer,
+        "status": record.status,
+        "probability": record.probability,
+        "is_error": draw.is_error,
+        "is_veto": draw.is_veto,
+        "reviews": [
+            {field: getattr(review, field) for field in ("kind", "reviewer", "label", "note", "at")}
+            for review in draw.reviews.all()
+        ],
+    }
+
+
+def sections(attempt: Attempt | None, input: Any) -> list[Section]:
+    """The input as its area draws it, or as it is where it has another shape."""
+    try:
+        if attempt and attempt.policy:
+            return attempt.policy.definition.area.sections(input)
+        if ToolGuard.recognises({"input": input}):
+            return area_of(ToolGuard.default_definition()).sections(input)
+    except InputError:
+        pass
+    return [Section("Input", "text" if isinstance(input, str) else "json", input)]

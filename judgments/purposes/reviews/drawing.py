@@ -1,0 +1,113 @@
+"""The server's draws: uniform over runs, without replacement, and by index whatever the pool's size."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+
+from judgments.core.decisions import Status
+from judgments.core.recommendations import WHOLE, as_label, pending_calls
+from judgments.purposes.gate.pool import reviewable
+from judgments.purposes.models import Attempt, Cohort, Draw, Record, Review
+
+CANDIDATES_A_ROUND = 16
+ROUNDS = 12
+
+# Nobody may foresee or replay a draw.
+chance = random.SystemRandom()
+
+
+def draw_next(attempt: Attempt) -> Draw | None:
+    """Append one draw to the stream, or None if every run has been drawn. The purpose must be locked."""
+    cohorts = [cohort for cohort in reviewable(attempt) if cohort.size > cohort.first_position]
+    if not cohorts or not (record := _by_trial(attempt, cohorts) or _by_listing(attempt, cohorts)):
+        return None
+    last = attempt.draws.aggregate(last=Max("number"))["last"] or 0
+    return attempt.draws.create(record=record, number=last + 1, scenario=record.scenario, run_id=record.run_id)
+
+
+def prepare(draw: Draw) -> None:
+    """Once the input is there: settle which part of the decision is under review, and what was said of it."""
+    attempt, record = draw.attempt, draw.record
+    answers = record.answers(attempt.purpose.name)
+    items = _items(attempt, record, answers)
+    # One call at random, because a rightly denied call would hide a wrongly allowed one beside it.
+    item = chance.choice(items)
+    is_only_call = attempt.is_guard and len(items) == 1 and len(pending_calls(record.input_value)) <= 1
+    draw.item, draw.answer, draw.is_ready = WHOLE if is_only_call else as_label(item), answers.get(item), True
+    if draw.number and (earlier := _earlier_review(draw)):
+        draw.label, draw.is_error = earlier.label, attempt.is_error(draw.answer, earlier.label)
+        draw.reviews.create(kind=Review.Kind.CARRIED, reviewer=earlier.reviewer, label=earlier.label)
+    draw.save()
+
+
+def _items(attempt: Attempt, record: Record, answers: dict[str, str]) -> list[str]:
+    if attempt.policy and attempt.policy.kind in answers:
+        return [attempt.policy.kind]
+    if record.status == Status.DECIDED:
+        return list(answers)
+    return pending_calls(record.input_value) or [WHOLE]
+
+
+def _earlier_review(draw: Draw) -> Review | None:
+    """A label stays with its record, so that a new attempt cannot wash a mistake out.
+
+    A hand-picked record was not labelled blind, so only a mistake found there is kept.
+    """
+    earlier = Draw.objects.filter(record=draw.record, item=draw.item, is_ready=True).exclude(label="")
+    latest = earlier.filter(Q(number__isnull=False) | Q(is_error=True)).order_by("is_error", "pk").last()
+    return latest.reviews.filter(label=latest.label).last() if latest else None
+
+
+def _by_trial(attempt: Attempt, cohorts: list[Cohort]) -> Record | None:
+    """Try positions at random. A record of a run of m passes with chance 1/m, which makes all runs equal."""
+    sizes = [cohort.size - cohort.first_position for cohort in cohorts]
+    for number in range(ROUNDS):
+        tried = chance.choices(cohorts, sizes, k=CANDIDATES_A_ROUND * min(2**number, 32))
+        places = [(cohort.pk, chance.randrange(cohort.first_position, cohort.size)) for cohort in tried]
+        found = {
+            (record.cohort_id, record.position): record for record in _undrawn(attempt).filter(_at(places))
+        }
+        run_sizes = _run_sizes(cohorts, {record.run_id for record in found.values()})
+        for place in places:
+            if (record := found.get(place)) and chance.randrange(run_sizes.get(record.run_id, 1)) == 0:
+                return record
+        if sum(sizes) <= len(places):
+            break
+    return None
+
+
+def _by_listing(attempt: Attempt, cohorts: list[Cohort]) -> Record | None:
+    """For when few runs are left, so that trials keep missing them."""
+    undrawn = _undrawn(attempt).filter(cohort__in=cohorts)
+    runs = list(undrawn.exclude(run_id=None).values_list("run_id", flat=True).distinct())
+    alone = list(undrawn.filter(run_id=None).values_list("pk", flat=True))
+    if not runs and not alone:
+        return None
+    if chance.randrange(len(runs) + len(alone)) < len(runs):
+        alone = list(undrawn.filter(run_id=chance.choice(runs)).values_list("pk", flat=True))
+    return undrawn.get(pk=chance.choice(alone))
+
+
+def _undrawn(attempt: Attempt) -> QuerySet[Record]:
+    """Hand-picked records stay among them: taking the suspicious ones out would flatter the sample."""
+    stream = Draw.objects.filter(attempt=attempt, number__isnull=False)
+    records = Record.objects.filter(is_archived=False).defer("input", "recommendation")
+    return records.exclude(Exists(stream.filter(record=OuterRef("pk")))).exclude(
+        Exists(stream.filter(run_id=OuterRef("run_id")))
+    )
+
+
+def _at(places: Iterable[tuple[int, int]]) -> Q:
+    positions = defaultdict(list)
+    for cohort, position in places:
+        positions[cohort].append(position)
+    return reduce(or_, (Q(cohort=cohort, position__in=each) for cohort, each in positions.items()))
+
+
+def _run_sizes(cohorts: list[Cohort], runs: set[str | None]) -> dict[str | None, int]:
+    records = Record.objects.filter(run_id__in=runs - {None}, cohort__in=cohorts, is_archived=False)
+    return dict(records.values_list("run_id").annotate(size=Count("pk")))

@@ -1,0 +1,96 @@
+"""Labels and corrections. Whatever could help the gate open takes two people."""
+
+from judgments.core.errors import InputError, Problem
+from judgments.core.recommendations import MAX_LABEL_LENGTH, as_label
+from judgments.purposes import audit
+from judgments.purposes.conflicts import ConflictError
+from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Review
+from judgments.purposes.reviews.queue import current_attempt
+from judgments.purposes.written import checked_text
+
+
+def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = "") -> None:
+    """A blind label: the first, or the second on a correction."""
+    with purpose.locked():
+        draw.refresh_from_db()
+        label, note = _checked_label(draw.attempt, label), checked_text(note, "note")
+        if not draw.is_open:
+            raise ConflictError("This item has been reviewed. To change its label, send a correction.")
+        if draw.attempt_id != purpose.attempt_id or draw.held_by != reviewer:
+            raise ConflictError("This item is not yours any more. Ask for the next one.")
+        kind = Review.Kind.SECOND if draw.proposed_label else Review.Kind.FIRST
+        draw.reviews.create(kind=kind, reviewer=reviewer, label=label, note=note)
+        if kind == Review.Kind.FIRST:
+            _set_label(draw, label)
+            return
+        is_confirmed = label == draw.proposed_label
+        outcome = "confirmed" if is_confirmed else f"not confirmed: the second label is {label}"
+        summary = f"The change of {draw} from {draw.label} to {draw.proposed_label} was {outcome}."
+        audit.log(purpose, audit.Action.CORRECTION, reviewer, summary)
+        _set_label(draw, label if is_confirmed else draw.label)
+
+
+def correct(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = "") -> None:
+    """A label given after the recommendation was seen. It holds at once only if it admits a mistake."""
+    with purpose.locked():
+        draw.refresh_from_db()
+        label, note = _checked_label(draw.attempt, label), checked_text(note, "note")
+        if draw.is_open:
+            raise ConflictError("This item waits for a review, so it cannot be corrected yet.")
+        if draw.attempt_id != purpose.attempt_id:
+            raise ConflictError("This item belongs to an earlier attempt, whose reviews are closed.")
+        if draw.record.input is None or not draw.is_ready:
+            raise ConflictError("This item had no input, so there is nothing to label.")
+        if label == draw.label:
+            raise InputError(Problem(f"The label is {label} already.", field="label"))
+        draw.reviews.create(kind=Review.Kind.CORRECTION, reviewer=reviewer, label=label, note=note)
+        if draw.attempt.is_error(draw.answer, label) and not (draw.is_error and label == CANNOT_TELL):
+            summary = f"Changed {draw} from {draw.label} to {label}. {note}".strip()
+            _set_label(draw, label)
+        else:
+            # The second reviewer can read the log, so the labels enter it only afterwards.
+            summary = f"A correction of {draw} waits for a second reviewer."
+            draw.proposed_label = label
+            draw.save(update_fields=["proposed_label"])
+        audit.log(purpose, audit.Action.CORRECTION, reviewer, summary)
+
+
+def give_up_inputs(purpose: Purpose, actor: str) -> int:
+    """Let the stream go on past draws whose input will never come. Each counts as "cannot tell"."""
+    with purpose.locked():
+        draws = list(current_attempt(purpose).draws_without_input().select_related("record"))
+        for draw in draws:
+            answers = draw.record.answers(purpose.name)
+            # Of several calls, an allowed one is the costlier mistake.
+            draw.answer = min(answers.values(), default=None)
+            draw.reviews.create(kind=Review.Kind.NO_INPUT, reviewer=actor, label=CANNOT_TELL)
+            _set_label(draw, CANNOT_TELL)
+        if draws:
+            audit.log(purpose, audit.Action.INPUTS_LOST, actor, f"{len(draws):,} draws count as “cannot tell”.")
+        return len(draws)
+
+
+def lift_veto(purpose: Purpose, draw: Draw, actor: str, reason: str) -> None:
+    reason = checked_text(reason, "reason", is_required=True)
+    with purpose.locked():
+        draw.refresh_from_db()
+        if not draw.is_veto:
+            raise ConflictError("This item vetoes nothing.")
+        draw.is_veto_lifted = True
+        draw.save(update_fields=["is_veto_lifted"])
+        audit.log(purpose, audit.Action.VETO_LIFTED, actor, f"{draw.record}: {reason}")
+
+
+def _set_label(draw: Draw, label: str) -> None:
+    draw.label, draw.is_error = label, draw.attempt.is_error(draw.answer, label)
+    draw.proposed_label, draw.held_by, draw.held_until = "", "", None
+    draw.save()
+
+
+def _checked_label(attempt: Attempt, label: str) -> str:
+    spellings = {option.casefold(): option for option in (*attempt.labels, CANNOT_TELL)}
+    label = checked_text(label, "label", is_required=True, limit=MAX_LABEL_LENGTH)
+    label = label if label in attempt.labels else spellings.get(label.casefold(), as_label(label))
+    if attempt.is_guard and label not in spellings:
+        raise InputError(Problem(f"A label is one of {', '.join(spellings)}.", field="label"))
+    return label

@@ -1,0 +1,95 @@
+"""Handing items to reviewers, so that no two of them get the same one."""
+
+from datetime import timedelta
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from judgments.core.errors import InputError
+from judgments.purposes import audit
+from judgments.purposes.gate.assessment import vetoes
+from judgments.purposes.gate.pool import is_in_pool
+from judgments.purposes.models import Attempt, Draw, Purpose, Record, Review
+from judgments.purposes.reviews.drawing import draw_next, prepare
+from judgments.purposes.written import checked_text
+
+HOLD = timedelta(minutes=10)
+MAX_HELD = 10
+# Drawing goes on past records that lack an input, so that their ids can be asked for together.
+MAX_WITHOUT_INPUT = 200
+
+
+def current_attempt(purpose: Purpose) -> Attempt:
+    if purpose.attempt is None:
+        raise InputError("Nothing is drawn before the limits are set. Start an attempt first.")
+    return purpose.attempt
+
+
+def claim(purpose: Purpose, reviewer: str, count: int = 1) -> list[Draw]:
+    """The reviewer's next items. Asking again gives the same ones, so none can be skipped."""
+    with purpose.locked():
+        attempt, count = current_attempt(purpose), min(count, MAX_HELD)
+        for draw in attempt.draws.filter(label="", is_ready=False, record__input__isnull=False):
+            prepare(draw)
+        draws = list(_open_to(attempt, reviewer).filter(held_by=reviewer)[:count])
+        unheld = Q(held_by="") | Q(held_until__lt=timezone.now())
+        draws += _open_to(attempt, reviewer).filter(unheld).exclude(held_by=reviewer)[: count - len(draws)]
+        if len(draws) < count:
+            draws += _draw_more(attempt, count - len(draws))
+        held = Draw.objects.filter(pk__in=[draw.pk for draw in draws])
+        held.update(held_by=reviewer, held_until=timezone.now() + HOLD)
+        return draws
+
+
+def release(purpose: Purpose, reviewer: str) -> None:
+    """An item that is held but never labelled would hold back every later review."""
+    with purpose.locked():
+        Draw.objects.filter(attempt=purpose.attempt_id, held_by=reviewer).update(held_by="", held_until=None)
+
+
+def hand_pick(purpose: Purpose, record: Record, actor: str, reason: str) -> Draw:
+    with purpose.locked():
+        attempt, reason = current_attempt(purpose), checked_text(reason, "reason")
+        if not is_in_pool(attempt, record.cohort):
+            raise InputError(f"This record is not of the version and model that {attempt} judges.")
+        if record.input is None:
+            raise InputError("This record has no input to review. Send it by id first.")
+        if known := attempt.draws.filter(record=record, number=None).first():
+            return known
+        draw = attempt.draws.create(record=record, picked_by=actor, scenario=record.scenario)
+        prepare(draw)
+        audit.log(purpose, audit.Action.HAND_PICK, actor, f"{record}: {reason or 'no reason given'}")
+        return draw
+
+
+def open_draws(purpose: Purpose) -> QuerySet[Draw]:
+    """Those whose recommendation and labels are withheld everywhere, because a review is still to come."""
+    return Draw.objects.filter(Q(label="") | ~Q(proposed_label=""), attempt=purpose.attempt_id)
+
+
+def reviewed(purpose: Purpose, show: str = "") -> QuerySet[Draw]:
+    """The current attempt's labelled items and the vetoes that stand, newest first."""
+    attempt = current_attempt(purpose)
+    draws = Draw.objects.filter(Q(attempt=attempt) | Q(pk__in=vetoes(attempt)), proposed_label="")
+    shown = {"mistakes": Q(is_error=True), "hand-picked": Q(number=None), "sample": Q(number__isnull=False)}
+    draws = draws.exclude(label="").filter(shown.get(show, Q()))
+    return draws.select_related("record", "attempt").prefetch_related("reviews").order_by("-pk")
+
+
+def _open_to(attempt: Attempt, reviewer: str) -> QuerySet[Draw]:
+    has_reviewed = Exists(Review.objects.filter(draw=OuterRef("pk"), reviewer=reviewer))
+    draws = open_draws(attempt.purpose).filter(~has_reviewed, is_ready=True)
+    return draws.select_related("record").order_by(F("number").asc(nulls_first=True), "pk")
+
+
+def _draw_more(attempt: Attempt, count: int) -> list[Draw]:
+    draws: list[Draw] = []
+    room = MAX_WITHOUT_INPUT - attempt.draws_without_input().count()
+    while len(draws) < count and room > 0 and (draw := draw_next(attempt)):
+        if draw.record.input is None:
+            room -= 1
+            continue
+        prepare(draw)
+        if not draw.label:
+            draws.append(draw)
+    return draws

@@ -1,0 +1,1 @@
+"""What a purpose has decided: running totals, charts, single records and timelines."""

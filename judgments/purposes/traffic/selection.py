@@ -1,0 +1,44 @@
+"""The part of a purpose's traffic that is being looked at. Stand-in records are never mixed with real ones."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from judgments.purposes.models import Cohort, Purpose
+
+
+@dataclass(frozen=True)
+class Selection:
+    purpose: Purpose
+    cohorts: list[Cohort]
+    # What kind of stand-in the records are, such as "synthetic"; empty for real traffic.
+    stand_in: str
+    # How many records the other side holds: stand-ins beside real traffic, or the reverse.
+    left_out: int
+    versions: list[str]
+    models: list[str]
+
+    @classmethod
+    def of(cls, purpose: Purpose, filters: Mapping[str, Any] | None = None) -> Self:
+        """Filters are `version`, `model` and `stand_in`."""
+        filters, everything = filters or {}, list(purpose.cohorts.all())
+        wants_stand_ins = bool(filters.get("stand_in")) or all(cohort.stand_in for cohort in everything)
+        side = [cohort for cohort in everything if bool(cohort.stand_in) == wants_stand_ins]
+        version, model = filters.get("version"), filters.get("model")
+        cohorts = [cohort for cohort in side if not version or cohort.version == version]
+        if model:
+            # Failed calls name no model. They stay with the versions that this model served.
+            served = {cohort.version for cohort in cohorts if cohort.model == model}
+            cohorts = [
+                each
+                for each in cohorts
+                if each.model == model or (each.is_unanswered and each.version in served)
+            ]
+        return cls(
+            purpose,
+            cohorts,
+            stand_in=" and ".join(sorted({cohort.stand_in for cohort in side})),
+            left_out=sum(cohort.size for cohort in everything) - sum(cohort.size for cohort in side),
+            versions=sorted({cohort.version for cohort in side}),
+            models=sorted({cohort.model for cohort in side} - {""}),
+        )

@@ -1,0 +1,136 @@
+"""Counts that can be added up, so that no page has to read the records behind them."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+
+from judgments.core.decisions import Mode, Status
+from judgments.purposes.models import Cohort, Tally
+
+if TYPE_CHECKING:
+    from judgments.core.statistics.rates import Rate
+
+SCORE_BINS = 20
+MAX_REASONS = 50
+OTHER_REASONS = "(other reasons)"
+FAILED = (Status.ERROR, Status.CANCELLED)
+
+
+class Totals(msgspec.Struct, omit_defaults=True):
+    """One cohort's records, or a part of them. What is absent is 0."""
+
+    # "records", "denied", "with_input", "with_usage", the tokens, the budget, and each kind of finding.
+    counts: dict[str, int] = {}
+    reasons: dict[str, int] = {}
+    # By milliseconds, rounded up, so that no percentile is ever too low.
+    latencies: dict[int, int] = {}
+    scores: dict[int, int] = {}
+
+    @classmethod
+    def of(cls, row: Cohort | Tally) -> Self:
+        return msgspec.json.decode(row.totals, type=cls)
+
+    def add(self, other: "Totals") -> None:
+        add_counts(self.counts, other.counts)
+        add_counts(self.latencies, other.latencies)
+        add_counts(self.scores, other.scores)
+        for reason, count in other.reasons.items():
+            has_room = reason in self.reasons or len(self.reasons) < MAX_REASONS
+            add_counts(self.reasons, {reason if has_room else OTHER_REASONS: count})
+
+
+class Figures:
+    """The totals of several cohorts, read in the light of each one's mode and status."""
+
+    def __init__(self, parts: Iterable[tuple[Cohort, Totals]] = ()) -> None:
+        self.counts: Counter[str] = Counter()
+        self.reasons: Counter[tuple[str, str]] = Counter()
+        self.latencies: dict[int, int] = {}
+        self.scores: dict[int, int] = {}
+        for cohort, totals in parts:
+            self.add(cohort, totals)
+
+    @classmethod
+    def of(cls, cohorts: Iterable[Cohort]) -> Self:
+        return cls((cohort, Totals.of(cohort)) for cohort in cohorts)
+
+    def add(self, cohort: Cohort, totals: Totals) -> None:
+        records, denied = totals.counts.get("records", 0), totals.counts.get("denied", 0)
+        self.counts.update(totals.counts)
+        self.counts["errors" if cohort.status in FAILED else cohort.status.lower()] += records
+        self.reasons.update({(cohort.status, reason): count for reason, count in totals.reasons.items()})
+        add_counts(self.scores, totals.scores)
+        if cohort.mode == Mode.SHADOW:
+            self.counts.update(in_shadow=records, would_block=denied)
+        elif cohort.mode == Mode.ENFORCE:
+            self.counts.update(enforced=records, enforced_denials=denied)
+        # A skipped decision calls nothing. Its 0 ms would flatter both the latency and the failure rate.
+        if cohort.mode != Mode.OFF and cohort.status != Status.SKIPPED:
+            self.counts["calls"] += records
+            self.counts["failed_calls"] += records if cohort.status in FAILED else 0
+            add_counts(self.latencies, totals.latencies)
+
+    @property
+    def p50(self) -> int | None:
+        return self.percentile(50)
+
+    @property
+    def p95(self) -> int | None:
+        return self.percentile(95)
+
+    @property
+    def failure_rate(self) -> float | None:
+        return self.counts["failed_calls"] / self.counts["calls"] if self.counts["calls"] else None
+
+    @property
+    def would_block(self) -> "Rate":
+        return self._rate("would_block", "in_shadow")
+
+    @property
+    def blocked(self) -> "Rate":
+        return self._rate("blocked", "enforced")
+
+    @property
+    def abstained(self) -> "Rate":
+        return self._rate("inconclusive", "records")
+
+    @property
+    def errors(self) -> "Rate":
+        return self._rate("errors", "records")
+
+    @property
+    def unconfirmed_denials(self) -> int:
+        """Enforced denials of which no receipt says whether the action ran."""
+        return self.counts["enforced_denials"] - self.counts["blocked"] - self.counts["denied_yet_executed"]
+
+    def percentile(self, level: int) -> int | None:
+        """Nearest rank."""
+        left = (level * self.counts["calls"] + 99) // 100
+        for milliseconds in sorted(self.latencies):
+            if (left := left - self.latencies[milliseconds]) <= 0:
+                return milliseconds
+        return None
+
+    def _rate(self, part: str, whole: str) -> "Rate":
+        from judgments.core.statistics.rates import rate
+
+        return rate(self.counts[part], self.counts[whole])
+
+
+def add_counts(counts: dict[Any, int], more: Mapping[Any, int]) -> None:
+    for key, count in more.items():
+        counts[key] = counts.get(key, 0) + count
+
+
+@lru_cache(maxsize=16_384)
+def rounded_up(milliseconds: int, digits: int) -> int:
+    step: int = 10 ** max(len(str(milliseconds)) - digits, 0)
+    return math.ceil(milliseconds / step) * step
+
+
+def score_bin(probability: float) -> int:
+    return min(int(probability * SCORE_BINS + 1e-9), SCORE_BINS - 1)
