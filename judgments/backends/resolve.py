@@ -44,6 +44,6 @@ def key_for(spec: BackendSpec) -> str | None:
 
     if (key := decrypt(saved.encrypted_key, saved.url)) is None:
         cause = f"The key of “{spec.name}” cannot be read, because the site's secret key has changed."
-        remedy = "Give every process the same EVALSITE_SECRET_KEY, or have an admin paste the key again."
+        remedy = "Give every process the same EVALSITE_SECRET_KEY, or have an admin paste it again."
         raise InputError(Problem(cause, remedy))
     return key
