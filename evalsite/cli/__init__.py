@@ -11,6 +11,7 @@ from evalsite.cli import (
     drill,
     imports,
     operations,
+    purposes,
     reports,
     runs,
     serve,
