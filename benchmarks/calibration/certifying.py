@@ -75,8 +75,13 @@ class Certification:
 
     @property
     def outlook(self) -> str:
-        is_least = self.advice and self.advice.more_labels is None and self.more_labels
-        return f"at least {self.more_labels:,} more labels, from new groups" if is_least else str(self.advice)
+        if self.advice and self.advice.more_labels is None and self.more_labels:
+            return f"at least {self.more_labels:,} more labels, from new groups"
+        least = self.floor - self.groups
+        could_be_fewer = self.more_labels and 0 < least < self.more_labels
+        return (
+            f"{self.advice} (as few as {least:,} if none is a mistake)" if could_be_fewer else str(self.advice)
+        )
 
 
 def certify(subject: Subject, targets: Targets) -> Certification:
@@ -127,20 +132,18 @@ def _by_both_sides(subject: Subject, targets: Targets) -> Certification:
         max_false_blocks=targets.max_false_blocks,
         fallback=kind.fallback,
     )
-    sides = {"stopped": found.false_approvals, "let through": found.false_blocks}
+    both = {"stopped": found.false_approvals, "let through": found.false_blocks}
+    sides = {fate: side for fate, side in both.items() if side}
     thresholds, why_not = None, OBSTACLES.get(found.obstacle or "")
     if found.band:
         low, high = found.band
         cuts = (low, high) if allows_on_yes else (just_above(1 - high), just_above(1 - low))
         thresholds = Thresholds(*_band(subject, *cuts))
     elif found.obstacle == "too_few_labels":
-        why_not = " ".join(
-            f"Even without a mistake it takes {side.floor:,} groups with a case that should be {fate}; "
-            f"there are {side.groups:,}."
-            for fate, side in sides.items()
-            if side and side.groups < side.floor
-        )
-    floor = max(side.floor for side in sides.values() if side)
+        fate, side = min(sides.items(), key=lambda each: each[1].groups / each[1].floor)
+        needed = f"{side.floor:,} groups with a case that should be {fate}"
+        why_not = f"Even without a mistake it takes {needed}; there are {side.groups:,}."
+    floor = max(side.floor for side in sides.values())
     return Certification(thresholds, found.delta, found.groups, floor, found.advice, why_not)
 
 

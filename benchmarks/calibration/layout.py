@@ -72,6 +72,7 @@ def effects_layout(
 ) -> dict[str, Any]:
     query = subject.at(thresholds, split).as_query(backend=subject.backend)
     cases = f"{reverse('run-cases', args=[subject.run.pk])}?{query}"
+    is_escalated = not subject.is_guard or subject.kind.fallback == "escalate"
     fates = [
         {
             "title": FATES[name][0],
@@ -79,7 +80,10 @@ def effects_layout(
             "href": f"{cases}&show={FATES[name][2]}",
             "share": share,
             "requests": _of_a_thousand(share.value),
-            "range": share.interval and [round(bound * REQUESTS) for bound in share.interval],
+            # Without escalation nobody is asked, and that is no estimate.
+            "range": (name != "to_a_person" or is_escalated)
+            and share.interval
+            and [round(bound * REQUESTS) for bound in share.interval],
         }
         for name, share in figures["shares"].items()
     ]

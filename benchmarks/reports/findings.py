@@ -14,6 +14,7 @@ from judgments.core.statistics.comparison import MIN_DIFFERING_GROUPS
 from judgments.core.statistics.empirical import best_cut
 from judgments.core.statistics.rates import Rate
 
+NOTICEABLE_ERRORS = 0.1
 RANKS_WELL_AUROC = 0.8
 WORTHWHILE_GAIN = 0.05
 # A hint needs no more than a sample.
@@ -90,6 +91,9 @@ def cautions(report: Report) -> list[str]:
             found.append(f"{name} gives synthetic answers, which only check the wiring.")
         if each["derived"]:
             found.append(_how_derived(name, each["derived"]))
+        if (failure := each["commonest_failure"]) and each["errors"] >= NOTICEABLE_ERRORS * each["labelled"]:
+            count = sum(each["failures"].values())
+            found.append(f"{name} failed on {count:,} of its decisions, most often with {failure}")
         if each["model_changed"]:
             models = ", ".join(
                 f"{model} ({count:,})" for model, count in list(each["served_models"].items())[:5]
@@ -98,8 +102,8 @@ def cautions(report: Report) -> list[str]:
         if each["worker_was_bottleneck"]:
             lag = duration(each["worker_lag_ms"])
             found.append(
-                f"The worker was the bottleneck (it ran up to {lag} late), so {name}'s latency is overstated. "
-                "Lower the concurrency to measure it."
+                f"The worker was the bottleneck: it ran up to {lag} late, which {name}'s latency includes. "
+                "To measure it, use fewer cases in flight or a quieter machine."
             )
     return found
 

@@ -29,7 +29,7 @@ COUNTS = {
 CHART_CAPTIONS = {
     "coverage": {
         "title": "Accuracy against coverage",
-        "caption": "Enforcing only the surest answers. A diamond marks the setting in force.",
+        "caption": "Each line enforces the likelier answer, surest first. A diamond is the setting in force.",
     },
     "threshold": {
         "title": "As the threshold moves",

@@ -18,11 +18,11 @@ from benchmarks.reports.figures import (
     score_figures,
     tally,
 )
-from benchmarks.reports.frames import Frames, frames_of, remembered
+from benchmarks.reports.frames import Frames, Results, frames_of, remembered
 from benchmarks.reports.outcomes import judged
 from benchmarks.reports.selection import Selection
 from benchmarks.reports.stability import stability
-from benchmarks.runs.models import Run, RunBackend
+from benchmarks.runs.models import Run, RunBackend, RunRecord
 from benchmarks.runs.summary import summary_of
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
@@ -88,6 +88,7 @@ def _backend_figures(
         **call_figures(results),
         "timed": int(results.calls["elapsed_ms"].count()),
         "failures": tally(results.calls["failure"]),
+        "commonest_failure": _commonest_failure(frames.run, results),
         "protocol": results.spec.protocol,
         "synthetic": results.spec.is_synthetic,
         "derived": derivation(results),
@@ -109,6 +110,17 @@ def _backend_figures(
             for scenario, rows in item_rows.items()
         },
     }
+
+
+def _commonest_failure(run: Run, results: Results) -> str | None:
+    """Its code, with what was said about it the first time."""
+    if not (reason := next(iter(tally(results.calls["failure"])), None)):
+        return None
+    first = results.calls.loc[(results.calls["failure"] == reason).idxmax()]
+    records = RunRecord.objects.filter(backend__in=run.backends.filter(name=results.spec.name))
+    record = records.filter(position=first["case"], repeat=first["repeat"]).first()
+    failure = record.decision.failure if record else None
+    return f"{reason}: {failure.detail}" if failure and failure.detail else f"{reason}."
 
 
 def thresholds_in_force(run: Run, selection: Selection) -> dict[str, float | None]:

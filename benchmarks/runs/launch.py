@@ -78,6 +78,8 @@ def plan(
     requests = answer_options = 0
     problems, seen = Problems(), set()
     for position, case in islice(_cases(dataset, options.split), most_cases):
+        if case.input is None:
+            raise InputError(f"The case “{case.id}” of {dataset} has a label but no input to send.")
         try:
             first_round = list(area.next_requests(case.input, {}).values())
             area.items(case, {})
