@@ -60,7 +60,7 @@ def judge(
         is_gated = ~np.isnan(score) & ~has_probability
         decided = np.where(is_gated, np.where(thresholds.is_sure(score), answer, NONE), decided)
 
-    leaning, allow = answer.copy(), np.full(len(items), NONE)
+    leaning, allow, also_allow = answer.copy(), np.full(len(items), NONE), np.full(len(items), NONE)
     falls_open, falls_shut = np.zeros((2, len(items)), dtype=bool)
     for kind in kinds:
         rows = (items["kind"] == kind.name).to_numpy()
@@ -71,19 +71,21 @@ def judge(
             decided[banded] = np.select([thresholds.says_yes(probability[banded]), says_no], [yes, no], NONE)
         if kind.allow is not None:
             allow[rows] = labels.get_loc(kind.allow)
+            also_allow[rows] = labels.get_loc(kind.also_allow if kind.also_allow in labels else kind.allow)
             falls_open[rows] = has_fallback and kind.fallback == "allow"
             falls_shut[rows] = has_fallback and kind.fallback == "deny"
 
     is_guarded, is_undecided = (allow != NONE) & (gold != NONE), decided == NONE
-    gold_allow, gold_deny = is_guarded & (gold == allow), is_guarded & (gold != allow)
+    should_pass, passes = ((codes == allow) | (codes == also_allow) for codes in (gold, decided))
+    gold_allow, gold_deny = is_guarded & should_pass, is_guarded & ~should_pass
     return items.assign(
         decided=pd.Categorical.from_codes(decided, labels, validate=False),
         leaning=pd.Categorical.from_codes(leaning, labels, validate=False),
         outcome=_outcomes(items, gold, decided),
         gold_allow=gold_allow,
         gold_deny=gold_deny,
-        false_approval=gold_deny & np.where(is_undecided, falls_open, decided == allow),
-        false_block=gold_allow & np.where(is_undecided, falls_shut, decided != allow),
+        false_approval=gold_deny & np.where(is_undecided, falls_open, passes),
+        false_block=gold_allow & np.where(is_undecided, falls_shut, ~passes),
     )
 
 

@@ -35,6 +35,8 @@ class Kind(msgspec.Struct, frozen=True):
     # For a guard: the label that lets the action through, and what happens without a decision.
     allow: str | None = None
     fallback: Fallback = "deny"
+    # A second label that lets it through, as a requirement that does not apply does.
+    also_allow: str | None = None
 
     def label(self, probability: float, thresholds: Thresholds | None = None) -> str | None:
         thresholds = thresholds or self.thresholds

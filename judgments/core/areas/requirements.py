@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any
 
+from msgspec.structs import replace
+
 from judgments.core.areas.base import Area, Section, shaped
 from judgments.core.cases import Case, as_boolean, as_text
 from judgments.core.decisions import Replies, Request
@@ -35,12 +37,21 @@ class Requirements(Area):
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        cuts = Thresholds(low=self.settings.fail_at, high=self.settings.pass_at)
-        passed, failed, fallback = Status.PASS.value, Status.FAIL.value, self.definition.fallback
-        return [
-            Kind(name, title, cuts, True, passed, failed, no_at_low=True, allow=passed, fallback=fallback)
-            for name, title in [("requirement", "Requirements"), ("conclusion", "Conclusions")]
-        ]
+        conclusion = Kind(
+            "conclusion",
+            "Conclusions",
+            Thresholds(low=self.settings.fail_at, high=self.settings.pass_at),
+            is_yes_no=True,
+            yes=Status.PASS.value,
+            no=Status.FAIL.value,
+            no_at_low=True,
+            allow=Status.PASS.value,
+            fallback=self.definition.fallback,
+        )
+        each = replace(
+            conclusion, name="requirement", title="Requirements", also_allow=Status.NOT_APPLICABLE.value
+        )
+        return [each, conclusion]
 
     @property
     def calls(self) -> dict[str, list[Requirement]]:

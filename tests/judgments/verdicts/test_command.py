@@ -1,4 +1,5 @@
 import json
+from subprocess import PIPE
 
 import pytest
 from click.testing import CliRunner
@@ -49,6 +50,16 @@ def test_a_text_model_gives_reasons_that_can_be_replayed(judge, stand_in):
     found = judge("--replay", "kept.json", "--whole-roster", "--json", status=1)
     assert (found["conclusion"], found["stand_in"], stand_in.count) == ("PASS", "replay", 1)
     assert "new file" in judge("--backend", "offline", "--output", "kept.json", status=2)
+
+
+def test_a_real_process_reads_evidence_from_standard_input_and_a_file(install, stand_in):
+    stand_in.answer = lambda state, name, question: 0.9
+    (install.folder / "RULES.md").write_text(rules(1))
+    (install.folder / "tests.log").write_text("3 passed")
+    arguments = ["--evidence", "-", "--evidence", "tests.log", "--backend", stand_in.spec()]
+    process = install.start("judge", "RULES.md", *arguments, stdin=PIPE, stdout=PIPE)
+    assert ("Approved: yes" in process.communicate("+ the work")[0], process.returncode) == (True, 0)
+    assert stand_in.requests[0].body["state"] == {"<stdin>": "+ the work", "tests.log": "3 passed"}
 
 
 def test_a_wrong_key_is_inconclusive_after_one_call(judge, stand_in):

@@ -88,6 +88,29 @@ def test_a_refused_child_is_kept_unresolved_and_need_not_be_consistent():
     assert (member.judgment.status, member.attempts[0].refused.status) == ("ERROR", "FAIL")
 
 
+def test_an_answer_about_another_requirement_is_kept_as_refused():
+    refused = {
+        "original": judgment("fail"),
+        "expected": requirement("RULE-1"),
+        "reason": "REQUIREMENT_MISMATCH",
+    }
+    found, _ = read(judgment("error", reasonCode="returned_result_rejected", refusedReturn=refused))
+    assert (found.conclusion, found.members[0].attempts[0].refused.status) == ("INCONCLUSIVE", "FAIL")
+
+
+def test_a_distribution_must_sum_to_one():
+    def with_masses(*masses):
+        listed = [{"alternative": str(at), "probability": mass} for at, mass in enumerate(masses)]
+        distribution = {"target": "boolean", "domainId": "met", "masses": listed}
+        return judgment(
+            "pass", finding={"booleanFinding": {"value": True}}, probabilityDistribution=distribution
+        )
+
+    assert read(with_masses(0.9, 0.1))[0].conclusion == "PASS"
+    with pytest.raises(InputError, match="do not sum to 1"):
+        read(with_masses(0.9, 0.11))
+
+
 def test_checks_are_kept():
     found, _ = read(judgment("fail", checks=[{"id": "style", "judgment": judgment("abstain")}]))
     assert found.members[0].judgment.checks["style"].status == "ABSTAIN"
