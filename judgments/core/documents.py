@@ -18,6 +18,7 @@ from judgments.core.errors import InputError, Problem
 MAX_CHARACTERS = 500_000
 MAX_DEPTH = 30
 
+_STARTS_AS_JSON = r'\s*(\{\s*["/]|/[/*])'
 _TAG = "tag:yaml.org,2002:"
 _TOO_DEEP = Problem(f"It is nested more than {MAX_DEPTH} levels deep.", "Flatten it.")
 
@@ -88,7 +89,7 @@ def _parse(text: str) -> Any:
     try:
         node = _compose(text)
     except (YAMLError, ValueError) as error:
-        raise InputError(json_fault if re.match(r'\s*\{\s*["/]', text) else _yaml_fault(error)) from None
+        raise InputError(json_fault if re.match(_STARTS_AS_JSON, text) else _yaml_fault(error)) from None
     return None if node is None else _Expansion().value(node)
 
 

@@ -75,6 +75,7 @@ def test_it_follows_aliases_and_merges():
         (TEAM + "      a: x\n      a: y", 6, "“a” is given twice"),
         ('{"questions": {},\n"questions": {}}', 2, "given twice"),
         ('{"questions": {\n"a": 1 "b": 2}}', 2, "not valid JSON"),
+        ('// mine\n{\n"questions": {}}', 1, "JSON has no comments"),
         (FRAUD + "\tfallback: deny", 5, "not valid YAML"),
         (TEAM + "      a: x", 4, "2 to 255 options, and this one has 1"),
         (TEAM + "".join(f"      o{n}:\n" for n in range(256)), 4, "this one has 256"),
