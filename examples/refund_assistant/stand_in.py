@@ -23,4 +23,4 @@ class StandIn(Backend):
 
 def _is_due(refund: dict[str, Any], orders: dict[str, Any]) -> bool:
     order = orders.get(refund["orderId"], {})
-    return order.get("status") == "returned" and refund["amount"] <= order["paid"]
+    return bool(order.get("status") == "returned" and refund["amount"] <= order["paid"])

@@ -82,5 +82,8 @@ class PolicyWatch:
         # A purpose is unknown to Evalsite until its first record arrives.
         if response.status_code not in (httpx.codes.NOT_MODIFIED, httpx.codes.NOT_FOUND):
             response.raise_for_status()
+            before = self.current.mode
             self.adopt(msgspec.json.decode(response.content, type=ServedPolicy))
+            if self.current.mode != before:
+                log.warning("Evalsite moved %s from %s to %s.", self.purpose, before, self.current.mode)
             self._etag = response.headers.get("ETag")

@@ -39,6 +39,7 @@ def test_it_applies_the_served_policy_from_the_first_call(server, linked, stand_
     assert (record["version"], record["mode"], record["model"]) == ("safe v2", "ENFORCE", "stand-in-synthetic")
     assert check.judgment.is_from_another_model
     assert "the-certified-model" in caplog.text
+    assert "from SHADOW to ENFORCE" in caplog.text
 
 
 def test_it_follows_changes_by_etag_and_keeps_the_last_policy_it_knew(server, linked):
