@@ -1,7 +1,7 @@
 from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path
 
-from evalsite import home
+from evalsite import health, home
 from evalsite.api import api
 
 # The API asks for a token in place of a sign-in.
@@ -11,7 +11,7 @@ for route in api_urls[0]:
 
 urlpatterns = [
     path("", home.home, name="home"),
-    path("healthz", home.health, name="health"),
+    path("healthz", health.health, name="health"),
     path("api/v1/", api_urls),
     path("", include("evalsite.accounts.urls")),
     path("", include("judgments.definitions.urls")),

@@ -112,6 +112,8 @@ def _by_enforced_error(subject: Subject, max_error: float) -> Certification:
         high = max(least, 0.5)
         band = _band(subject, min(just_above(1 - high), high), high)
         thresholds = subject.fitted(Thresholds(*band, least))
+    elif found.advice and found.advice.outlook == "out_of_reach":
+        why_not = "Even its surest answers are wrong too often."
     elif found.groups < found.floor:
         why_not = (
             f"Even without a mistake it takes {found.floor:,} enforced groups; there are {found.groups:,}."

@@ -56,7 +56,7 @@ def setting_layout(subject: Subject, targets: Targets, thresholds: Thresholds) -
         "subject": subject,
         "targets": targets,
         "thresholds": thresholds,
-        "certified": certified,
+        "certified": certified and certified.in_words(no_at_low=subject.kind.no_at_low),
         "held_out_looks": held_out.count(subject.run, Look.At.HELD_OUT),
         "report_query": subject.at(thresholds).as_query(),
         "is_certified_setting": thresholds == certified,

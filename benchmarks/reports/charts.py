@@ -90,7 +90,7 @@ def calibration_chart(frames: Frames, selection: Selection) -> Figure:
         empty=NO_SCORES,
         showlegend=True,
         shapes=[diagonal | {"line": {"color": "var(--muted)", "width": 1, "dash": "dash"}}],
-        xaxis=axis("Stated probability of the answer", **SHARE_AXIS),
+        xaxis=axis("Score: the stated chance of being right", **SHARE_AXIS),
         yaxis=axis("Share that was right", tickformat=".0%", range=[-0.02, 1.02]),
     )
 

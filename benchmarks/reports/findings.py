@@ -39,7 +39,12 @@ class MisplacedThreshold:
         )
 
 
-def headline(report: Report) -> str:
+def headline(report: Report, kind: str = "") -> str:
+    """`kind` names the items that are counted, where the run scores others too."""
+    return f"{kind}: {_best_of(report)}" if kind else _best_of(report)
+
+
+def _best_of(report: Report) -> str:
     scored = {name: each for name, each in report["backends"].items() if each["labelled"]}
     if not scored:
         has_decisions = any(each["unlabelled"] for each in report["backends"].values())
@@ -70,7 +75,7 @@ def verdict_on(pair: Pair) -> str:
     if pair["reason"] == "no_data":
         return "No shared cases"
     if pair["reason"] == "too_few_differing_groups":
-        return f"Too few differ: {pair['differing_groups']} of the {MIN_DIFFERING_GROUPS} groups needed"
+        return f"No difference shown: it takes {MIN_DIFFERING_GROUPS} groups with a lead, not {pair['differing_groups']}"
     return "No difference shown"
 
 

@@ -61,7 +61,7 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
             if (figures := figures_of(each))
         ]
 
-    backends = rows(lambda each: each)
+    backends, kinds = rows(lambda each: each), selection.kinds_in(run)
     scenarios = sorted({name for each in report["backends"].values() for name in each["scenarios"]})
     return {
         "run": run,
@@ -71,8 +71,8 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "query": selection.as_query(),
         "frames": frames,
         "chart_captions": CHART_CAPTIONS,
-        "thresholds": Thresholds(**report["thresholds"]),
-        "headline": findings.headline(report),
+        "thresholds": Thresholds(**report["thresholds"]).in_words(no_at_low=kinds[0].no_at_low),
+        "headline": findings.headline(report, kinds[0].title if len(kinds) < len(area.kinds) else ""),
         "cautions": findings.cautions(report),
         "misplaced": findings.misplaced_thresholds(frames, selection),
         "backends": backends,
@@ -82,7 +82,7 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "kinds": {
             kind.title: rows(lambda each: each["kinds"].get(kind.name), kind=kind.name)  # noqa: B023
             for kind in area.kinds
-            if len(area.kinds) > 1 and [kind.name] != [each.name for each in selection.kinds_in(run)]
+            if len(area.kinds) > 1 and [kind.name] != [each.name for each in kinds]
         },
         "scenarios": {
             name: rows(lambda each: each["scenarios"].get(name), scenario=name)  # noqa: B023

@@ -18,7 +18,7 @@ def case_in_run(run: Run, position: int, selection: Selection) -> dict[str, Any]
     records = RunRecord.objects.filter(backend__in=run.backends.all(), position=position).select_related(
         "backend"
     )
-    backends = []
+    area, backends = run.definition.area, []
     for name, results in frames.by_backend.items():
         first, last = results.items["case"].searchsorted([position, position + 1])
         has_fallback = not results.spec.is_baseline
@@ -26,12 +26,14 @@ def case_in_run(run: Run, position: int, selection: Selection) -> dict[str, Any]
         own = sorted(
             (record for record in records if record.backend.name == name), key=lambda each: each.repeat
         )
+        replies = own[0].decision.replies if own and not results.spec.is_baseline else None
         backends.append(
             {
                 "name": name,
                 "synthetic": results.spec.is_synthetic,
                 "derived": results.spec.is_derived,
-                "items": rows_of(items),
+                "items": sorted(rows_of(items), key=lambda item: item["gold"] is None),
+                "conclusions": area.conclusions(case.input, replies) if replies else [],
                 "records": [describe_record(run, record) for record in own],
             }
         )

@@ -141,7 +141,9 @@ def _standing(part: RunBackend | None, figures: Figures) -> Figures:
     """How far the backend has come. Its figures count finished decisions only."""
     if part is None:
         return {"pending": 0, "stopped_because": None, "worker_lag_ms": None, "worker_was_bottleneck": False}
-    p50, lag = None if part.spec.is_synthetic else figures["latency_ms"]["p50"], part.worker_lag_ms
+    # A workflow times its own decisions; ours is the clock on the whole call.
+    timed_by_us = figures["end_to_end_ms"]["p50"] or figures["latency_ms"]["p50"]
+    p50, lag = None if part.spec.is_synthetic else timed_by_us, part.worker_lag_ms
     return {
         "pending": part.total - part.done,
         "stopped_because": part.stopped_because or None,

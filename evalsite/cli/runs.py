@@ -51,6 +51,7 @@ def compare(
 ) -> None:
     """Send labelled cases to each backend, and compare what they decide."""
     open_store()
+    from benchmarks.datasets.describing import describe_in_words
     from benchmarks.datasets.mapping import FIELDS
     from benchmarks.datasets.storing import store_file
     from benchmarks.runs.launch import launch, plan
@@ -66,6 +67,7 @@ def compare(
     area = definition.area if definition.area in BUILT_IN else CUSTOM
     with cases.open("rb") as file:
         dataset = store_file(file, cases.name, mapping=parse_mapping(pairs, FIELDS), area=area)
+    click.echo(printable(describe_in_words(dataset)), err=True)
     run = launch(plan(dataset, DefinitionVersion.store(definition), specs, options), in_process=True)
     _carry_out(run, as_json=as_json, output=output)
 

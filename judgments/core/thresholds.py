@@ -46,10 +46,10 @@ class Thresholds(msgspec.Struct, frozen=True, omit_defaults=True):
             raise InputError(f"A band is two probabilities, the lower first, not {band[0]} and {band[1]}.")
         return cls(*band, minimum)
 
-    def __str__(self) -> str:
-        sentences = []
+    def in_words(self, *, no_at_low: bool = False) -> str:
+        sentences, below = [], "at or below" if no_at_low else "below"
         if self.high is not None:
-            no = "" if self.low == self.high else f", and no lies below {self.low:.10g}"
+            no = "" if self.low == self.high else f", and no lies {below} {self.low:.10g}"
             sentences.append(f"Yes means P(yes) ≥ {self.high:.10g}{no}.")
         if self.minimum is not None:
             scores = f"a score of {self.minimum:.10g} or more" if self.minimum else "any score"

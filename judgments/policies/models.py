@@ -49,6 +49,11 @@ class PolicyVersion(models.Model):
             latest = cls.objects.filter(name=name).order_by("-number").first()
             return cls.objects.create(name=name, number=latest.number + 1 if latest else 1, **fields)
 
+    @property
+    def in_words(self) -> str:
+        is_closed = any(kind.no_at_low for kind in self.definition.area.kinds if kind.name == self.kind)
+        return self.thresholds.in_words(no_at_low=is_closed)
+
     def described(self) -> dict[str, Any]:
         return {
             "id": self.pk,

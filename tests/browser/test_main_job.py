@@ -37,7 +37,7 @@ def test_a_file_becomes_a_report_a_certified_threshold_and_a_policy(page, site, 
     expect(page.locator(".lead")).to_have_text("triage-model gets 270 of 300 right (90.0%).")
     for name in ("coverage", "threshold", "calibration", "latency"):
         expect(page.locator(f"#{name}-chart .scatterlayer .trace").first).to_be_attached()
-    expect(page.locator("#confusion-chart .ytick").first).to_have_text("<b>other</b>")
+    expect(page.locator("#confusion-chart g.ytick").first).to_have_text("<b>other</b>")
     run = page.url
     page.get_by_label("Scenario").select_option("mail")
     expect(page.locator(".lead")).to_contain_text("120 of 150")
