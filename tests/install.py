@@ -94,7 +94,8 @@ class Site:
     def is_up(self):
         assert self.process.poll() is None, self.log.read_text()
         try:
-            return httpx.get(f"{self.url}/healthz").is_success
+            # Reading the certificates at every try would slow the start that is being waited for.
+            return httpx.get(f"{self.url}/healthz", verify=False).is_success
         except httpx.TransportError:
             return False
 

@@ -11,9 +11,13 @@ from tests.install import Install, need
 expect.set_options(timeout=30_000)
 
 
+def chromium():
+    return os.environ.get("EVALSITE_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+
+
 @pytest.fixture(scope="package")
 def browser():
-    path = os.environ.get("EVALSITE_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    path = chromium()
     need(path, "Chromium on PATH or in EVALSITE_CHROMIUM")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)

@@ -1,0 +1,54 @@
+"""A measured figure, and what it must reach."""
+
+from dataclasses import asdict, dataclass
+
+from rich.table import Table
+
+
+@dataclass(frozen=True)
+class Figure:
+    work: str
+    unit: str
+    value: float
+    # What it is held against: a peer, an ideal, or Evalsite itself at a smaller size.
+    against: str = ""
+    reference: float | None = None
+    # The bounds on value / reference.
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def ratio(self):
+        return self.value / self.reference if self.reference else None
+
+    @property
+    def must(self):
+        if self.at_least:
+            return f"≥ {self.at_least:.3g}×"
+        return f"≤ {self.at_most:.3g}×" if self.at_most else ""
+
+    @property
+    def verdict(self):
+        if not self.must:
+            return ""
+        if self.ratio is None:
+            return "not measured"
+        is_met = self.ratio >= self.at_least if self.at_least else self.ratio <= self.at_most
+        return "met" if is_met else "MISSED"
+
+    def document(self):
+        return asdict(self) | {"ratio": self.ratio, "verdict": self.verdict or None}
+
+
+def table_of(figures):
+    table = Table("Work", "Evalsite", "Against", "Ratio", "Must", "", box=None)
+    for figure in figures:
+        against = f"{figure.against} {_amount(figure.reference, figure.unit)}" if figure.reference else ""
+        ratio = "" if figure.ratio is None else f"{figure.ratio:.3g}×"
+        value = _amount(figure.value, figure.unit)
+        table.add_row(figure.work, value, against, ratio, figure.must, figure.verdict)
+    return table
+
+
+def _amount(value, unit):
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"

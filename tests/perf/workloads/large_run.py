@@ -1,0 +1,76 @@
+"""A run of a million cases, against smaller ones. The offline backend answers, so the time is all Evalsite's."""
+
+import sqlite3
+from contextlib import closing
+from functools import partial
+
+import pandas as pd
+
+from tests.perf import dashboard, inputs
+from tests.perf.figures import Figure
+from tests.perf.meters import median_ms, seconds, watching
+
+# What "in proportion" and "flat" allow for, at ten times the size.
+MOST_TIME, MOST_MEMORY = 12, 1.25
+SCALAR_COLUMNS = "position, status, reason, elapsed_ms, model"
+
+
+def large_run(bench):
+    """upload, run, export and report of 1,000,000 cases of 1 KB (about 8 GB of disk)"""
+    small, usual, large = (bench.size(count) for count in (10_000, 100_000, 1_000_000))
+    with bench.install() as install:
+        at_usual, _ = _steps(bench, install, usual)
+    with bench.install() as install:
+        at_large, large_run = _steps(bench, install, large)
+        for step, seen in at_large.items():
+            work, before, against = f"{step} {large:,} cases", at_usual[step], f"at {usual:,}"
+            yield Figure(work, "s", seen.seconds, against, before.seconds, at_most=MOST_TIME)
+            yield Figure(f"{work}, peak RSS", "MB", seen.peak_mb, against, before.peak_mb, at_most=MOST_MEMORY)
+        with dashboard.opened(install) as site:
+            small_run = site.run(site.upload(bench.cases(small)), ["offline"])
+            yield from _reports(bench, site, small_run, large_run, small, large)
+
+
+def _steps(bench, install, count):
+    """Each on a new server, so that it has a peak of its own."""
+    cases, seen = bench.cases(count), {}
+    with dashboard.opened(install) as site, watching(site.pid) as seen["Upload"]:
+        dataset = site.upload(cases)
+    cases.unlink()
+    with dashboard.opened(install) as site, watching(site.pid) as seen["Run"]:
+        run = site.run(dataset, ["offline"])
+    with dashboard.opened(install) as site, watching(site.pid) as seen["Export as CSV"]:
+        assert site.download(run, "csv") == count + 1
+    return seen, run
+
+
+def _reports(bench, site, small_run, large_run, small, large):
+    def page(run, query):
+        site.pages.get(f"/runs/{run}/{query}")
+
+    yield Figure(f"First report after a start, {small:,} records", "s", seconds(page, small_run, ""))
+    first, load = seconds(page, large_run, ""), _seconds_to_load_scalars(bench, large)
+    yield Figure(f"First report of {large:,} records", "s", first, "pandas load", load, at_most=3)
+    pages = {
+        "That report again": [""] * 9,
+        "A scenario filter, first use": [f"?scenario={name}" for name in inputs.SCENARIOS],
+        "A page of cases": [f"cases/?show=mistakes&page={number}" for number in range(1, 10)],
+    }
+    for work, queries in pages.items():
+        at_small, at_large = (median_ms(partial(page, run), queries) for run in (small_run, large_run))
+        yield Figure(work, "ms", at_large, f"at {small:,}", at_small, at_most=2)
+
+
+def _seconds_to_load_scalars(bench, count):
+    """From an SQLite table that holds nothing else, which is the quickest that rows can be had."""
+
+    def load():
+        chunks = pd.read_sql_query("SELECT * FROM records", database, chunksize=20_000)
+        assert len(pd.concat(chunks)) == count
+
+    with bench.scratch() as folder, closing(sqlite3.connect(folder / "scalars.sqlite3")) as database:
+        database.execute(f"CREATE TABLE records ({SCALAR_COLUMNS})")
+        rows = ((position, "DECIDED", "", position / 7, "offline") for position in range(count))
+        database.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?)", rows)
+        database.commit()
+        return min(seconds(load) for _ in range(2))
