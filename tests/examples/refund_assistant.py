@@ -1,19 +1,13 @@
 """The example, run as its user would."""
 
-import re
 import shlex
 import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from tests.docs.pages import ROOT, code_blocks
+
 COMMAND = [sys.executable, "-m", "examples.refund_assistant"]
-
-
-def code_blocks(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from judgments.core.cases import Case
 from judgments.core.decisions import Decision, Request
 from judgments.core.questions import YesNo
 from judgments.core.workflows import workflow_measures
-from tests.examples.refund_assistant import code_blocks, compare_modes
+from tests.docs.pages import code_blocks
+from tests.examples.refund_assistant import compare_modes
 
 
 def test_it_runs_the_client_page_against_a_real_server(install, stand_in, monkeypatch):

@@ -1,0 +1,65 @@
+"""The manual's commands, run as they are printed."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from evalsite.cli import main
+from tests.docs.pages import ROOT, code_blocks
+from tests.install import need
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def shell(install, script, folder=ROOT):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = ["bash", "-euo", "pipefail", "-c", script]
+    done = subprocess.run(command, cwd=folder, env=install.env | {"PATH": path}, capture_output=True, text=True)
+    need("could not be downloaded" not in done.stderr, "the local model")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_tutorial_runs_and_says_what_really_happens(install, monkeypatch):
+    compared, calibrated = (shell(install, block) for block in code_blocks("tutorial.md", "sh"))
+    assert re.search(r"Accuracy +39\.6%.* 64\.\d%", compared)
+    assert "Not certified for at most 5%" in calibrated
+    assert re.search(r"30% error.* about 2\d\.\d% of cases.*--threshold 0\.90", calibrated, re.DOTALL)
+    shell(install, code_blocks("reports.md", "sh")[0])
+    assert json.loads(shell(install, code_blocks("thresholds.md", "sh")[0]))["certified"]
+
+    monkeypatch.chdir(ROOT)
+    with install.serve() as site:
+        names = {"token": site.token("ingest")}
+        exec(code_blocks("tutorial.md", "python")[0].replace("http://localhost:8000", site.url), names)
+        purpose = site.api("viewer").get("/purposes/routing").json()
+    assert (names["team"], purpose["mode"], purpose["records"], purpose["errors"]) == ("triage", "SHADOW", 1, 0)
+
+
+def test_the_api_example_runs(install):
+    need(shutil.which("curl") and shutil.which("jq"), "curl and jq")
+    with install.serve() as site:
+        printed = shell(install, code_blocks("commands.md", "sh")[0].replace("http://localhost:8000", site.url))
+    assert json.loads(printed)["baseline"] == {"correct": 32, "labelled": 56}
+
+
+def test_every_command_is_listed():
+    text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    assert [name for name in main.commands if f"`{name}" not in text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_its_links_and_command_options_exist(page):
+    text = page.read_text(encoding="utf-8")
+    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    for name, arguments in re.findall(r"\bevalsite ([a-z-]+)\b((?:\\\n|[^\n`|#])*)", text):
+        if name in main.commands:
+            known = {option for parameter in main.commands[name].params for option in parameter.opts}
+            assert set(re.findall(r"--[a-z-]+", arguments)) <= known | {"--help"}, arguments
