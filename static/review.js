@@ -44,7 +44,8 @@ function label(form, value) {
 
 review.addEventListener("click", (event) => {
   const button = event.target.closest("[data-label]");
-  if (button) label(button.form, button.value);
+  // The second half of a double click would label the next item.
+  if (button && event.detail < 2) label(button.form, button.value);
 });
 
 document.addEventListener("keydown", (event) => {

@@ -59,7 +59,8 @@ def read_purpose(
 def read_policy(request: HttpRequest, name: str) -> HttpResponseBase:
     """The mode and policy to apply now. Send its ETag as If-None-Match, and get 304 while it stands."""
     body = msgspec.json.encode(served_policy(purpose_named(name)))
-    response = set_response_etag(HttpResponse(body, "application/json", headers={"Cache-Control": "no-cache"}))
+    response = HttpResponse(body, "application/json", headers={"Cache-Control": "no-cache"})
+    set_response_etag(response)
     return get_conditional_response(request, etag=response["ETag"], response=response) or response
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db.models import Case, Max, QuerySet, When
 from django.urls import reverse
+from django.utils import timezone
 
 from evalsite.accounts.models import Role
 from judgments.core.decisions import Mode
@@ -12,11 +14,13 @@ from judgments.purposes.gate.assessment import Gate, assess_gate, broken_service
 from judgments.purposes.gate.pool import pool
 from judgments.purposes.models import Attempt, Cohort, Purpose, Tally
 from judgments.purposes.traffic.selection import Selection
+from judgments.purposes.traffic.summary import over_time
 from judgments.purposes.traffic.totals import Figures, Totals
 
 # Fewer calls than this say too little about a day.
 LEAST_CALLS_A_DAY = 100
-CONTRADICTIONS = {"denied_yet_executed": "denied yet executed", "executed_twice": "executed twice"}
+CONTRADICTIONS = {"denied_yet_executed": "Denied yet executed", "executed_twice": "Executed twice"}
+CONTRADICTION_DAYS = 7
 # By blocker: the button, its page, what follows the page's address, and who may press it.
 BUTTONS = {
     "open": ("Sign off", "enforce", "", Role.ADMIN),
@@ -71,12 +75,17 @@ def overview_of(purpose: Purpose) -> Overview:
     alerts = [blocker.text for blocker in gate.blockers if blocker.code == "stale"]
     if purpose.mode == Mode.ENFORCE:
         alerts += _alerts_under_enforce(purpose, gate)
-    if not selection.stand_in:
-        counts = traffic.counts
-        alerts += [
-            f"Receipts show {counts[kind]:,} {text}." for kind, text in CONTRADICTIONS.items() if counts[kind]
-        ]
+    if not selection.stand_in and any(traffic.counts[kind] for kind in CONTRADICTIONS):
+        alerts += _recent_contradictions(selection)
     return Overview(purpose, gate, traffic, selection.stand_in, alerts, _next_step(purpose, gate, traffic))
+
+
+def _recent_contradictions(selection: Selection) -> Iterator[str]:
+    since = timezone.now() - timedelta(days=CONTRADICTION_DAYS)
+    days = over_time(selection, Tally.By.DAY, since.date().isoformat())
+    for kind, text in CONTRADICTIONS.items():
+        if count := sum(figures.counts[kind] for _, figures in days):
+            yield f"{text} in the last {CONTRADICTION_DAYS} days, by the receipts: {count:,}."
 
 
 def _alerts_under_enforce(purpose: Purpose, gate: Gate) -> Iterator[str]:

@@ -132,12 +132,9 @@ def _missing_evidence(attempt: Attempt, gate: Gate, drawn_without_input: int) ->
     elif drawn_without_input or not counts["with_input"]:
         lacking = _counted(drawn_without_input, "drawn record") if drawn_without_input else "the records"
         yield Blocker("missing_inputs", f"Inputs are missing for {lacking}.", "Send them by id.")
-    if any(rate.bound.state == "collecting" for rate in gate.rates):
-        needed = (
-            f"At least {_counted(gate.reviews_needed, 'more review')}"
-            if gate.reviews_needed
-            else "More reviews"
-        )
+    # The count is None only where a rate is failing, which is a blocker already.
+    if gate.reviews_needed is not None and any(rate.bound.state == "collecting" for rate in gate.rates):
+        needed = f"At least {_counted(gate.reviews_needed, 'more review')}"
         yield Blocker("reviews", f"{needed} must show no mistake.", "Review the sample.")
 
 

@@ -1,5 +1,6 @@
 """Starting an attempt: what is judged, and against which limits, is fixed before anything is drawn."""
 
+import math
 from typing import Any
 
 from judgments.core.decisions import Mode, Status
@@ -49,10 +50,10 @@ def describe(attempt: Attempt) -> str:
 
 
 def is_guard(purpose: Purpose, cohorts: list[Cohort]) -> bool | None:
-    """Whether the purpose allows and denies. None while neither a decision nor a policy tells."""
+    """Whether the purpose allows and denies. None if it has other answers too, or if nothing tells yet."""
     counts = Figures.of(cohorts).counts
     if counts["decided"]:
-        return counts["verdicts"] > 0
+        return {0: False, counts["decided"]: True}.get(counts["verdicts"])
     if purpose.policy is None:
         return None
     return any(kind.allow for kind in purpose.policy.definition.area.kinds if kind.name == purpose.policy.kind)
@@ -66,7 +67,7 @@ def suggested_terms(purpose: Purpose) -> dict[str, Any]:
     )
     errors = ["max_enforced_error"] if is_guard(purpose, cohorts) is False else list(ERROR_LIMITS)[:2]
     terms: dict[str, Any] = dict.fromkeys(errors, 0.05)
-    terms |= {"fallback": DENY, "max_p95_ms": purpose.budget_ms or 2000, "max_failure_rate": 0.02}
+    terms |= {"fallback": DENY, "max_p95_ms": math.ceil(purpose.budget_ms or 2000), "max_failure_rate": 0.02}
     if purpose.attempt:
         terms = {field: getattr(purpose.attempt, field) for field in [*terms, *ERROR_LIMITS, "scenarios"]}
     if latest:
@@ -132,12 +133,12 @@ def _new_attempt(purpose: Purpose, earlier: list[Attempt], terms: dict[str, Any]
         **terms,
         number=len(earlier) + 1,
         try_number=1 if terms["is_practice"] else len(tries) + 1,
-        labels=[ALLOW, DENY] if guards else _labels(purpose),
+        labels=[ALLOW, DENY] if guards else offered_labels(purpose),
         started_by=actor,
     )
 
 
-def _labels(purpose: Purpose) -> list[str]:
+def offered_labels(purpose: Purpose) -> list[str]:
     """The policy's options, or else those that were lately recommended. A reviewer may give another."""
     if purpose.policy:
         question = purpose.policy.definition.definition.questions.get(purpose.policy.kind)

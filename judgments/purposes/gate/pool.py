@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from judgments.core.decisions import Mode, Status
+from judgments.core.telemetry import ALLOW
 from judgments.purposes.models import Attempt, Cohort
 
 # Another version or model is taken to be gone once this many records have arrived without it.
@@ -26,7 +27,11 @@ def is_in_pool(attempt: Attempt, cohort: Cohort) -> bool:
 
 def reviewable(attempt: Attempt) -> list[Cohort]:
     """Only a guard acts on what it has not decided."""
-    return [cohort for cohort in pool(attempt) if attempt.is_guard or cohort.status == Status.DECIDED]
+    statuses = set(Status) if attempt.is_guard else {Status.DECIDED}
+    if attempt.fallback != ALLOW:
+        # What a guard skips goes ahead unjudged. It must not be credited with stopping that.
+        statuses.discard(Status.SKIPPED)
+    return [cohort for cohort in pool(attempt) if cohort.status in statuses]
 
 
 def newcomer(attempt: Attempt, cohorts: list[Cohort]) -> Cohort | None:

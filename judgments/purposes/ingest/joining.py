@@ -75,7 +75,7 @@ def _share_of_run(executions: Executions, denials: dict[str, bool], decisions: i
     """A receipt that could belong to any of a run's decisions proves nothing about one of them."""
     if decisions == 1:
         return executions
-    named = [(call, execution) for call, execution in executions if call in denials]
+    named: Executions = [(call, execution) for call, execution in executions if call in denials]
     return named or [(None, "unknown") for call, _ in executions if call is None]
 
 

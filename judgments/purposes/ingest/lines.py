@@ -81,10 +81,16 @@ def _encoded(value: Any, field: str, limit: int) -> bytes:
 
 def _from_cells(cells: dict[str, str]) -> dict[str, Any]:
     row: dict[str, Any] = {}
-    for field, column in _columns(tuple(cells)).items():
+    columns = _columns(tuple(cells))
+    has_decimal_comma = any("," in cells[columns[field]] for field in _NUMBERS & columns.keys())
+    for field, column in columns.items():
         if not (text := cells[column].strip()):
             continue
         if field in _NUMBERS:
+            if has_decimal_comma and "." in text:
+                # Read as a decimal point, it would make 1.200 ms a thousand times faster than it was.
+                cause = f"The point in “{text[:40]}” stands beside decimal commas, so it may group thousands."
+                raise InputError(Problem(cause, "Write numbers without grouping.", field=field))
             row[field] = as_number(text, field)
         elif field in ("input", "recommendation"):
             row[field] = _json_or_text(cells[column] if field == "input" else text)

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,7 +16,7 @@ from judgments.core.agentscope_records import GENERATION_CALL, derived_from
 from judgments.core.decisions import Status
 from judgments.purposes.creating import ensure_purpose
 from judgments.purposes.ingest.joining import join_inputs, join_receipts
-from judgments.purposes.ingest.tallying import Counted, Tallies, hour_of
+from judgments.purposes.ingest.tallying import HOUR_LENGTH, Tallies
 from judgments.purposes.models import (
     Cohort,
     DerivedRecord,
@@ -30,8 +32,8 @@ from judgments.storage import insert_rows
 # A clock that is further ahead than this is wrong, and the time of arrival is used.
 CLOCK_SKEW = timedelta(days=1)
 RECORD_COLUMNS = [
-    *("purpose_id", "cohort_id", "position", "key", "at", "run_id", "scenario", "verdict", "probability"),
-    *("status", "reason", "elapsed_ms", "model", "input_tokens", "output_tokens", "recommendation", "input"),
+    *("purpose_id", "cohort_id", "status", "model", "position", "key", "at", "run_id", "scenario", "verdict"),
+    *("probability", "reason", "elapsed_ms", "input_tokens", "output_tokens", "recommendation", "input"),
 ]
 
 Identified = TypeVar("Identified", telemetry.Record, telemetry.Receipt, telemetry.Dropped)
@@ -62,8 +64,9 @@ class _Writer:
     def __init__(self, purpose: Purpose) -> None:
         self.purpose = purpose
         self.cohorts = {cohort.pk: cohort for cohort in purpose.cohorts.all()}
+        self.cohorts_by_key = {attrgetter(*Cohort.KEY)(cohort): cohort for cohort in self.cohorts.values()}
         self.tallies = Tallies()
-        self.now = timezone.now()
+        self.now, self.latest = _as_column(timezone.now()), timezone.now() + CLOCK_SKEW
 
     def write(self, batch: dict[type, list[Any]]) -> int:
         records = self._unseen(Record, batch[telemetry.Record])
@@ -96,36 +99,43 @@ class _Writer:
         return unseen
 
     def _write_records(self, lines: list[telemetry.Record]) -> None:
-        purpose, rows = self.purpose, []
-        known = {
-            tuple(getattr(cohort, part) for part in Cohort.KEY): cohort for cohort in self.cohorts.values()
-        }
-        counted: defaultdict[int, Any] = defaultdict(lambda: defaultdict(list))
-        as_column = connection.ops.adapt_datetimefield_value
+        members = defaultdict(list)
         for line in lines:
-            model, scenario, status = line.model or "", line.scenario or "", line.status.value
-            key = (line.version, model, line.mode.value, status, line.stand_in or "")
-            cohort = known.get(key) or known.setdefault(key, self._new_cohort(key))
-            at, verdict = self._time(line.at), _verdict(line)
-            rows.append((
-                purpose.pk, cohort.pk, cohort.size, _text(line.id), as_column(at), _text(line.run_id),
-                scenario, verdict, line.probability, status, line.reason, line.elapsed_ms, model,
-                line.input_tokens, line.output_tokens, _json(line.recommendation), _json(line.input),
-            ))  # fmt: skip
-            counted[cohort.pk][scenario, hour_of(at)].append(Counted(line, verdict))
-            cohort.size += 1
+            key = (line.version, line.model or "", line.mode, line.status, line.stand_in or "")
+            cohort = self.cohorts_by_key.get(key) or self._new_cohort(key)
+            members[key].append(line)
             if cohort.is_live:
-                purpose.arrivals = cohort.last_arrival = purpose.arrivals + 1
-                cohort.first_arrival = cohort.first_arrival or purpose.arrivals
-            if line.budget_ms is not None:
-                purpose.budget_ms = line.budget_ms
+                self.purpose.arrivals = cohort.last_arrival = self.purpose.arrivals + 1
+                cohort.first_arrival = cohort.first_arrival or cohort.last_arrival
+        rows = [row for key in members for row in self._record_rows(self.cohorts_by_key[key], members[key])]
+        budgets = (line.budget_ms for line in reversed(lines) if line.budget_ms is not None)
+        self.purpose.budget_ms = next(budgets, self.purpose.budget_ms)
         insert_rows(Record, RECORD_COLUMNS, rows)
-        for cohort_id, records in counted.items():
-            self.tallies.count_records(cohort_id, records)
+
+    def _record_rows(self, cohort: Cohort, lines: list[telemetry.Record]) -> list[tuple[Any, ...]]:
+        """Gives the records their positions, and counts them."""
+        shared = (self.purpose.pk, cohort.pk, cohort.status, cohort.model)
+        is_decided = cohort.status == Status.DECIDED
+        rows, counted = [], defaultdict(list)
+        for position, line in enumerate(lines, start=cohort.size):
+            at, scenario, verdict = (
+                self._time(line.at),
+                line.scenario or "",
+                _verdict(line) if is_decided else "",
+            )
+            rows.append((
+                *shared, position, _text(line.id), at, _text(line.run_id), scenario, verdict,
+                line.probability, line.reason, line.elapsed_ms, line.input_tokens, line.output_tokens,
+                _json(line.recommendation), _json(line.input),
+            ))  # fmt: skip
+            counted[scenario, at[:HOUR_LENGTH]].append((line, verdict))
+        cohort.size += len(lines)
+        self.tallies.count_records(cohort.pk, counted)
+        return rows
 
     def _new_cohort(self, key: tuple[str, ...]) -> Cohort:
-        cohort = self.purpose.cohorts.create(**dict(zip(Cohort.KEY, key, strict=True)))
-        self.cohorts[cohort.pk] = cohort
+        cohort = self.purpose.cohorts.create(**dict(zip(Cohort.KEY, map(str, key), strict=True)))
+        self.cohorts[cohort.pk] = self.cohorts_by_key[key] = cohort
         return cohort
 
     def _write_receipts(self, lines: list[telemetry.Receipt]) -> None:
@@ -169,12 +179,11 @@ class _Writer:
     def _insert(self, model: type[models.Model], columns: list[str], rows: list[Any]) -> None:
         """Each row starts with its time, or None."""
         if rows:
-            as_column = connection.ops.adapt_datetimefield_value
-            dated = [(self.purpose.pk, as_column(self._time(at)), *row) for at, *row in rows]
+            dated = [(self.purpose.pk, self._time(at), *row) for at, *row in rows]
             insert_rows(model, ["purpose_id", "at", *columns], dated)
 
-    def _time(self, at: datetime | None) -> datetime:
-        return self.now if at is None or at - self.now > CLOCK_SKEW else at.astimezone(UTC)
+    def _time(self, at: datetime | None) -> str:
+        return self.now if at is None or at > self.latest else _as_column(at)
 
 
 def _store_outcomes(lines: Sequence[telemetry.Outcome]) -> int:
@@ -183,7 +192,7 @@ def _store_outcomes(lines: Sequence[telemetry.Outcome]) -> int:
         return 0
     subjects = [Outcome.subject_of(line.run_id, line.purpose, line.decision_id) for line in lines]
     known = set(Outcome.objects.filter(subject__in=subjects).values_list("subject", "measure"))
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    now = _as_column(timezone.now())
     rows, stored = [], 0
     for subject, line in zip(subjects, lines, strict=True):
         told = {"succeeded": line.succeeded, "end_to_end_ms": line.end_to_end_ms}
@@ -208,9 +217,22 @@ def _known_keys(model: type[models.Model], purpose: Purpose, keys: list[str]) ->
 
 
 def _verdict(line: telemetry.Record) -> str:
-    if line.status != Status.DECIDED:
-        return ""
-    return recommendations.verdict(recommendations.answers(line.purpose, line.reason, line.recommendation))
+    # Most recommendations are one of a few words, whose verdicts are worth remembering.
+    if not isinstance(line.recommendation, dict):
+        return _remembered_verdict(line.purpose, line.reason, line.recommendation)
+    return _find_verdict(line.purpose, line.reason, line.recommendation)
+
+
+def _find_verdict(purpose: str, reason: str, recommendation: Any) -> str:
+    return recommendations.verdict(recommendations.answers(purpose, reason, recommendation))
+
+
+_remembered_verdict = lru_cache(maxsize=256)(_find_verdict)
+
+
+def _as_column(at: datetime) -> str:
+    """As Django writes a time on SQLite. PostgreSQL reads the same, since Django keeps its sessions in UTC."""
+    return str(at.astimezone(UTC)).removesuffix("+00:00")
 
 
 def _price(facts: recommendations.Recommendation) -> float | None:

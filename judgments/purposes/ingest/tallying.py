@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from datetime import datetime
+from collections.abc import Sequence
 from itertools import repeat
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from judgments.storage import insert_rows
 # Significant digits of a latency. The gate reads the cohort's, which is at most 1% too high.
 COHORT_DIGITS, TALLY_DIGITS = 3, 2
 WHOLE_COHORT = ""
+HOUR_LENGTH = len("2027-01-02 09")
 
 
 class Place(NamedTuple):
@@ -25,9 +26,8 @@ class Place(NamedTuple):
     value: str
 
 
-class Counted(NamedTuple):
-    line: telemetry.Record
-    verdict: str
+# A record and its verdict.
+Counted = tuple[telemetry.Record, str]
 
 
 class Tallies:
@@ -37,7 +37,7 @@ class Tallies:
         self._changes: defaultdict[Place, Totals] = defaultdict(Totals)
 
     def count_records(self, cohort: int, by_scenario_and_hour: dict[tuple[str, str], list[Counted]]) -> None:
-        members = defaultdict(list)
+        members: defaultdict[Place, list[Counted]] = defaultdict(list)
         for (scenario, hour), records in by_scenario_and_hour.items():
             for place in _places(cohort, scenario, hour):
                 members[place] += records
@@ -45,7 +45,7 @@ class Tallies:
             self._changes[place].add(_totals(records, is_whole=place.by == WHOLE_COHORT))
 
     def count(self, record: Record, name: str, change: int) -> None:
-        for place in _places(record.cohort_id, record.scenario, hour_of(record.at)):
+        for place in _places(record.cohort_id, record.scenario, str(record.at)[:HOUR_LENGTH]):
             counts = self._changes[place].counts
             counts[name] = counts.get(name, 0) + change
 
@@ -78,35 +78,30 @@ class Tallies:
         return {place: by_place[place] for place in places if place in by_place}
 
 
-def hour_of(at: datetime) -> str:
-    """For a time in UTC."""
-    return at.isoformat()[:13]
-
-
 def _places(cohort: int, scenario: str, hour: str) -> list[Place]:
     return [
         Place(cohort, WHOLE_COHORT, ""),
         Place(cohort, "scenario", scenario),
         Place(cohort, "day", hour[:10]),
-        Place(cohort, "hour", f"{hour}:00"),
+        Place(cohort, "hour", f"{hour.replace(' ', 'T')}:00"),
     ]
 
 
 def _totals(records: list[Counted], *, is_whole: bool) -> Totals:
-    lines = [record.line for record in records]
+    lines, verdicts = zip(*records, strict=True)
     milliseconds = [math.ceil(line.elapsed_ms) for line in lines]
     totals = Totals(
-        counts={"records": len(records), "denied": [record.verdict for record in records].count(DENY)},
+        counts={"records": len(records), "denied": verdicts.count(DENY)},
         latencies=Counter(map(rounded_up, milliseconds, repeat(COHORT_DIGITS if is_whole else TALLY_DIGITS))),
     )
     if is_whole:
-        totals.counts |= _details(lines) | {"verdicts": sum(1 for record in records if record.verdict)}
+        totals.counts |= _details(lines) | {"verdicts": len(verdicts) - verdicts.count("")}
         totals.reasons = Counter([line.reason for line in lines])
         totals.scores = Counter([score_bin(line.probability) for line in lines if line.probability is not None])
     return totals
 
 
-def _details(lines: list[telemetry.Record]) -> dict[str, int]:
+def _details(lines: Sequence[telemetry.Record]) -> dict[str, int]:
     with_usage = [line for line in lines if line.input_tokens is not None and line.output_tokens is not None]
     over_budget = [line.elapsed_ms >= line.budget_ms for line in lines if line.budget_ms is not None]
     return {

@@ -9,12 +9,14 @@ from django.db import models
 from django.urls import reverse
 
 from judgments.core import recommendations
+from judgments.core.cases import as_text
 from judgments.core.decisions import Status
 from judgments.purposes.models.purposes import Cohort, Purpose
 from judgments.storage import DecisionRecord
 
 # For tables that are written in bulk: checking each row's key, and a second index on it, would slow ingest.
 UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
+PREVIEW_LENGTH = 120
 
 
 class Record(DecisionRecord):
@@ -51,6 +53,13 @@ class Record(DecisionRecord):
     @property
     def input_value(self) -> Any:
         return msgspec.json.decode(self.input or "null")
+
+    @property
+    def input_preview(self) -> str:
+        """A conversation begins like every other, so it shows how it ends."""
+        if isinstance(value := self.input_value, dict) and isinstance(calls := value.get("calls"), list):
+            value = calls
+        return as_text(value)[:PREVIEW_LENGTH]
 
     @property
     def recommendation_value(self) -> Any:

@@ -29,13 +29,12 @@ def draw_next(attempt: Attempt) -> Draw | None:
     return attempt.draws.create(record=record, number=last + 1, scenario=record.scenario, run_id=record.run_id)
 
 
-def prepare(draw: Draw) -> None:
+def prepare(draw: Draw, item: str | None = None) -> None:
     """Once the input is there: settle which part of the decision is under review, and what was said of it."""
     attempt, record = draw.attempt, draw.record
-    answers = record.answers(attempt.purpose.name)
-    items = _items(attempt, record, answers)
+    answers, items = record.answers(attempt.purpose.name), items_of(attempt, record)
     # One call at random, because a rightly denied call would hide a wrongly allowed one beside it.
-    item = chance.choice(items)
+    item = chance.choice(items) if item is None else item
     is_only_call = attempt.is_guard and len(items) == 1 and len(pending_calls(record.input_value)) <= 1
     draw.item, draw.answer, draw.is_ready = WHOLE if is_only_call else as_label(item), answers.get(item), True
     if draw.number and (earlier := _earlier_review(draw)):
@@ -44,7 +43,9 @@ def prepare(draw: Draw) -> None:
     draw.save()
 
 
-def _items(attempt: Attempt, record: Record, answers: dict[str, str]) -> list[str]:
+def items_of(attempt: Attempt, record: Record) -> list[str]:
+    """The calls or questions that a decision covers."""
+    answers = record.answers(attempt.purpose.name)
     if attempt.policy and attempt.policy.kind in answers:
         return [attempt.policy.kind]
     if record.status == Status.DECIDED:

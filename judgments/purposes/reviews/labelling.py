@@ -5,7 +5,7 @@ from judgments.core.recommendations import MAX_LABEL_LENGTH, as_label
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Review
-from judgments.purposes.reviews.queue import current_attempt
+from judgments.purposes.reviews.queue import current_attempt, open_to
 from judgments.purposes.written import checked_text
 
 
@@ -16,7 +16,12 @@ def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = 
         label, note = _checked_label(draw.attempt, label), checked_text(note, "note")
         if not draw.is_open:
             raise ConflictError("This item has been reviewed. To change its label, send a correction.")
-        if draw.attempt_id != purpose.attempt_id or draw.held_by != reviewer:
+        # One that nobody holds is accepted too: closing another tab releases all of a reviewer's items.
+        if (
+            not open_to(current_attempt(purpose), reviewer)
+            .filter(pk=draw.pk, held_by__in=["", reviewer])
+            .exists()
+        ):
             raise ConflictError("This item is not yours any more. Ask for the next one.")
         kind = Review.Kind.SECOND if draw.proposed_label else Review.Kind.FIRST
         draw.reviews.create(kind=kind, reviewer=reviewer, label=label, note=note)

@@ -7,14 +7,17 @@ from django.utils import timezone
 
 from judgments.core.errors import InputError
 from judgments.purposes import audit
+from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.gate.assessment import vetoes
+from judgments.purposes.gate.attempts import offered_labels
 from judgments.purposes.gate.pool import is_in_pool
 from judgments.purposes.models import Attempt, Draw, Purpose, Record, Review
-from judgments.purposes.reviews.drawing import draw_next, prepare
+from judgments.purposes.reviews.drawing import draw_next, items_of, prepare
 from judgments.purposes.written import checked_text
 
 HOLD = timedelta(minutes=10)
 MAX_HELD = 10
+MAX_PICKED_ITEMS = 20
 # Drawing goes on past records that lack an input, so that their ids can be asked for together.
 MAX_WITHOUT_INPUT = 200
 
@@ -29,11 +32,15 @@ def claim(purpose: Purpose, reviewer: str, count: int = 1) -> list[Draw]:
     """The reviewer's next items. Asking again gives the same ones, so none can be skipped."""
     with purpose.locked():
         attempt, count = current_attempt(purpose), min(count, MAX_HELD)
+        if not attempt.labels:
+            # The attempt was started before any record showed what the answers are.
+            attempt.labels = offered_labels(purpose)
+            attempt.save(update_fields=["labels"])
         for draw in attempt.draws.filter(label="", is_ready=False, record__input__isnull=False):
             prepare(draw)
-        draws = list(_open_to(attempt, reviewer).filter(held_by=reviewer)[:count])
+        draws = list(open_to(attempt, reviewer).filter(held_by=reviewer)[:count])
         unheld = Q(held_by="") | Q(held_until__lt=timezone.now())
-        draws += _open_to(attempt, reviewer).filter(unheld).exclude(held_by=reviewer)[: count - len(draws)]
+        draws += open_to(attempt, reviewer).filter(unheld).exclude(held_by=reviewer)[: count - len(draws)]
         if len(draws) < count:
             draws += _draw_more(attempt, count - len(draws))
         held = Draw.objects.filter(pk__in=[draw.pk for draw in draws])
@@ -48,6 +55,7 @@ def release(purpose: Purpose, reviewer: str) -> None:
 
 
 def hand_pick(purpose: Purpose, record: Record, actor: str, reason: str) -> Draw:
+    """Queues each call or question of the record, and returns the first."""
     with purpose.locked():
         attempt, reason = current_attempt(purpose), checked_text(reason, "reason")
         if not is_in_pool(attempt, record.cohort):
@@ -56,10 +64,14 @@ def hand_pick(purpose: Purpose, record: Record, actor: str, reason: str) -> Draw
             raise InputError("This record has no input to review. Send it by id first.")
         if known := attempt.draws.filter(record=record, number=None).first():
             return known
-        draw = attempt.draws.create(record=record, picked_by=actor, scenario=record.scenario)
-        prepare(draw)
+        if open_draws(purpose).filter(record=record).exists():
+            raise ConflictError("This record has been drawn, and waits for its review already.")
+        draws = []
+        for item in items_of(attempt, record)[:MAX_PICKED_ITEMS]:
+            draws.append(attempt.draws.create(record=record, picked_by=actor, scenario=record.scenario))
+            prepare(draws[-1], item)
         audit.log(purpose, audit.Action.HAND_PICK, actor, f"{record}: {reason or 'no reason given'}")
-        return draw
+        return draws[0]
 
 
 def open_draws(purpose: Purpose) -> QuerySet[Draw]:
@@ -70,13 +82,14 @@ def open_draws(purpose: Purpose) -> QuerySet[Draw]:
 def reviewed(purpose: Purpose, show: str = "") -> QuerySet[Draw]:
     """The current attempt's labelled items and the vetoes that stand, newest first."""
     attempt = current_attempt(purpose)
-    draws = Draw.objects.filter(Q(attempt=attempt) | Q(pk__in=vetoes(attempt)), proposed_label="")
+    draws = Draw.objects.filter(Q(attempt=attempt) | Q(pk__in=vetoes(attempt)))
+    draws = draws.exclude(record__in=open_draws(purpose).values("record"))
     shown = {"mistakes": Q(is_error=True), "hand-picked": Q(number=None), "sample": Q(number__isnull=False)}
-    draws = draws.exclude(label="").filter(shown.get(show, Q()))
+    draws = draws.filter(shown.get(show, Q()))
     return draws.select_related("record", "attempt").prefetch_related("reviews").order_by("-pk")
 
 
-def _open_to(attempt: Attempt, reviewer: str) -> QuerySet[Draw]:
+def open_to(attempt: Attempt, reviewer: str) -> QuerySet[Draw]:
     has_reviewed = Exists(Review.objects.filter(draw=OuterRef("pk"), reviewer=reviewer))
     draws = open_draws(attempt.purpose).filter(~has_reviewed, is_ready=True)
     return draws.select_related("record").order_by(F("number").asc(nulls_first=True), "pk")

@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
@@ -13,7 +14,7 @@ HOURS_SHOWN, DAYS_SHOWN = 48, 60
 
 def traffic(selection: Selection) -> Figure:
     periods, time_axis = _periods(selection)
-    series = {
+    series: dict[str, tuple[int, Callable[[Counter[str]], int]]] = {
         "Decided, not denied": (0, lambda counts: counts["decided"] - counts["denied"]),
         "Would block": (4, lambda counts: counts["would_block"]),
         "Blocked": (6, lambda counts: counts["blocked"]),
@@ -24,7 +25,7 @@ def traffic(selection: Selection) -> Figure:
     bars = [
         _trace(periods, name, type="bar", y=values, marker={"color": colour(number)})
         for name, (number, count) in series.items()
-        if any(values := [count(row.counts) for _, row in periods])  # type: ignore[no-untyped-call]
+        if any(values := [count(row.counts) for _, row in periods])
     ]
     layout = {"barmode": "stack", "showlegend": True, "legend": {"traceorder": "normal"}}
     return figure(bars, empty="No records yet.", xaxis=time_axis, yaxis=axis("Records"), **layout)

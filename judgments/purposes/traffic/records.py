@@ -58,7 +58,7 @@ def listed(selection: Selection, filters: Mapping[str, Any], page: int) -> tuple
             records = records.filter(**{field: value.replace("\0", "")})
     records = records.exclude(pk__in=open_draws(purpose).values("record")).select_related("cohort")
     start = (min(max(page, 1), 10**9) - 1) * PAGE_SIZE
-    rows = list(records.defer("input").order_by("-at", "-pk")[start : start + PAGE_SIZE + 1])
+    rows: list[Record] = list(records.defer("input").order_by("-at", "-pk")[start : start + PAGE_SIZE + 1])
     return rows[:PAGE_SIZE], len(rows) > PAGE_SIZE
 
 

@@ -25,7 +25,7 @@ def test_an_event_lends_its_id_and_time_to_its_payload():
     event = {"sessionId": "s", "seq": 4, "type": "jev.decision", "createdAt": 1_800_000_000_000}
     fields = as_own_fields(event | {"payload": {"purpose": "tool-guard"}})
     assert (fields["id"], fields["at"]) == ("s:4", datetime.fromtimestamp(1_800_000_000, UTC))
-    with pytest.raises(InputError, match="Only jev.decision"):
+    with pytest.raises(InputError, match="events are decisions"):
         as_own_fields(event | {"type": "agent.message", "payload": {}})
 
 
@@ -41,7 +41,8 @@ def test_the_judges_model_is_not_the_model_that_was_routed_to():
 
 
 def test_a_printed_record_keeps_the_commas_of_its_lists():
-    printed = "Record[purpose=p, version=v, mode=OFF, status=SKIPPED, reason=R, elapsed=PT0S, recommendation={a=1,2, b=}]"
+    printed = "Record[purpose=p, version=v, mode=OFF, status=SKIPPED, reason=R, elapsed=PT0S, "
+    printed += "recommendation={a=1,2, b=}]"
     assert parse_printed(printed)["recommendation"] == {"a": "1,2", "b": ""}
 
 

@@ -211,3 +211,25 @@ def test_a_policy_fixes_the_terms_and_another_makes_the_evidence_stale(guard):
     read = guard.call("PUT", "/policy", policy=make_policy(2).pk)
     assert read["gate"]["blockers"][0]["code"] == "stale"
     assert "refunds v2" in read["alerts"][0]
+
+
+@pytest.mark.parametrize(("fallback", "approvals"), [("deny", (0, 0)), ("allow", (1, 1))])
+def test_a_guard_gets_no_credit_for_what_it_skipped(guard, fallback, approvals):
+    guard.send(record(), failure("deny", status="SKIPPED", reason="NOTHING_TO_DECIDE"))
+    guard.start(fallback=fallback)
+    guard.review_all()
+    assert guard.rates["false_approvals"] == approvals
+
+
+def test_an_attempt_may_start_before_the_first_record(guard):
+    guard.client.post("/api/v1/purposes", {"name": "guard"}, content_type="application/json")
+    assert guard.start(**ROUTING)["blockers"][0]["code"] == "no_records"
+    guard.send(record("billing"))
+    assert guard.next()[0]["labels"] == ["billing", "cannot tell"]
+
+
+def test_every_call_of_a_hand_picked_record_is_reviewed(guard):
+    guard.send(record(recommendation={"c1": "allow", "c2": "deny"}))
+    guard.start()
+    guard.call("POST", f"/records/{Record.objects.get().pk}/hand-pick", 201)
+    assert [item["about"] for item in guard.next(2)] == ["c1", "c2"]

@@ -220,6 +220,11 @@ def test_derived_records_enter_no_decision_count(guard):
             "Purpose;version;mode;status;reason;Elapsed ms\nguard;1;shadow;decided;DENY;474,5\nguard;1;;;;\n",
         ),
         (
+            "points.csv",
+            "purpose;version;mode;status;reason;elapsed_ms;probability\n"
+            "guard;1;SHADOW;DECIDED;DENY;475;0,1\nguard;1;SHADOW;DECIDED;DENY;1.200;0,1\n",
+        ),
+        (
             "r.log",
             "Record[purpose=guard, version=v1, mode=SHADOW, status=DECIDED, reason=DENY, elapsed=PT0.475S, "
             "recommendation={deniedCalls=c1,c2}]\nRecord[cut",

@@ -6,7 +6,7 @@ from evalsite.accounts.models import Role, Token, User
 from judgments.purposes.models import AuditEvent, Purpose
 from judgments.purposes.models.audit import AppendOnlyError
 from judgments.purposes.overview import overviews
-from tests.judgments.purposes.guarded import Guarded, clean_traffic, failure, make_policy, record
+from tests.judgments.purposes.guarded import Guarded, clean_traffic, failure, make_policy, receipt, record
 
 
 def admin_called(name):
@@ -123,3 +123,9 @@ def test_the_audit_log_and_what_it_cites_cannot_be_changed(guard):
     for cited in (policy, Purpose.objects.get()):
         with pytest.raises(ProtectedError):
             cited.delete()
+
+
+def test_a_contradiction_is_an_alert_for_a_week(guard):
+    for id, at in (("old", "2020-01-01T00:00:00Z"), ("new", None)):
+        guard.send(record("deny", id=id, at=at, mode="ENFORCE"), receipt("executed", decision_id=id))
+    assert guard.read()["alerts"] == ["Denied yet executed in the last 7 days, by the receipts: 1."]
