@@ -1,9 +1,11 @@
 """The HTTP API: every subject's routes under one OpenAPI description."""
 
+import logging
 from dataclasses import asdict
 from typing import Any
 
 import msgspec
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.renderers import BaseRenderer
@@ -12,8 +14,11 @@ from pydantic import BaseModel
 
 from evalsite.accounts.access import Bearer
 from evalsite.accounts.models import Role
+from evalsite.database import describe_fault
 from judgments.core.errors import InputError
 from judgments.purposes.conflicts import ConflictError
+
+logger = logging.getLogger(__name__)
 
 
 class Renderer(BaseRenderer):
@@ -56,6 +61,13 @@ def describe_api(request: HttpRequest) -> HttpResponse:
 def refuse(request: HttpRequest, error: Any) -> HttpResponse:
     body = {"detail": str(error), "problems": [asdict(problem) for problem in error.problems]}
     return api.create_response(request, body, status=422)
+
+
+@api.exception_handler(OperationalError)
+def ask_to_retry(request: HttpRequest, error: Any) -> HttpResponse:
+    logger.error(describe_fault(error))
+    body = {"detail": "The database is away, busy or full. Try again; the server's log says more."}
+    return api.create_response(request, body, status=503)
 
 
 @api.exception_handler(ConflictError)

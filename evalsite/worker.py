@@ -3,7 +3,7 @@
 import threading
 from typing import Any
 
-from celery.signals import worker_ready, worker_shutting_down
+from celery.signals import worker_shutting_down
 from django.conf import settings
 
 from benchmarks.runs import tasks
@@ -19,12 +19,14 @@ def work_until_shutdown() -> None:
     app.autodiscover_tasks(settings.INSTALLED_APPS, force=True)
     # Threads to spare, so that a short task never waits behind runs.
     pool = ["--pool=threads", f"--concurrency={tasks.SLOTS * 2}"]
-    app.worker_main(["--quiet", "worker", *pool, "--without-mingle", "--without-gossip", "--without-heartbeat"])
-
-
-@worker_ready.connect  # type: ignore[untyped-decorator]
-def _start_sweeper(**_: Any) -> None:
-    threading.Thread(target=tasks.sweep_until_shutdown, daemon=True).start()
+    alone = ["--without-mingle", "--without-gossip", "--without-heartbeat"]
+    sweeper = threading.Thread(target=tasks.sweep_until_shutdown)
+    sweeper.start()
+    try:
+        app.worker_main(["--quiet", "worker", *pool, *alone])
+    finally:
+        tasks.shutting_down.set()
+        sweeper.join()
 
 
 @worker_shutting_down.connect  # type: ignore[untyped-decorator]

@@ -38,7 +38,8 @@ def cancel(run: Run) -> None:
 
 @transaction.atomic
 def resume(run: Run, *, in_process: bool = False) -> None:
-    if run.is_complete:
+    is_going_well = run.is_active and not run.backends.exclude(stopped_because="").exists()
+    if run.is_complete or (is_going_well and not in_process):
         return
     if run.source != Source.LIVE:
         raise InputError(f"{run} is an import that did not finish. Delete it and import the file again.")

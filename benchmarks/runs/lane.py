@@ -32,6 +32,8 @@ class Lane:
         self.backend: Backend | None = None
         self.activity = ""
         self.stopped_because = ""
+        # Once set, the calls in flight are finished and no other is started.
+        self.is_yielding = False
 
     async def get_ready(self, key: str | None) -> None:
         if not self.spec.is_baseline:
@@ -68,7 +70,7 @@ class Lane:
             await asyncio.sleep(slot * START_SPACING_S)
             while job and await may_call.wait() and not self.stopped_because:
                 claim, position = job
-                if not claim.is_lost:
+                if not claim.is_lost and not self.is_yielding:
                     await self._decide(passes[claim.batch.repeat], claim, position)
                 job = await jobs.get()
             if self.stopped_because and deadline.when() is None:

@@ -32,13 +32,17 @@ class Ledger:
 
     def __init__(self, run: Run) -> None:
         self.run, self.dataset, self.area = run, run.dataset, run.definition.area
+        # A resume starts the run anew: what this worker has seen and set up before it no longer counts.
+        self.not_resumed = Run.objects.filter(pk=run.pk, started_at=run.started_at)
         self.claims: list[Claim] = []
         self.renewed_at = 0.0
         # Arrow finishes loading on first use, which must not happen while calls are being timed.
         Tables.empty().encode()
 
     def claim(self, backend: RunBackend) -> Claim | None:
-        free = claimable_batches().filter(backend=backend).order_by("pk")
+        # Its own leases run out too while the database is locked, and their decisions wait to be written.
+        own = [claim.batch.pk for claim in self.claims if not claim.is_lost]
+        free = claimable_batches().filter(backend=backend).exclude(pk__in=own).order_by("pk")
         while batch_id := free.values_list("pk", flat=True).first():
             lease = uuid.uuid4()
             # Repeats the condition on the row itself, so that of two racing workers only one changes it.
@@ -66,7 +70,7 @@ class Ledger:
 
     def check_in(self) -> bool:
         """Renew the leases, and say whether the run is to go on."""
-        running = Run.objects.filter(pk=self.run.pk, state=State.RUNNING)
+        running = self.not_resumed.filter(state=State.RUNNING)
         if time.monotonic() - self.renewed_at < RENEW_EVERY_S:
             return running.exists()
         self.renewed_at = time.monotonic()
@@ -77,7 +81,7 @@ class Ledger:
         return bool(running.update(heartbeat_at=Now()))
 
     def note(self, backend: RunBackend, **facts: str) -> None:
-        RunBackend.objects.filter(pk=backend.pk).update(**facts)
+        RunBackend.objects.filter(pk=backend.pk, run__in=self.not_resumed).update(**facts)
 
     def note_lag(self, backend: RunBackend, lag_ms: float) -> None:
         RunBackend.objects.filter(pk=backend.pk).update(worker_lag_ms=Greatest("worker_lag_ms", lag_ms))

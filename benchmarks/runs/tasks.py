@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from celery import shared_task
 from django.db import close_old_connections, connections, transaction
@@ -25,7 +26,7 @@ _working_on_lock = threading.Lock()
 
 
 def wake_worker(run_id: int) -> None:
-    """If the broker is away, the launch still stands and the sweeper sends the message later."""
+    """If the broker is away, the launch still stands and a sweeper finds the run."""
     transaction.on_commit(lambda: work_on_run.apply_async([run_id], retry=False), robust=True)
 
 
@@ -51,18 +52,23 @@ def work_on_run(run_id: int) -> None:
 
 
 def sweep_until_shutdown() -> None:
-    """Re-send whatever has free work: after a crash, a lost message, or for one more worker to join in."""
-    while not shutting_down.is_set():
-        try:
-            close_old_connections()
-            sweep()
-            resend_waiting_verdicts()
-        except Exception as error:
-            logger.warning("Could not look for waiting runs: %s", error)
-        shutting_down.wait(SWEEP_EVERY_S)
+    """Take up whatever has free work: after a crash, a lost message, or to join other workers.
+
+    It does not go through the broker, which may be away, or hand the message to a worker that is full.
+    """
+    with ThreadPoolExecutor(SLOTS, "run") as threads:
+        while not shutting_down.is_set():
+            try:
+                close_old_connections()
+                for run_id in _runs_to_take_up():
+                    threads.submit(work_on_run.apply, [run_id])
+                resend_waiting_verdicts()
+            except Exception as error:
+                logger.warning("Could not look for waiting runs: %s", error)
+            shutting_down.wait(SWEEP_EVERY_S)
 
 
-def sweep() -> None:
+def _runs_to_take_up() -> list[int]:
     from benchmarks.runs.control import runs_wanting_a_worker
 
     waiting = [run_id for run_id in runs_wanting_a_worker() if run_id not in _working_on]
@@ -71,5 +77,4 @@ def sweep() -> None:
         _others_are_waiting.set()
     else:
         _others_are_waiting.clear()
-    for run_id in waiting[:free_slots]:
-        wake_worker(run_id)
+    return waiting[:free_slots]

@@ -15,7 +15,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError, connections
-from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_fixed
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_fixed
 
 from benchmarks.runs.control import settle
 from benchmarks.runs.lane import Lane
@@ -32,6 +32,7 @@ Result = TypeVar("Result")
 STORE_EVERY_S = 0.2
 # How long finished decisions are held, with calls paused, while the database is away or full.
 DATABASE_PATIENCE_S = 60
+DATABASE_FAULTS = (OperationalError, InterfaceError)
 LAG_PROBE_S = 0.02
 
 
@@ -41,7 +42,7 @@ def work_on(
     should_yield: Callable[[], bool] = lambda: False,
     should_stop: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Work until no batch is free. To yield is to claim no more; to stop is to drop the calls in flight too."""
+    """Work until no batch is free. To yield is to start no more calls; to stop also drops those in flight."""
     if run.state == State.RUNNING:
         backends = [each for each in run.backends.all() if each.done < each.total and not each.stopped_because]
         with ThreadPoolExecutor(1, "storage") as storage:
@@ -77,15 +78,19 @@ class Shift:
         self.unwritten: dict[Claim, list[Finished]] = defaultdict(list)
         self.lags_ms: deque[float] = deque(maxlen=5000)
         self.may_call = asyncio.Event()
+        self.has_given_up = False
 
     async def work(self) -> None:
         deciding = asyncio.create_task(self._decide_everything())
         try:
             await self._keep_books(deciding)
         except Exception as error:
-            logger.exception("%s could not store its results", self.ledger.run)
+            is_a_bug = not isinstance(error, DATABASE_FAULTS)
+            logger.error("%s could not store its results: %s", self.ledger.run, error, exc_info=is_a_bug)
+            self.has_given_up = True
             self.unwritten.clear()
-            for backend in self.lanes:
+            # A worker that is shutting down has not waited long; the next one may find the database back.
+            for backend in () if self.should_stop() else self.lanes:
                 await self._stop(backend, f"Results could not be stored: {error}")
         finally:
             deciding.cancel()
@@ -100,6 +105,7 @@ class Shift:
             await asyncio.wait([deciding], timeout=STORE_EVERY_S)
             await self._store()
             for backend, lane in self.lanes.items():
+                lane.is_yielding |= self.should_yield()
                 if backend.activity != lane.activity:
                     backend.activity = lane.activity
                     await self._database(self.ledger.note, backend, activity=lane.activity)
@@ -132,13 +138,16 @@ class Shift:
         except InputError as error:
             lane.stopped_because = str(error)
         except Exception as error:
+            if self.should_stop():
+                return
             logger.exception("%s failed on backend %s", self.ledger.run, backend.pk)
             lane.stopped_because = f"Evalsite itself failed ({type(error).__name__}); its log says more."
         if lane.stopped_because:
             await self._stop(backend, lane.stopped_because)
 
     async def _claims(self, backend: RunBackend) -> AsyncIterator[Claim]:
-        while not self.should_yield() and (claim := await self._database(self.ledger.claim, backend)):
+        lane = self.lanes[backend]
+        while not lane.is_yielding and (claim := await self._database(self.ledger.claim, backend)):
             yield claim
             if backend.spec.is_baseline:
                 # It decides a batch at once, and would otherwise pile the whole run up in memory.
@@ -166,6 +175,10 @@ class Shift:
             self.may_call.clear()
             self.storage.submit(connections.close_all)
 
+        def is_out_of_patience(state: RetryCallState) -> bool:
+            waited_s = state.seconds_since_start or 0
+            return waited_s >= DATABASE_PATIENCE_S or self.has_given_up or self.should_stop()
+
         async def attempt() -> Result:
             # Shielded, so that Ctrl-C cannot lose decisions that are on their way to the database.
             return await asyncio.shield(
@@ -173,9 +186,9 @@ class Shift:
             )
 
         retrying = AsyncRetrying(
-            retry=retry_if_exception_type((OperationalError, InterfaceError)),
+            retry=retry_if_exception_type(DATABASE_FAULTS),
             wait=wait_fixed(0.5),
-            stop=stop_after_delay(DATABASE_PATIENCE_S),
+            stop=is_out_of_patience,
             before_sleep=pause,
             reraise=True,
         )

@@ -15,11 +15,11 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def open_store() -> None:
-    """Set Django up, and create or migrate the database if it needs that."""
-    with store_as_it_is():
-        from evalsite.database import migrate
+    """Set Django up for the rest of the command, and create or migrate the database if it needs that."""
+    click.get_current_context().with_resource(store_as_it_is())
+    from evalsite.database import migrate
 
-        migrate()
+    migrate()
 
 
 @contextmanager

@@ -2,6 +2,7 @@ import threading
 import time
 from datetime import timedelta
 from itertools import count
+from unittest.mock import Mock
 
 import pytest
 from django.db import OperationalError, connection
@@ -9,9 +10,9 @@ from django.utils import timezone
 from msgspec.structs import replace
 
 from benchmarks.reports.report import report_of
-from benchmarks.runs import control, ledger
+from benchmarks.runs import control, ledger, work
 from benchmarks.runs.ledger import Ledger
-from benchmarks.runs.models import Batch, RunRecord
+from benchmarks.runs.models import Batch, Run, RunRecord
 from benchmarks.runs.sheets import Finished
 from benchmarks.runs.work import work_on, work_to_the_end
 from judgments.core.backends.specs import parse_spec
@@ -23,9 +24,9 @@ pytestmark = pytest.mark.django_db(transaction=True)
 FIVE_COUNTS = ("correct", "mistakes", "abstained", "skipped", "errors")
 
 
-def in_thread(work, *args):
+def in_thread(action, *args):
     def work_and_close():
-        work(*args)
+        action(*args)
         connection.close()
 
     thread = threading.Thread(target=work_and_close)
@@ -131,6 +132,63 @@ def test_decisions_are_held_while_the_database_is_away(stand_in, monkeypatch):
     monkeypatch.setattr(ledger, "write_records", fail_once)
     assert run_cases(numbered_cases([True] * 40), GUARD, stand_in.spec()).is_complete
     assert stand_in.count == RunRecord.objects.count() == 40
+
+
+def test_a_run_says_that_it_stopped_because_nothing_could_be_stored(monkeypatch):
+    monkeypatch.setattr(ledger, "write_records", Mock(side_effect=OperationalError("disk is full")))
+    monkeypatch.setattr(work, "DATABASE_PATIENCE_S", 0.1)
+    run = run_cases(numbered_cases([True] * 40), GUARD, "offline")
+    assert run.status == "stopped"
+    assert run.backends.get().stopped_because == "Results could not be stored: disk is full"
+
+
+def test_a_worker_that_shuts_down_does_not_wait_for_the_database_or_stop_the_run(monkeypatch):
+    write = Mock(side_effect=OperationalError("away"))
+    monkeypatch.setattr(ledger, "write_records", write)
+    run = launch_cases(numbered_cases([True] * 40), GUARD, "offline")
+    work_on(run, should_stop=lambda: write.called)
+    assert write.call_count <= 2
+    assert (run.state, run.backends.get().stopped_because) == ("running", "")
+
+
+def test_a_worker_does_not_take_over_its_own_batch_after_a_long_wait():
+    run = launch_cases(numbered_cases([True] * 60), GUARD, "offline")
+    books = Ledger(run)
+    first = books.claim(run.backends.get())
+    Batch.objects.exclude(lease=None).update(leased_until=timezone.now() - timedelta(seconds=1))
+    assert books.claim(run.backends.get()).batch != first.batch
+
+
+def test_a_worker_from_before_a_resume_cannot_stop_the_run_again():
+    run = launch_cases(numbered_cases([True]), GUARD, "offline")
+    late = Ledger(Run.objects.get())
+    control.cancel(run)
+    control.resume(run, in_process=True)
+    late.note(run.backends.get(), stopped_because="The old key is wrong.")
+    assert not late.check_in()
+    assert run.backends.get().stopped_because == ""
+
+
+def test_resuming_a_run_that_is_going_well_disturbs_no_worker():
+    run = launch_cases(numbered_cases([True]), GUARD, "offline")
+    working = Ledger(Run.objects.get())
+    control.resume(run)
+    assert working.check_in()
+
+
+def test_a_run_gives_way_in_the_middle_of_a_batch_and_repeats_no_call(stand_in):
+    stand_in.delay_ms = 30
+    run = launch_cases(numbered_cases([True] * 50), GUARD, stand_in.spec(), concurrency=1)
+    work_on(run, should_yield=lambda: stand_in.count > 0)
+    assert 0 < stand_in.count == RunRecord.objects.count() < 50
+    stand_in.delay_ms = 0
+    work_to_the_end(run)
+    assert stand_in.count == RunRecord.objects.count() == 50
+
+
+def test_the_api_asks_for_a_retry_while_the_database_is_away(api, monkeypatch):
+    monkeypatch.setattr("benchmarks.runs.api.listed_runs", Mock(side_effect=OperationalError("away")))
+    assert api("viewer").get("/api/v1/runs").status_code == 503
 
 
 def test_the_sweeper_leaves_a_command_s_run_alone():

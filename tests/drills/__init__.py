@@ -1,0 +1,1 @@
+"""Fault drills on real servers and workers: `python -m tests.drills --help`."""

@@ -1,0 +1,82 @@
+"""Drills in which something that Evalsite depends on fails."""
+
+import json
+import time
+from collections import Counter
+
+from tests.drills.backend import case_of
+from tests.drills.processes import send_messages
+from tests.drills.sender import Sender
+from tests.drills.set_ups import WORKERS
+from tests.drills.stage import AT_RISK, CONCURRENCY, DEFINITION, WatchedRun, cases_file
+from tests.install import wait_for
+from tests.stand_in import Canned
+
+# Longer than a lease.
+OUTAGE_S = 7
+
+
+def database_away(stage):
+    """PostgreSQL crashes and comes back; SQLite is locked by another writer."""
+    run = stage.start_run()
+    with Sender(stage) as sender:
+        run.note_what_is_stored()
+        with stage.set_up.database_away():
+            time.sleep(OUTAGE_S)
+    return f"{run.finish_unharmed(WORKERS * AT_RISK)}; {sender}"
+
+
+def broker_away(stage):
+    """Redis is killed and comes back empty; the embedded broker's file is locked."""
+    run = stage.start_run()
+    with stage.set_up.broker_away():
+        outcome = run.finish_unharmed(0)
+        started = time.monotonic()
+        launched = stage.launch(dataset=stage.upload(20))
+        seconds = time.monotonic() - started
+        stage.wait_until_complete(launched)
+    send_messages(stage, launched)
+    return f"{outcome}; a launch meanwhile answered in {seconds:.1f} s and finished"
+
+
+def full_disk(stage):
+    install = stage.set_up.install
+    stage.set_up.disk.need()
+    (install.folder / "cases.jsonl").write_text(cases_file(5000))
+    (install.folder / "guard.json").write_text(json.dumps(DEFINITION))
+    run = stage.start_run()
+    with Sender(stage) as sender:
+        run.note_what_is_stored()
+        with stage.set_up.disk_full():
+            wait_for(lambda: sender.failures[503])
+            stage.backend.wait_for_silence()
+            assert len(stage.backend.calls) < stage.cases, "calls went on though nothing could be stored"
+            job = ["cases.jsonl", "--definition", "guard.json", "--backend", "offline"]
+            assert "Cannot use the database" in install.run("compare", *job, status=1).stderr
+    return f"{run.finish_unharmed(WORKERS * AT_RISK)}; {sender}"
+
+
+def bad_backend(stage):
+    """Some cases always hang or lose their connection, and storms of 429 hit whatever is in flight."""
+    storm = Canned(429, {"error": {"message": "Slow down."}}, {"Retry-After": "0.05"})
+    lasting = {101: "hang", 102: "drop", 103: "cut"}
+    last_met = {}
+
+    def fault(body):
+        case, is_stormy = case_of(body), len(stage.backend.calls) % 400 >= 340
+        last_met[case] = lasting.get(case % 400) or (storm if is_stormy else None)
+        return last_met[case]
+
+    stage.backend.reset(delay_ms=0)
+    stage.backend.fault = fault
+    run = WatchedRun(stage, stage.launch(budget_ms=3000))
+    run.finish()
+    asked, figures = Counter(call.case for call in stage.backend.calls), stage.figures(run.number)
+    failed = sum(met is not None for met in last_met.values())
+    assert max(asked.values()) == 3, "a case gets one call and two retries"
+    assert stage.backend.most_in_flight <= WORKERS * CONCURRENCY + 1, "calls that hung were left open"
+    assert figures["errors"] == failed, f"{failed} cases got no answer: {figures['failures']}"
+    assert sum(figures[name] for name in ("correct", "mistakes", "abstained")) == stage.cases - failed
+    assert len(figures["failures"]) == 3, figures["failures"]
+    reasons = ", ".join(f"{count} {reason}" for reason, count in sorted(figures["failures"].items()))
+    return f"{asked.total() - stage.cases} retries; every unanswered case is an error ({reasons})"
