@@ -6,8 +6,6 @@ from collections.abc import Awaitable, Callable
 from time import perf_counter
 from typing import Any
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_result
-
 from judgments.core.areas.base import Area
 from judgments.core.backends.base import Backend
 from judgments.core.decisions import Decision, Failure, Reply, Request
@@ -63,13 +61,10 @@ class _Asking:
     async def settle(self) -> Reply:
         try:
             async with asyncio.timeout(self.deadline - perf_counter()):
-                retrying = AsyncRetrying(
-                    retry=retry_if_result(lambda reply: reply.failure and reply.failure.retryable),
-                    wait=_backoff,
-                    stop=self._should_give_up,
-                    retry_error_callback=_last_reply,
-                )
-                reply: Reply = await retrying(self._attempt)
+                reply = await self._attempt()
+                while (wait_s := self._wait_before_retry(reply.failure)) is not None:
+                    await asyncio.sleep(wait_s)
+                    reply = await self._attempt()
         except TimeoutError:
             self.is_out_of_time = True
             reply = Reply(failure=Failure("TIMEOUT", "No answer came within the decision's budget."))
@@ -85,19 +80,14 @@ class _Asking:
         self.attempts += 1
         return await self.backend.ask(self.request, self.body)
 
-    def _should_give_up(self, state: RetryCallState) -> bool:
-        return self.attempts > self.retries or perf_counter() + state.upcoming_sleep >= self.deadline
+    def _wait_before_retry(self, failure: Failure | None) -> float | None:
+        """None if there is to be no retry."""
+        if failure is None or not failure.retryable or self.attempts > self.retries:
+            return None
+        wait_s = _backoff_s(self.attempts) if failure.retry_after_s is None else failure.retry_after_s
+        return wait_s if perf_counter() + wait_s < self.deadline else None
 
 
-def _last_reply(state: RetryCallState) -> Reply:
-    assert state.outcome is not None
-    reply: Reply = state.outcome.result()
-    return reply
-
-
-def _backoff(state: RetryCallState) -> float:
-    failure = _last_reply(state).failure
-    if failure and failure.retry_after_s is not None:
-        return failure.retry_after_s
-    doubled = FIRST_BACKOFF_S * 2.0 ** min(state.attempt_number - 1, 10)
+def _backoff_s(attempts: int) -> float:
+    doubled = FIRST_BACKOFF_S * 2.0 ** min(attempts - 1, 10)
     return min(doubled, LONGEST_BACKOFF_S) * random.uniform(0.75, 1)

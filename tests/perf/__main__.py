@@ -1,10 +1,13 @@
 """Measure Evalsite beside its peers. With DATABASE_URL and CELERY_BROKER_URL set, it runs on those."""
 
 import argparse
+import compileall
 import json
 import os
 import platform
+import re
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -12,6 +15,9 @@ import psutil
 from platformdirs import user_cache_path
 from rich.console import Console
 
+import benchmarks
+import evalsite
+import judgments
 from tests.perf.bench import Bench
 from tests.perf.figures import table_of
 from tests.perf.peers import Peers, start_again_on_loopback
@@ -24,6 +30,7 @@ def main():
     if peers and not options.isolated:
         peers.install()
         start_again_on_loopback()
+    _compile_bytecode()
     console, figures, machine = Console(width=150, markup=False, highlight=False), [], _machine()
     with tempfile.TemporaryDirectory(prefix="evalsite-perf-") as folder:
         bench = Bench(Path(folder), peers, options.scale)
@@ -64,6 +71,13 @@ def _options():
     if os.environ.get("DATABASE_URL") and not options.alone:
         parser.error("the peers' network namespace cannot reach DATABASE_URL; add --alone")
     return options
+
+
+def _compile_bytecode():
+    """As the peers' is. Python would do so on first use, unless it is told not to write any."""
+    packages = [Path(package.__file__).parent for package in (benchmarks, evalsite, judgments)]
+    for folder in [sysconfig.get_path("purelib"), *packages]:
+        compileall.compile_dir(folder, quiet=2, rx=re.compile("/tests/"))
 
 
 def _machine():

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, ClassVar
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx
 import msgspec
-from httpx_aiohttp import HttpxAiohttpClient
+from httpx_aiohttp import AiohttpTransport
 
 from judgments.core.backends.addresses import LINK_LOCAL, MALFORMED, full_address, is_link_local
 from judgments.core.backends.base import Backend, BackendSpec
@@ -58,11 +59,9 @@ class HttpBackend(Backend):
         )
         self._key, self._key_pattern = key or "", _spellings_in_json(key) if key else None
         self._has_replied = self._has_succeeded = False
-        # No timeout: `decide` holds the budget.
+        # A bare transport: a client's cookies, redirects and timeouts are unwanted, and slow every call.
         limits = httpx.Limits(max_connections=concurrency, max_keepalive_connections=concurrency)
-        self._client = HttpxAiohttpClient(
-            verify=_tls_context(), limits=limits, timeout=None, follow_redirects=False
-        )
+        self._transport = AiohttpTransport(verify=_tls_context(), limits=limits, proxy=_proxy_for(self.url))
 
     @abstractmethod
     def read(self, request: Request, document: dict[str, Any]) -> Reply:
@@ -93,11 +92,11 @@ class HttpBackend(Backend):
         return reply
 
     async def close(self) -> None:
-        await self._client.aclose()
+        await self._transport.aclose()
 
     async def _exchange(self, request: Request, body: bytes) -> Reply:
         outgoing = httpx.Request("POST", self.url, headers=self.headers_for(body), content=body)
-        response = await self._client.send(outgoing, stream=True)
+        response = await self._transport.handle_async_request(outgoing)
         self._has_replied = True
         content = bytearray()
         try:
@@ -162,6 +161,14 @@ def accepted(request: Request, answers: dict[str, Answer]) -> Reply:
 # Reading the certificates takes long enough to delay the requests of a run's other backends.
 _tls_context = cache(httpx.create_ssl_context)
 _decode_object = msgspec.json.Decoder(dict[str, Any]).decode
+
+
+def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
+    """As HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY say."""
+    proxies = getproxies()
+    if not (address := proxies.get(url.scheme) or proxies.get("all")) or proxy_bypass(url.netloc.decode()):
+        return None
+    return httpx.Proxy(address if "://" in address else f"http://{address}")
 
 
 def _spellings_in_json(key: str) -> re.Pattern[str]:

@@ -27,7 +27,7 @@ def areas(bench):
 
 
 def analysis(bench):
-    """import, paired intervals, calibration, panels and exports: three backends, many groups, unrounded scores"""
+    """import, paired intervals, calibration, panels and exports, with many groups and unrounded scores"""
     for count in (bench.size(1_000), bench.size(100_000)):
         results = inputs.write_results(bench.folder / "results.csv", count, "abc")
         with bench.evalsite() as site:

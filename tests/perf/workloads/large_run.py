@@ -1,4 +1,4 @@
-"""A run of a million cases, against smaller ones. The offline backend answers, so the time is all Evalsite's."""
+"""A run of a million cases, against smaller ones. The offline backend answers: the time is all ours."""
 
 import sqlite3
 from contextlib import closing

@@ -142,3 +142,12 @@ async def test_an_address_that_the_client_cannot_use_is_a_clear_error():
     with pytest.raises(InputError, match="not a valid http"):
         async with connected("chat:m@http://127.0.0.999"):
             pass
+
+
+@pytest.mark.parametrize(("exempt", "through_proxy"), [("", 1), ("127.0.0.1", 0)])
+async def test_it_goes_through_the_environment_s_proxy(stand_in, monkeypatch, exempt, through_proxy):
+    with StandIn() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", exempt)
+        assert (await ask(stand_in.spec())).answers
+    assert (proxy.count, stand_in.count) == (through_proxy, 1 - through_proxy)
