@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.defaults import page_not_found
 from ninja import NinjaAPI
 from ninja.renderers import BaseRenderer
 from ninja.security import SessionAuth
@@ -55,6 +56,13 @@ api.add_router("", "benchmarks.proposals.api.router")
 def describe_api(request: HttpRequest) -> HttpResponse:
     """The one route that also admits a person who is signed in, so that a browser can show it."""
     return JsonResponse(api.get_openapi_schema())
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """A script that misspells a route gets JSON, as it does everywhere else in the API."""
+    if not request.path_info.startswith("/api/"):
+        return page_not_found(request, exception)
+    return JsonResponse({"detail": "There is no such route. /api/v1/openapi.json lists them."}, status=404)
 
 
 @api.exception_handler(InputError)

@@ -17,7 +17,6 @@ def calibrate(subject: Subject, targets: Targets, *, confirm: bool = False) -> d
     run, found = subject.run, certify(subject, targets)
     held_out.note(run, Look.At.CERTIFICATE, subject.backend, subject.selection, targets)
     cuts = found.thresholds or Thresholds()
-    is_one_cut = len({cuts.low, cuts.high, cuts.minimum} - {None}) == 1
     return {
         "run": str(run.pk),
         "dataset": {"name": run.dataset.name, "version": run.dataset.number, "sha256": run.dataset.sha256},
@@ -31,8 +30,9 @@ def calibrate(subject: Subject, targets: Targets, *, confirm: bool = False) -> d
         "finding": _finding(subject, targets, found),
         "certified": found.thresholds is not None,
         "band": None if cuts.high is None else [cuts.low, cuts.high],
-        "threshold": _one_cut(cuts) if is_one_cut else None,
+        "threshold": _one_cut(cuts),
         "minimum": cuts.minimum,
+        "report_options": found.thresholds and _report_options(subject, cuts),
         "more_labels": found.more_labels,
         "outlook": found.advice and found.advice.outlook,
         "why_not": found.why_not,
@@ -57,8 +57,25 @@ def confirmed(subject: Subject, thresholds: Thresholds) -> dict[str, Any] | None
 
 
 def _one_cut(cuts: Thresholds) -> float | None:
-    cut = cuts.minimum if cuts.high is None else cuts.high
-    return cut if cut is not None and cut <= 1 else None
+    distinct = {cut for cut in (cuts.low, cuts.high, cuts.minimum) if cut is not None}
+    return distinct.pop() if len(distinct) == 1 and max(distinct) <= 1 else None
+
+
+def _report_options(subject: Subject, cuts: Thresholds) -> list[str]:
+    """What `evalsite report` needs to apply exactly this policy, to what it was certified for."""
+    area, kind, options = subject.run.definition.area, subject.kind, []
+    if (cut := _one_cut(cuts)) is not None:
+        options += ["--threshold", str(cut)]
+    else:
+        options += ["--band", str(cuts.low), str(cuts.high)]
+        options += [] if cuts.minimum is None else ["--minimum", str(cuts.minimum)]
+    if len(area.kinds) > 1:
+        options += ["--question", kind.name]
+    if kind not in area.kinds:
+        options += ["--fallback", kind.fallback]
+    if subject.selection.scenario:
+        options += ["--scenario", subject.selection.scenario]
+    return options
 
 
 def _finding(subject: Subject, targets: Targets, found: Certification) -> str:

@@ -94,7 +94,7 @@ def _certify(frames: Frames, subject: Subject, targets: Targets) -> Certificatio
         return _by_enforced_error(subject, targets.max_error)
     if not subject.is_guard:
         raise InputError(
-            "False approvals and blocks belong to a yes/no guard. State the highest error instead."
+            "False approvals and blocks need a yes/no guard that gives P(yes). State the highest error instead."
         )
     return _by_both_sides(subject, targets)
 

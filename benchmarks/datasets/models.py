@@ -41,7 +41,7 @@ class DatasetVersion(models.Model):
         constraints = [models.UniqueConstraint(fields=["name", "number"], name="one_dataset_version")]
 
     def __str__(self) -> str:
-        return f"{self.name} v{self.number}"
+        return f"{self.name} v{self.number}" if self.number else self.name
 
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.pk])

@@ -1,8 +1,8 @@
 """Turning a file, or cases from elsewhere, into a dataset version: all of them or none."""
 
 import hashlib
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import PurePath
 from typing import IO
@@ -35,10 +35,12 @@ def store_file(
     area: str | None = None,
     split_seed: int | None = None,
     is_example: bool = False,
+    hidden: bool = False,
 ) -> DatasetVersion:
     """Store a seekable file. Its name, mapping and area are worked out unless they are given.
 
     With a `split_seed`, cases without a split are divided into calibration and test.
+    A new version that is stored `hidden` waits for `on_probation`.
     """
     name = _checked_name(name or name_from(filename))
     require_size(stream.seek(0, 2))
@@ -47,7 +49,8 @@ def store_file(
         summary = staged.read(file.cases(staged.problems))
         summary.mapping = {field: columns for field, columns in file.mapping.items() if columns}
         summary.unused_columns = file.unused_columns
-        return _store(staged, summary, name, _sha256(stream), is_example)
+        version = _store(staged, summary, name, _sha256(stream), is_example)
+    return version if hidden else _shown(version)
 
 
 def store_cases(
@@ -63,7 +66,21 @@ def store_cases(
     name = _checked_name(name)
     with closing(Staged(area, split_seed)) as staged:
         summary = staged.read((None, case) for case in cases)
-        return _store(staged, summary, name, sha256 or staged.hash.hexdigest(), is_example)
+        return _shown(_store(staged, summary, name, sha256 or staged.hash.hexdigest(), is_example))
+
+
+@contextmanager
+def on_probation(version: DatasetVersion) -> Iterator[DatasetVersion]:
+    """A hidden version is shown if the block succeeds, and removed if it fails. Others stay as they are."""
+    if version.is_complete:
+        yield version
+        return
+    try:
+        yield version
+        _publish(version)
+    except BaseException:
+        discard(version)
+        raise
 
 
 def name_from(filename: str) -> str:
@@ -90,11 +107,15 @@ def _store(staged: Staged, summary: Summary, name: str, sha256: str, is_example:
     try:
         for batch in staged.batches():
             insert_rows(StoredCase, ["dataset_id", *COLUMNS], [(version.pk, *row) for row in batch])
-        _publish(version)
     except BaseException:
         discard(version)
         raise
     return version
+
+
+def _shown(version: DatasetVersion) -> DatasetVersion:
+    with on_probation(version):
+        return version
 
 
 def _publish(version: DatasetVersion) -> None:

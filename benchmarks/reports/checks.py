@@ -8,8 +8,9 @@ from typing import Any
 from judgments.core.errors import InputError
 
 OPERATORS = {">=": operator.ge, "<=": operator.le, "==": operator.eq, ">": operator.gt, "<": operator.lt}
+SHARES = ("accuracy", "coverage", "enforced_error")
 _FORM = re.compile(
-    r"(?P<path>.+?)(?P<operator>[<>=]=|[<>])\s*(?P<bound>-?\d*\.?\d+(e-?\d+)?)\s*(?P<percent>%?)"
+    r"(?P<path>[^<>=]+?)(?P<operator>[<>=]=|[<>])\s*(?P<bound>-?\d*\.?\d+(e-?\d+)?)\s*(?P<percent>%?)"
 )
 
 
@@ -26,6 +27,11 @@ def check(report: dict[str, Any], requirement: str) -> Check:
         raise InputError(f"Cannot read the requirement “{requirement}”. Write it like jev.accuracy>=0.9.")
     value = _look_up(report["backends"], parts["path"].strip())
     bound = float(parts["bound"]) / (100 if parts["percent"] else 1)
+    if bound > 1 and parts["path"].strip().rpartition(".")[2] in SHARES:
+        remedy = f"Write {bound / 100:g} or {bound:g}%."
+        raise InputError(
+            f"“{requirement}” compares a share, which lies between 0 and 1, with {bound:g}. {remedy}"
+        )
     is_met = report["complete"] and value is not None and OPERATORS[parts["operator"]](value, bound)
     return Check(requirement, value, is_met)
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -33,6 +34,7 @@ CSV_COLUMNS = [
     *["run", "dataset_sha256", "stand_in"],
 ]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+NEGATIVE = re.compile(r"-\d+(\.\d+)?")
 
 
 def as_json(run: Run, selection: Selection) -> Iterator[bytes]:
@@ -141,7 +143,8 @@ def _cell(value: Any) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe."""
     if value is None or value != value:
         return ""
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else as_text(value)
+    is_formula = isinstance(value, str) and value.startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(value)
+    return f"'{value}" if is_formula else as_text(value)
 
 
 def _csv_lines(rows: list[list[str]]) -> bytes:

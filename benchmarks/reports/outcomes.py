@@ -67,8 +67,12 @@ def judge(
         banded, yes, no = rows & has_probability, labels.get_loc(kind.yes), labels.get_loc(kind.no)
         leaning[banded] = np.where(probability[banded] >= 0.5, yes, no)
         if thresholds.high is not None:
-            says_no = thresholds.says_no(probability[banded], at_low=kind.no_at_low)
-            decided[banded] = np.select([thresholds.says_yes(probability[banded]), says_no], [yes, no], NONE)
+            decided[banded] = _cut(probability[banded], kind, thresholds, yes, no)
+        if thresholds.high is not None and thresholds.minimum is None and kind.is_yes_no:
+            stated = rows & ~has_probability & ~np.isnan(score)
+            implied = np.where(answer[stated] == yes, score[stated], (1 - score[stated]).round(DECIMALS))
+            agrees = _cut(implied, kind, thresholds, yes, no) == answer[stated]
+            decided[stated] = np.where(agrees, answer[stated], NONE)
         if kind.allow is not None:
             allow[rows] = labels.get_loc(kind.allow)
             also_allow[rows] = labels.get_loc(kind.also_allow if kind.also_allow in labels else kind.allow)
@@ -103,6 +107,11 @@ def scored(items: pd.DataFrame) -> tuple[Floats, Bools, Integers]:
         (_codes(items, "leaning") == gold)[keep],
         items["group"].to_numpy()[keep],
     )
+
+
+def _cut(probability: Floats, kind: Kind, thresholds: Thresholds, yes: int, no: int) -> Integers:
+    says_no = thresholds.says_no(probability, at_low=kind.no_at_low)
+    return np.select([thresholds.says_yes(probability), says_no], [yes, no], NONE)
 
 
 def _outcomes(items: pd.DataFrame, gold: Integers, decided: Integers) -> Integers:

@@ -24,6 +24,7 @@ from benchmarks.reports.selection import Selection
 from benchmarks.reports.stability import stability
 from benchmarks.runs.models import Run, RunBackend, RunRecord
 from benchmarks.runs.summary import summary_of
+from judgments.core.backends.base import BackendSpec
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
 
@@ -38,6 +39,7 @@ NOTICEABLE_LAG_MS, NOTICEABLE_LAG_SHARE = 5, 0.1
 def report_of(run: Run, selection: Selection | None = None) -> Report:
     selection = selection or Selection()
     frames = frames_of(run)
+    selection.thresholds.require_use(has_band=run.definition.area.has_band)
     if run.is_complete:
         _check(frames, selection)
     figures = _figures(frames, selection)
@@ -97,6 +99,7 @@ def _backend_figures(
         "served_models": models,
         "model_changed": len(models) > 1,
         "scores": score_figures(items),
+        "ignores_thresholds": _ignores(items, results.spec, selection.thresholds_in(frames.run)),
         "stability": stability(frames.run, results, selection),
         "measures": measure_figures(results.measures),
         "kinds": {
@@ -110,6 +113,12 @@ def _backend_figures(
             for scenario, rows in item_rows.items()
         },
     }
+
+
+def _ignores(items: pd.DataFrame, spec: BackendSpec, given: Thresholds) -> bool:
+    """Whether thresholds were given, and a model answered without any score that they could apply to."""
+    has_answers_only = items["decided"].notna().any() and not items["score"].notna().any()
+    return bool(given != Thresholds() and has_answers_only and not (spec.is_baseline or spec.is_derived))
 
 
 def _commonest_failure(run: Run, results: Results) -> str | None:
@@ -129,12 +138,20 @@ def thresholds_in_force(run: Run, selection: Selection) -> dict[str, float | Non
     for kind in kinds:
         own = own.over(kind.thresholds)
     cuts = selection.thresholds_in(run).over(own)
-    has_band = own.high is not None or any(kind.is_yes_no for kind in kinds)
+    has_band = any(kind.has_band for kind in kinds)
+    has_minimum = not all(kind.is_yes_no for kind in kinds) or _has_stated_answers(frames_of(run))
     return {
         "low": cuts.low if has_band else None,
         "high": cuts.high if has_band else None,
-        "minimum": None if all(kind.is_yes_no for kind in kinds) else cuts.minimum,
+        "minimum": cuts.minimum if has_minimum else None,
     }
+
+
+@remembered(keep=1)
+def _has_stated_answers(frames: Frames) -> bool:
+    """Whether a recorded yes or no came with a score in place of P(yes)."""
+    recorded = (each.items for each in frames.by_backend.values() if each.spec.protocol == "recorded")
+    return any((items["score"].notna() & items["probability"].isna()).any() for items in recorded)
 
 
 def _standing(part: RunBackend | None, figures: Figures) -> Figures:

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
+from benchmarks.datasets.splitting import usual_spelling
 from benchmarks.runs.models import Run
 from judgments.core.errors import InputError, Problem
 from judgments.core.items import Kind
@@ -23,6 +24,9 @@ class Selection:
     thresholds: Thresholds = Thresholds()  # noqa: RUF009
     # In place of the definition's own.
     fallback: Fallback | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "split", usual_spelling(self.split))
 
     @classmethod
     def from_query(cls, query: Mapping[str, Any]) -> Self:

@@ -36,7 +36,7 @@ class Run(models.Model):
     # Unlike the number, this is never used again, not even in a restored copy.
     key = models.UUIDField(default=uuid.uuid4, unique=True)
     dataset = models.ForeignKey(DatasetVersion, on_delete=models.CASCADE)
-    definition = models.ForeignKey(DefinitionVersion, on_delete=models.CASCADE)
+    definition = models.ForeignKey(DefinitionVersion, on_delete=models.PROTECT)
     settings = models.JSONField()
     # The cases in its split.
     case_count = models.PositiveIntegerField()

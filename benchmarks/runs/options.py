@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 import msgspec
 
-from judgments.core.errors import InputError
+from judgments.core.errors import InputError, Problem
 from judgments.core.thresholds import Thresholds
 
 DEFAULT_CONCURRENCY = 16
@@ -39,7 +39,8 @@ class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
         try:
             options = msgspec.convert(msgspec.to_builtins(chosen), cls)
         except msgspec.ValidationError as error:
-            raise InputError(f"A run option is out of range: {error}.") from None
+            fault, _, option = str(error).replace("`", "").partition(" - at $.")
+            raise InputError(Problem(f"This run option is out of range: {fault}.", field=option)) from None
         if options.repeats > MAX_PASSES:
             raise InputError(f"A run can repeat its cases at most {MAX_PASSES} times.")
         return options

@@ -1,5 +1,6 @@
 """The `evalsite` command. Each command imports what it needs when it runs, so that starting stays quick."""
 
+import os
 from typing import Any
 
 import click
@@ -17,17 +18,29 @@ from evalsite.cli import (
     serve,
     verdicts,
 )
-from evalsite.cli.terminal import printable
+from evalsite.cli.terminal import print_json, printable
 from judgments.core.errors import InputError
 
 BAD_INPUT = 2
 
 
 class Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Bytes that are not text can name a file, but cannot be stored or looked up.
+        texts = [each if os.path.lexists(each) else click.format_filename(each) for each in args]
+        return super().parse_args(ctx, texts)
+
     def invoke(self, ctx: click.Context) -> Any:
+        wants_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)
+        except click.ClickException as error:
+            if wants_json:
+                print_json({"error": printable(error.format_message()), "problems": []})
+            raise
         except InputError as error:
+            if wants_json:
+                print_json({"error": printable(str(error)), "problems": error.problems})
             click.echo(printable(f"Error: {error}"), err=True)
             ctx.exit(BAD_INPUT)
 

@@ -1,3 +1,4 @@
+import shlex
 from typing import Any
 
 import click
@@ -51,7 +52,7 @@ def _lines(found: dict[str, Any]) -> list[str | None]:
         found["finding"],
         found["why_not"],
         "This is stand-in data, which proves nothing about real traffic." if found["stand_in"] else None,
-        f"Setting: {_as_options(found)}" if found["certified"] else None,
+        f"Setting: {shlex.join(found['report_options'])}" if found["certified"] else None,
         found["observed"] and f"On {splits['choosing'] or 'all cases'}: {_rates(found['observed']['rates'])}",
         found["held_out"] and f"Held out ({splits['held_out']}): {_rates(found['held_out']['rates'])}",
         found["missing"],
@@ -59,13 +60,6 @@ def _lines(found: dict[str, Any]) -> list[str | None]:
         and f"Best on these labels, with no guarantee: {best['threshold']}{_checked(best['cross_validated'])}",
         f"Tried on this dataset: {found['attempts']} certificates, {found['held_out_looks']} held-out looks.",
     ]
-
-
-def _as_options(found: dict[str, Any]) -> str:
-    if found["threshold"] is not None:
-        return f"--threshold {found['threshold']}"
-    minimum = "" if found["minimum"] is None else f" --minimum {found['minimum']}"
-    return "--band {} {}".format(*found["band"]) + minimum
 
 
 def _rates(rates: dict[str, Any]) -> str:

@@ -33,11 +33,18 @@ def upload(
 
     mapping = parse_mapping(pairs, FIELDS)
     with seekable(cases) as stream:
-        dataset = store_file(stream, cases.name, name=name, mapping=mapping, area=area, split_seed=split_seed)
+        dataset = store_file(
+            stream, name_of(cases), name=name, mapping=mapping, area=area, split_seed=split_seed
+        )
     if as_json:
         print_json(describe(dataset))
     else:
         click.echo(printable(describe_in_words(dataset)))
+
+
+def name_of(file: IO[bytes]) -> str:
+    name = getattr(file, "name", "<stdin>")
+    return "stdin" if name == "<stdin>" else click.format_filename(name)
 
 
 @contextmanager

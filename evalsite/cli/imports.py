@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from evalsite.cli.datasets import seekable
+from evalsite.cli.datasets import name_of, seekable
 from evalsite.cli.reports import output_option, print_report
 from evalsite.cli.terminal import json_option, open_store, printable
 
 
 @click.command("import-results")
-@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.argument("path", type=click.Path(exists=True, allow_dash=True, path_type=Path))
 @click.option("--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="The column that holds a field.")
 @click.option("--backend", default="", metavar="NAME", help="The backend of rows that name none.")
 @click.option("--name", default="", help="Of the dataset; the file's name by default.")
@@ -38,7 +38,7 @@ def import_results(
 ) -> None:
     """Store recorded answers as a run, and print its report.
 
-    PATH is a results table, or a folder with AgentScope's manifest.json and rows.jsonl.
+    PATH is a results table, - for a pipe, or a folder with AgentScope's manifest.json and rows.jsonl.
     """
     open_store()
     from benchmarks.imports import importing
@@ -49,8 +49,8 @@ def import_results(
     choices = Choices(mapping=parse_mapping(pairs, FIELDS), **chosen)
     with ExitStack() as opened:
         files = [
-            File(each.name, opened.enter_context(seekable(opened.enter_context(each.open("rb")))))
-            for each in importing.paths_of(path)
+            File(Path(name_of(file)).name, opened.enter_context(seekable(file)))
+            for file in (opened.enter_context(click.open_file(each, "rb")) for each in importing.paths_of(path))
         ]
         run, notes = importing.import_results(files, choices)
     for note in notes:

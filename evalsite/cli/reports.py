@@ -1,5 +1,6 @@
 """Reading a stored run from a terminal."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,8 @@ def _new_file(context: click.Context, parameter: click.Parameter, path: Path | N
         raise click.BadParameter(f"{path} already exists, and is never overwritten.")
     if not path.parent.is_dir():
         raise click.BadParameter(f"there is no folder {path.parent}.")
+    if not os.access(path.parent, os.W_OK):
+        raise click.BadParameter(f"the folder {path.parent} cannot be written to.")
     return path
 
 
@@ -104,6 +107,7 @@ def print_report(
 ) -> None:
     from benchmarks.reports.between_runs import compare_runs
     from benchmarks.reports.checks import check
+    from benchmarks.reports.findings import cautions
     from benchmarks.reports.report import report_of
     from benchmarks.reports.selection import Selection
 
@@ -117,6 +121,8 @@ def print_report(
         _write(run, selection, output)
     if as_json:
         print_json(document)
+        for caution in cautions(document):
+            click.echo(printable(f"Note: {caution}"), err=True)
     else:
         from evalsite.cli.report_tables import print_tables
 

@@ -1,10 +1,12 @@
 """Carrying out a run from a terminal, in this process."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
+from evalsite.cli.datasets import name_of, seekable
 from evalsite.cli.reports import output_option, print_report, threshold_options
 from evalsite.cli.terminal import json_option, open_store, print_json, printable
 from judgments.core.errors import InputError
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("cases", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("cases", type=click.File("rb"))
 @click.option("--definition", "source", required=True, metavar="FILE|AREA", help="The questions to ask.")
 @click.option(
     "--backend",
@@ -39,7 +41,7 @@ if TYPE_CHECKING:
 @output_option
 @json_option
 def compare(
-    cases: Path,
+    cases: IO[bytes],
     source: str,
     backends: tuple[str, ...],
     pairs: tuple[str, ...],
@@ -49,11 +51,11 @@ def compare(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Send labelled cases to each backend, and compare what they decide."""
+    """Send labelled cases to each backend, and compare what they decide. CASES may be - for a pipe."""
     open_store()
     from benchmarks.datasets.describing import describe_in_words
     from benchmarks.datasets.mapping import FIELDS
-    from benchmarks.datasets.storing import store_file
+    from benchmarks.datasets.storing import on_probation, store_file
     from benchmarks.runs.launch import launch, plan
     from benchmarks.runs.options import RunOptions
     from judgments.backends.resolve import resolve_spec
@@ -65,10 +67,12 @@ def compare(
     options = RunOptions.checked(**given, thresholds=Thresholds.parse(threshold, band))
     definition, specs = _read_definition(source), [resolve_spec(text) for text in backends]
     area = definition.area if definition.area in BUILT_IN else CUSTOM
-    with cases.open("rb") as file:
-        dataset = store_file(file, cases.name, mapping=parse_mapping(pairs, FIELDS), area=area)
+    with seekable(cases) as file:
+        dataset = store_file(file, name_of(cases), mapping=parse_mapping(pairs, FIELDS), area=area, hidden=True)
+    with on_probation(dataset):
+        planned = plan(dataset, DefinitionVersion.draft(definition), specs, options)
     click.echo(printable(describe_in_words(dataset)), err=True)
-    run = launch(plan(dataset, DefinitionVersion.store(definition), specs, options), in_process=True)
+    run = launch(replace(planned, definition=DefinitionVersion.store(definition)), in_process=True)
     _carry_out(run, as_json=as_json, output=output)
 
 
@@ -110,7 +114,7 @@ def _read_definition(source: str) -> "Definition":
 
     if source in BUILT_IN:
         return BUILT_IN[source].default_definition()
-    if not (path := Path(source)).is_file():
+    if not (path := Path(source)).exists() or path.is_dir():
         raise InputError(f"“{source}” is neither a definition file nor an area ({', '.join(BUILT_IN)}).")
     with path.open("rb") as file:
         text = read_text(file, path.name)

@@ -75,12 +75,12 @@ def judge(
     reach_verdict(stored, replayed, budget_ms)
     if not stored.is_done:
         raise click.ClickException(f"{stored} was cancelled.")
+    if output:
+        _write(output, stored.export().encode())
     if as_json:
         print_json(summarise(stored))
     else:
         click.echo(printable(str(stored.export())))
-    if output:
-        _write(output, stored.export().encode())
     if not stored.is_approved:
         raise click.exceptions.Exit(NOT_APPROVED)
 

@@ -38,6 +38,10 @@ class Kind(msgspec.Struct, frozen=True):
     # A second label that lets it through, as a requirement that does not apply does.
     also_allow: str | None = None
 
+    @property
+    def has_band(self) -> bool:
+        return self.is_yes_no or self.thresholds.high is not None
+
     def label(self, probability: float, thresholds: Thresholds | None = None) -> str | None:
         thresholds = thresholds or self.thresholds
         if thresholds.says_yes(probability):
@@ -50,6 +54,7 @@ class Item(msgspec.Struct, omit_defaults=True):
 
     An item with a `probability` is re-read through a band. One with only a `score` is enforced when
     that reaches the minimum, so it names the `answer` that it leans to even while it abstains.
+    A band alone can hold such a yes or no back, but never turns it round.
     One with neither stays as it is under every threshold.
     """
 
@@ -95,6 +100,9 @@ class Item(msgspec.Struct, omit_defaults=True):
                 return kind.label(self.probability, thresholds)
         elif self.score is not None and thresholds.minimum is not None:
             return self.answer if thresholds.is_sure(self.score) else None
+        elif self.score is not None and thresholds.high is not None and kind.is_yes_no:
+            probability = self.score if self.answer == kind.yes else round(1 - self.score, DECIMALS)
+            return self.answer if kind.label(probability, thresholds) == self.answer else None
         return self.answer if self.status == ItemStatus.ANSWERED else None
 
 

@@ -46,6 +46,12 @@ class Thresholds(msgspec.Struct, frozen=True, omit_defaults=True):
             raise InputError(f"A band is two probabilities, the lower first, not {band[0]} and {band[1]}.")
         return cls(*band, minimum)
 
+    def require_use(self, *, has_band: bool) -> None:
+        if self.high is not None and self.minimum is None and not has_band:
+            raise InputError(
+                "A band cuts the probability of yes, and no yes/no question is asked. Give a threshold."
+            )
+
     def in_words(self, *, no_at_low: bool = False) -> str:
         sentences, below = [], "at or below" if no_at_low else "below"
         if self.high is not None:

@@ -50,6 +50,11 @@ class DefinitionVersion(models.Model):
                 is_example=is_example,
             )
 
+    @classmethod
+    def draft(cls, definition: Definition) -> Self:
+        """For checking a definition against cases before it is stored."""
+        return cls(name=definition.name, content=msgspec.json.encode(definition).decode())
+
     @cached_property
     def definition(self) -> Definition:
         return msgspec.json.decode(self.content, type=Definition)

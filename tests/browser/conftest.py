@@ -15,6 +15,10 @@ def chromium():
     return os.environ.get("EVALSITE_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
 
 
+def _is_foreign(url, site):
+    return url.startswith("http") and not url.startswith(f"{site.url}/")
+
+
 @pytest.fixture(scope="package")
 def browser():
     path = chromium()
@@ -38,11 +42,12 @@ def admin_session(browser, site):
 
 @pytest.fixture
 def page(browser, site, admin_session):
-    """Signed in as the admin. A console error fails the test."""
+    """Signed in as the admin. A console error fails the test, and so does a request to another host."""
     size = {"width": 1280, "height": 900}
     with browser.new_context(base_url=site.url, storage_state=admin_session, viewport=size) as context:
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("request", lambda request: _is_foreign(request.url, site) and errors.append(request.url))
         yield page
         assert errors == []

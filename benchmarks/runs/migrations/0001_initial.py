@@ -97,7 +97,7 @@ class Migration(migrations.Migration):
                 (
                     "definition",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to="definitions.definitionversion"
+                        on_delete=django.db.models.deletion.PROTECT, to="definitions.definitionversion"
                     ),
                 ),
             ],

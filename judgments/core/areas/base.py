@@ -55,6 +55,11 @@ class Area(ABC):
         return False
 
     @classmethod
+    def is_blank(cls, input: Any) -> bool:
+        """Whether there is nothing to judge, as in a case that was imported with its label alone."""
+        return input is None
+
+    @classmethod
     def read_case(cls, row: Mapping[str, Any]) -> Case:
         """Split a row of the area's own file into input and gold. No gold may stay in the input."""
         raise InputError(f"The {cls.name} area has no file format of its own.")
@@ -67,6 +72,11 @@ class Area(ABC):
     def headline(self) -> list[Kind]:
         """The kinds that a report's top figures count."""
         return self.kinds[:1]
+
+    @property
+    def has_band(self) -> bool:
+        """Whether cuts on P(yes) move any of its items."""
+        return any(kind.has_band for kind in self.kinds)
 
     @abstractmethod
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:

@@ -93,8 +93,8 @@ class Custom(Area):
         if option := options.get(text) or options.get(text.strip().casefold()):
             return option
         is_yes_no = isinstance(self.definition.questions[name], YesNo)
-        if is_yes_no and (meaning := as_boolean(label)) is not None:
-            return YES if meaning else NO
+        if option := _as_one_of_two(label, self.definition.questions[name]):
+            return option
         if not must_match and not is_yes_no:
             # Today's workflow may give an answer that is no option; it is simply wrong.
             return text
@@ -103,10 +103,19 @@ class Custom(Area):
         raise InputError(Problem(cause, remedy, field=field))
 
 
+def _as_one_of_two(label: Any, question: Question) -> str | None:
+    """Where the two answers mean yes and no, any spelling of yes or no names one."""
+    options = (YES, NO) if isinstance(question, YesNo) else question.options
+    by_meaning = {as_boolean(option): option for option in options}
+    return by_meaning.get(as_boolean(label)) if len(options) == 2 and None not in by_meaning else None
+
+
 def _options_by_spelling(question: Question) -> dict[str, str]:
     """Each option under its own name, and under a loose spelling that no other option shares."""
     if isinstance(question, Choice):
         spellings = [(option.strip().casefold(), option) for option in question.options]
+        # A spreadsheet writes the label 2 as 2.0.
+        spellings += [(f"{option}.0", option) for option in question.options if option.isdecimal()]
     elif isinstance(question, Score):
         spellings = [(f"{level}.0", level) for level in question.options]
         spellings += [(as_text(text).strip().casefold(), str(i)) for i, text in enumerate(question.criteria)]

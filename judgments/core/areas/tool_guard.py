@@ -86,6 +86,10 @@ class ToolGuard(Area):
         return isinstance(input, dict) and "messages" in input and "calls" in input
 
     @classmethod
+    def is_blank(cls, input: Any) -> bool:
+        return not input["messages"] and all(call.get("arguments") is None for call in input["calls"])
+
+    @classmethod
     def read_case(cls, row: Mapping[str, Any]) -> Case:
         read = shaped(row, Row, "input")
         return Case(

@@ -139,7 +139,8 @@ class HttpBackend(Backend):
     def _connection_failure(self, error: Exception) -> Failure:
         # httpx gives a dropped connection the same type as a refused one; only the cause tells them apart.
         if isinstance(error.__cause__, aiohttp.ClientConnectorError):
-            detail = f"The server cannot be reached; check its address and that it is running. {error}"
+            why = error.__cause__.os_error.strerror or error.__cause__.os_error
+            detail = f"The server cannot be reached; check its address and that it is running. {why}"
             return Failure(
                 "CONNECTION", detail, retryable=self._has_replied, stops_backend=not self._has_replied
             )

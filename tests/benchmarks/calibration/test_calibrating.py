@@ -113,7 +113,7 @@ def test_it_refuses_what_no_certificate_could_stand_on():
         calibrated(recorded_run(leaky, ROUTING, {"a": [("a", 0.9)] * 200}))
     with pytest.raises(InputError, match="no labelled item"):
         calibrated(launch_cases(numbered_cases("a"), ROUTING, "a=offline"))
-    with pytest.raises(InputError, match="belong to a yes/no guard"):
+    with pytest.raises(InputError, match="need a yes/no guard"):
         calibrated(split_run(), Targets(None, 0.05))
     for targets in [(None,), (0.05, 0.05), (5,), (0,)]:
         with pytest.raises(InputError):
