@@ -75,7 +75,7 @@ def verdict_on(pair: Pair) -> str:
     if pair["reason"] == "no_data":
         return "No shared cases"
     if pair["reason"] == "too_few_differing_groups":
-        return f"No difference shown: it takes {MIN_DIFFERING_GROUPS} groups with a lead, not {pair['differing_groups']}"
+        return f"No difference shown: under {MIN_DIFFERING_GROUPS} groups lean either way"
     return "No difference shown"
 
 
