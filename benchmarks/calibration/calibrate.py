@@ -80,6 +80,7 @@ def _report_options(subject: Subject, cuts: Thresholds) -> list[str]:
 
 def _finding(subject: Subject, targets: Targets, found: Certification) -> str:
     if found.thresholds is None:
-        return f"Not certified for {targets}: {found.outlook}."
+        outlook = f"it takes {found.outlook}" if found.more_labels else found.outlook
+        return f"Not certified for {targets}: {outlook}."
     coverage = percent(effects(subject, found.thresholds)["coverage"])
     return f"Certified for {targets}: {subject.backend} can decide about {coverage} of cases by itself."

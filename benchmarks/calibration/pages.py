@@ -21,6 +21,9 @@ def threshold(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     backend, selection = chosen_in(run, request.GET)
     context = {"run": run, "frames": frames_of(run), "backend": backend, "selection": selection}
+    # Another question may be no guard, and then has only an error to limit.
+    kept = ("error",) if len(run.definition.area.kinds) > 1 else ("error", "approvals", "blocks")
+    context["typed_targets"] = {name: request.GET[name] for name in kept if request.GET.get(name)}
     try:
         subject, targets, thresholds = setting_in(run, request.GET)
         context |= setting_layout(subject, targets, thresholds) | {"calibration": calibrate(subject, targets)}

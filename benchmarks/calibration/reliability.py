@@ -65,7 +65,10 @@ def _chart(diagram: Reliability, subject: Subject, of_yes: bool) -> Figure:
             "Stated P(yes)" if of_yes else "Stated probability of the answer", anchor="y2", **SHARE_AXIS
         ),
         yaxis=axis(
-            "Gold was yes" if of_yes else "It was right", tickformat=".0%", range=[-0.02, 1.02], domain=[0.2, 1]
+            "The label was yes" if of_yes else "It was right",
+            tickformat=".0%",
+            range=[-0.02, 1.02],
+            domain=[0.2, 1],
         ),
         yaxis2=axis("Answers", domain=[0, 0.14], nticks=2),
     )

@@ -105,7 +105,8 @@ def _labels(dataset: DatasetVersion) -> Iterator[Check]:
             text = f"Always answering “{commonest}” matches {percent(share, 0)} of the labels{of_question}."
             yield Check("warn", text)
     if rare := sum(count < _RARE_LABEL for count in summary.labels.values()):
-        yield Check("warn", f"Fewer than {_RARE_LABEL} examples stand behind {_count(rare, 'label')}.")
+        text = f"For {_count(rare, 'label')} there are fewer than {_RARE_LABEL} cases, too few to judge by."
+        yield Check("warn", text)
 
 
 def _spellings(summary: Summary) -> Iterator[Check]:

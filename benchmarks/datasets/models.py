@@ -65,6 +65,22 @@ class DatasetVersion(models.Model):
         """Whether a group or an input lies in two splits, so that one split cannot test another."""
         return self.summary.has_leaks
 
+    @cached_property
+    def first_case(self) -> Case:
+        return self.cases_between(0, 1).get(0, Case(None))
+
+    @property
+    def has_inputs(self) -> bool:
+        """Imported results may bring labels alone, with no input or an empty conversation."""
+        first = self.first_case.input
+        return first is not None and not (isinstance(first, dict) and first.get("messages") == [])
+
+    @property
+    def has_baseline(self) -> bool:
+        """Whether today's decisions are known: from the file, or as a built-in area's own rule."""
+        is_recorded = bool(self.summary.mapping.get("baseline")) or self.first_case.baseline is not None
+        return is_recorded or self.area != CUSTOM
+
     def stored_cases(self, split: str = "") -> models.QuerySet["StoredCase"]:
         cases = StoredCase.objects.filter(dataset=self).order_by("position")
         return cases.filter(split=split) if split else cases

@@ -17,6 +17,7 @@ from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.core import limits
 from judgments.core.errors import InputError
+from judgments.definitions.models import DefinitionVersion
 
 _PAGE_SIZE = 25
 _SHOWN_VERSIONS = 20
@@ -44,6 +45,7 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "dataset": version,
         "area": default_area(version.area),
+        "has_definitions": DefinitionVersion.objects.exists(),
         "conclusion": conclusion(version),
         "checks": checks(version),
         "versions": list(versions[:_SHOWN_VERSIONS]),

@@ -23,6 +23,7 @@ from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.core import limits
 from judgments.core.errors import InputError, Problem
+from judgments.core.files import loose_name
 
 _SHOWN_COLUMNS = 200
 _ROLES = {
@@ -34,7 +35,7 @@ _ROLES = {
     "group": "Group",
     "baseline": "Today’s decision",
     "reason": "Reason for the label",
-    "task": "Gold for the task",
+    "task": "Label for the task",
 }
 
 
@@ -94,7 +95,7 @@ def _preview_page(
 ) -> HttpResponse:
     form = request.POST or request.GET
     file = CaseFile(stream, filename)
-    if mapping := _chosen_mapping(form, file):
+    if mapping := _chosen_mapping(form, file) or _likely_label(file):
         file = CaseFile(stream, filename, mapping, file.area)
     shown = preview_of(file)
     roles = {column: field for field, columns in file.mapping.items() for column in columns}
@@ -106,12 +107,21 @@ def _preview_page(
         "roles": _ROLES,
         "columns": [(column, sample, roles.get(column)) for column, sample in columns],
         "preview": shown,
+        "lacks_labels": not file.mapping.get("expected") and not default_area(file.area),
         "problems": [problem for problem in refusal if problem not in shown.doubts] or shown.problems,
         "offers_split": not file.mapping.get("split") and not shown.has_splits,
         "draws_split": "draw_split" in form or "split_offered" not in form,
         "max_bytes": limits.MAX_FILE_BYTES,
     }
     return render(request, "datasets/preview.html", context)
+
+
+def _likely_label(file: CaseFile) -> ColumnMapping:
+    """The one column that is left beside the input and ids. The page shows this guess before it counts."""
+    if [doubt.field for doubt in file.doubts()] != ["expected"]:
+        return {}
+    left = [column for column in file.unused_columns if not loose_name(column).endswith("_id")]
+    return {"expected": left} if len(left) == 1 else {}
 
 
 def _chosen_mapping(form: QueryDict, suggested: CaseFile) -> ColumnMapping:

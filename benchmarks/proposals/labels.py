@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from benchmarks.datasets.mapping import candidates
 from benchmarks.datasets.models import DatasetVersion
 from judgments.core.areas import BUILT_IN, area_of
 from judgments.core.cases import Case, as_boolean
@@ -25,7 +26,7 @@ def propose_definition(dataset: DatasetVersion) -> Definition:
         cause = f"The labels answer {len(labels):,} questions, and a definition holds {MAX_QUESTIONS}."
         raise InputError(Problem(cause, "Write those that you need."))
     questions = {
-        name: _question(dataset.name if name == QUESTION else name, counts, is_alone=len(labels) == 1)
+        name: _question(_subject(dataset) if name == QUESTION else name, counts, is_alone=len(labels) == 1)
         for name, counts in labels.items()
     }
     return Definition(dataset.name, questions)
@@ -54,6 +55,14 @@ def _labels(dataset: DatasetVersion) -> dict[str, Counter[str]]:
     if plain := labels.pop("", None):
         labels.setdefault(next(iter(labels), QUESTION), Counter()).update(plain)
     return labels
+
+
+def _subject(dataset: DatasetVersion) -> str:
+    """A column called “is_urgent” says what is asked; one called “label” leaves only the dataset's name."""
+    columns = dataset.summary.mapping.get("expected", [])
+    if len(columns) != 1 or candidates("expected", columns):
+        return dataset.name
+    return re.sub(r"(?i)^is[\s_-]+", "", columns[0])
 
 
 def _question(subject: str, labels: Counter[str], *, is_alone: bool) -> Question:

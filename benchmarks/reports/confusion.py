@@ -85,7 +85,7 @@ def _matrix(
         "text": [[counts.get((gold, answer), "") for answer in columns] for gold in rows],
         "customdata": [[cell(gold, answer) for answer in columns] for gold in rows],
         "texttemplate": "%{text}" if is_small else "",
-        "hovertemplate": "Gold %{customdata.gold}<br>Answer %{customdata.answer}<br>%{text}<extra></extra>",
+        "hovertemplate": "Label %{customdata.gold}<br>Answer %{customdata.answer}<br>%{text}<extra></extra>",
         "colorscale": [[0, "var(--series-1)"], [0.5, "var(--surface)"], [1, "var(--series-0)"]],
         **{"zmin": -1, "zmax": 1, "showscale": False, "hoverongaps": False, "xgap": 1, "ygap": 1},
     }
@@ -93,7 +93,7 @@ def _matrix(
         [heatmap],
         height=max(260, 190 + len(rows) * (24 if is_small else 13)),
         xaxis=_label_axis("Answer", list(columns.values()), is_small),
-        yaxis=_label_axis("Gold", list(rows.values()), is_small) | {"autorange": "reversed"},
+        yaxis=_label_axis("Label", list(rows.values()), is_small) | {"autorange": "reversed"},
     )
 
 

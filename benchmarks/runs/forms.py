@@ -16,8 +16,9 @@ DEFINITIONS_OFFERED = 200
 BUILT_IN_BACKENDS = {
     "baseline": "today's workflow; calls nothing",
     "offline": "synthetic answers that only check the wiring",
-    "local": "a small model on this machine's CPU; needs no key",
+    "local": "a small English model on this machine's CPU; needs no key; sorts by topic, but cannot reason",
 }
+NO_BASELINE = "the file holds no decisions of today's, so it lets every action through and answers no choice"
 
 
 class LaunchForm(forms.Form):
@@ -58,15 +59,16 @@ class LaunchForm(forms.Form):
         self.dataset = dataset
         choices = {
             "definition": _definition_choices(dataset),
-            "backends": [(spec.name, _described(spec)) for spec in offered_specs()],
+            "backends": [(spec.name, _described(spec, dataset)) for spec in offered_specs()],
             "split": [("", f"All {dataset.case_count:,} cases")]
             + [(name, f"{name} ({count:,})") for name, count in dataset.splits.items()],
         }
         for name, offered in choices.items():
             self.fields[name].choices = offered  # type: ignore[attr-defined]
+        ticked = {"baseline": dataset.has_baseline, "local": dataset.area == CUSTOM}
         self.initial = {
             "definition": definition or _last_definition(dataset) or dataset.area,
-            "backends": ["baseline", "local"] if dataset.area == CUSTOM else ["baseline"],
+            "backends": [name for name, is_ticked in ticked.items() if is_ticked],
         }
 
     def chosen(self) -> tuple[DatasetVersion, DefinitionVersion, list[BackendSpec], RunOptions]:
@@ -90,8 +92,11 @@ def _definition_choices(dataset: DatasetVersion) -> list[tuple[str, str]]:
 
 def _last_definition(dataset: DatasetVersion) -> str:
     last_run = Run.objects.filter(dataset__name=dataset.name).first()
-    return str(last_run.definition_id) if last_run else ""
+    namesake = DefinitionVersion.objects.filter(name=dataset.name).order_by("-pk").first()
+    return str(last_run.definition_id if last_run else namesake.pk if namesake else "")
 
 
-def _described(spec: BackendSpec) -> str:
+def _described(spec: BackendSpec, dataset: DatasetVersion) -> str:
+    if spec.is_baseline and not dataset.has_baseline:
+        return f"{spec.name}: {NO_BASELINE}"
     return f"{spec.name}: {BUILT_IN_BACKENDS.get(spec.protocol) or spec.model}"

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -18,7 +19,10 @@ from benchmarks.runs.models import Run
 from benchmarks.runs.summary import listed_runs
 from evalsite.accounts.access import actor, requires
 from evalsite.accounts.models import Role
+from judgments.core.areas import BUILT_IN
+from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError
+from judgments.definitions.models import DefinitionVersion
 
 RUNS_A_PAGE = 50
 DATASETS_OFFERED = 200
@@ -35,15 +39,32 @@ def new_run(request: HttpRequest) -> HttpResponse:
     datasets = DatasetVersion.objects.order_by("-pk")
     context: dict[str, Any] = {"datasets": datasets.defer("summary_json")[:DATASETS_OFFERED]}
     chosen = request.GET.get("dataset", "")
-    if not (dataset := get_object_or_404(datasets, pk=chosen) if chosen.isdecimal() else datasets.first()):
+    definition = request.GET.get("definition", "")
+    if not (
+        dataset := get_object_or_404(datasets, pk=chosen) if chosen.isdecimal() else _dataset_for(definition)
+    ):
         return render(request, "runs/new.html", context)
-    form = LaunchForm(dataset, request.POST or None, request.GET.get("definition", ""))
+    form = LaunchForm(dataset, request.POST or None, definition)
     if form.is_valid():
         try:
             return redirect(launch(plan(*form.chosen()), created_by=actor(request)))
         except InputError as error:
             context["problems"] = error.problems
     return render(request, "runs/new.html", context | {"dataset": dataset, "form": form})
+
+
+def _dataset_for(definition: str) -> DatasetVersion | None:
+    """The newest dataset that is known to fit the definition, if one is asked for."""
+    datasets = DatasetVersion.objects.order_by("-pk")
+    if definition in BUILT_IN:
+        return datasets.filter(area=definition).first()
+    if not definition.isdecimal():
+        return datasets.first()
+    version = get_object_or_404(DefinitionVersion, pk=definition)
+    if (area := version.definition.area) in BUILT_IN:
+        return datasets.filter(area=area).first()
+    used = Run.objects.filter(definition__name=version.name).values("dataset")
+    return datasets.filter(Q(pk__in=used) | Q(name=version.name), area=CUSTOM).first()
 
 
 @require_POST

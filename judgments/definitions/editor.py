@@ -1,18 +1,18 @@
 """The page on which a definition is written, in a form or as text."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 
 from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.core.definition_files import as_yaml, parse_definition
 from judgments.core.definitions import Definition
-from judgments.core.errors import InputError
+from judgments.core.errors import InputError, Problem
 from judgments.definitions import forms
 from judgments.definitions.models import DefinitionVersion
 
@@ -41,37 +41,48 @@ class Editor:
     next_page: Callable[[DefinitionVersion], str] = DefinitionVersion.get_absolute_url
 
     def respond(self, request: HttpRequest) -> HttpResponse:
+        is_text = "text" in request.POST if request.POST else request.GET.get("as") == "text"
+        if "switch" in request.POST and forms.is_blank(request.POST):
+            return self._page(request, QueryDict(), is_text=not is_text)
+        return self._page(request, request.POST, is_text=is_text)
+
+    def _page(self, request: HttpRequest, sent: QueryDict, *, is_text: bool) -> HttpResponse:
         has_form = self.start is None or forms.fits_the_form(self.start)
-        is_text = not has_form or request.GET.get("as") == "text"
+        is_text = is_text or not has_form
         context: dict[str, Any] = {"editor": self, "has_form": has_form, "is_text": is_text}
         try:
-            if definition := (self._from_text if is_text else self._from_form)(request, context):
+            definition = (self._from_text if is_text else self._from_form)(sent, context)
+            if definition and "switch" in sent:
+                if is_text and not forms.fits_the_form(definition):
+                    raise InputError(Problem("The form cannot hold all of this.", "Go on editing it as text."))
+                return replace(self, start=definition)._page(request, QueryDict(), is_text=not is_text)
+            if definition:
                 return self._save(request, definition)
         except InputError as error:
             context["problems"] = error.problems
         return render(request, "definitions/editor.html", context)
 
-    def _from_text(self, request: HttpRequest, context: dict[str, Any]) -> Definition | None:
+    def _from_text(self, sent: QueryDict, context: dict[str, Any]) -> Definition | None:
         initial = {"text": as_yaml(self.start) if self.start else "", "name": self.default_name}
-        form = context["form"] = forms.TextForm(request.POST or None, initial=initial)
+        form = context["form"] = forms.TextForm(sent or None, initial=initial)
         form.fields["text"].widget.attrs["placeholder"] = EXAMPLE
         if not form.is_valid():
             return None
         return parse_definition(form.cleaned_data["text"], form.cleaned_data["name"])
 
-    def _from_form(self, request: HttpRequest, context: dict[str, Any]) -> Definition | None:
+    def _from_form(self, sent: QueryDict, context: dict[str, Any]) -> Definition | None:
         general, questions = forms.as_values(self.start or Definition(self.default_name))
-        if request.POST:
-            form, question_forms = forms.DefinitionForm(request.POST), forms.QuestionForms(request.POST)
+        if sent:
+            form, question_forms = forms.DefinitionForm(sent), forms.QuestionForms(sent)
             context |= {"form": form, "question_forms": question_forms}
-            if "add" not in request.POST and "remove" not in request.POST:
+            if "add" not in sent and "remove" not in sent:
                 if not (form.is_valid() and question_forms.is_valid()):
                     return None
                 return forms.from_values(form.cleaned_data, [each.cleaned_data for each in question_forms])
-            general = request.POST.dict()
-            kept = [each for each in question_forms if each.prefix != request.POST.get("remove")]
+            general = sent.dict()
+            kept = [each for each in question_forms if each.prefix != sent.get("remove")]
             questions = [{field.name: field.data for field in each} for each in kept]
-        if "add" in request.POST or not questions:
+        if "add" in sent or not questions:
             questions.append({"name": "" if questions else "answer"})
         context["form"] = forms.DefinitionForm(initial=general)
         context["question_forms"] = forms.QuestionForms(initial=questions)
@@ -84,7 +95,7 @@ class Editor:
         count = known.count()
         version = DefinitionVersion.store(definition)
         if known.count() > count:
-            messages.success(request, f"Saved {version}.")
+            messages.success(request, f"Saved the definition {version}.")
         else:
             messages.info(request, f"{version} already says the same, so no version was added.")
         return redirect(self.next_page(version))

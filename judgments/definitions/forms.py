@@ -1,5 +1,6 @@
 """A definition as form fields, and back. What the fields cannot hold is edited as text."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -71,6 +72,12 @@ class TextForm(forms.Form):
         help_text="A whole System One request will do: its model and state are left out.",
     )
     name = forms.CharField(label="Name, if the text gives none", required=False)
+
+
+def is_blank(sent: Mapping[str, Any]) -> bool:
+    """Whether nothing but names has been written, in the form or as text."""
+    written = ("text", "instructions", "options", "levels", "yes", "no")
+    return not any(sent[key].strip() for key in sent if key.rpartition("-")[2] in written)
 
 
 def as_values(definition: Definition) -> tuple[Values, list[Values]]:

@@ -57,7 +57,11 @@ class JudgeForm(forms.Form):
         strip=False,
         widget=forms.Textarea({"rows": 10, "placeholder": "A diff, code, a test log…", "spellcheck": "false"}),
     )
-    backends = forms.MultipleChoiceField(label="Judge", widget=forms.CheckboxSelectMultiple)
+    backends = forms.MultipleChoiceField(
+        label="Judge",
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Tick the backend that should judge."},
+    )
     rule = forms.ChoiceField(
         label="With several judges",
         choices=RULE_TITLES.items(),

@@ -25,11 +25,15 @@ def test_a_definition_is_written_tried_and_edited(page):
     expect(page.locator("#trial tbody tr")).to_have_count(2)
 
     page.get_by_role("link", name="Edit").click()
-    page.get_by_role("link", name="YAML or JSON").click()
+    page.get_by_label("What is asked").first.fill("Whose job is this?")
+    page.get_by_role("button", name="YAML or JSON").click()
     text = page.get_by_label("YAML or JSON")
+    expect(text).to_have_value(re.compile("Whose job is this"))
     text.fill(text.input_value().replace("Late or lost parcels", "Parcels and couriers"))
+    page.get_by_role("button", name="Form", exact=True).click()
+    expect(page.get_by_label("Options").first).to_have_value(re.compile("Parcels and couriers"))
     page.get_by_role("button", name="Save").first.click()
-    expect(page.get_by_role("heading", level=1)).to_contain_text("Version 2")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("v2")
     expect(page.locator(".diff [data-mark='+']").last).to_contain_text("shipping: Parcels and couriers")
 
 

@@ -28,7 +28,7 @@ def test_pasted_requirements_lead_to_a_verdict(page, site, stand_in):
     page.get_by_label("Requirements in Markdown").fill(DOCUMENT.format(reason="**Reason:** manners."))
     page.get_by_role("button", name="Read the requirements").click()
     page.get_by_role("checkbox", name="RULE-2").uncheck()
-    page.get_by_role("button", name="Save the roster").click()
+    page.get_by_role("button", name="Save the requirements").click()
 
     page.get_by_label("Evidence").fill("if order.shipped: return Refused()")
     page.get_by_label("merge-judge", exact=True).check()
