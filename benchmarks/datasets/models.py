@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from benchmarks.datasets.summary import Summary
+from judgments.core.areas.tool_guard import UNKNOWN_TOOL, ToolGuard
 from judgments.core.cases import Case, as_text
 from judgments.core.definitions import CUSTOM
 
@@ -71,9 +72,11 @@ class DatasetVersion(models.Model):
 
     @property
     def has_inputs(self) -> bool:
-        """Imported results may bring labels alone, with no input or an empty conversation."""
+        """Imported results may bring labels alone, with no input or only a stub of one."""
         first = self.first_case.input
-        return first is not None and not (isinstance(first, dict) and first.get("messages") == [])
+        if self.area == ToolGuard.name:
+            return all(call["name"] != UNKNOWN_TOOL for call in first["calls"])
+        return first is not None
 
     @property
     def has_baseline(self) -> bool:

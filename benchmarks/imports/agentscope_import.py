@@ -10,7 +10,7 @@ from benchmarks.imports.agentscope import Judgment, Manifest, Recording, Row
 from benchmarks.imports.choices import Choices, Imported
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.recorded import store_recorded_run
-from judgments.core.areas.tool_guard import REQUEST, ToolGuard
+from judgments.core.areas.tool_guard import REQUEST, UNKNOWN_TOOL, ToolGuard
 from judgments.core.backends.base import BASELINE, BackendSpec
 from judgments.core.cases import Case, as_boolean
 from judgments.core.decisions import Decision, Failure, Mode, Reply, Status, Usage
@@ -20,9 +20,6 @@ from judgments.core.questions import Answer
 from judgments.core.thresholds import Thresholds
 from judgments.core.workflows import CallReceipt, Workflow
 from judgments.definitions.models import DefinitionVersion
-
-# The rows name neither a call's tool nor anything that was said.
-UNKNOWN_TOOL = "not recorded"
 
 # By id: the position in the dataset, and the case.
 Placed = dict[str, tuple[int, Case]]
@@ -65,7 +62,7 @@ def stored_dataset(manifest: Manifest) -> DatasetVersion | None:
     for dataset in DatasetVersion.objects.filter(sha256=manifest.data_sha256, area=ToolGuard.name).order_by(
         "-pk"
     ):
-        if all(call["name"] != UNKNOWN_TOOL for call in dataset.cases_between(0, 1)[0].input["calls"]):
+        if dataset.has_inputs:
             return dataset
     return None
 

@@ -18,6 +18,8 @@ from judgments.core.thresholds import Thresholds
 
 ALLOW, DENY = "allow", "deny"
 REQUEST = "guard"
+# The name of a call that is known only from imported results, which keep neither tools nor words.
+UNKNOWN_TOOL = "not recorded"
 
 
 class Call(msgspec.Struct):
