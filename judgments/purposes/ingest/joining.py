@@ -35,12 +35,15 @@ def join_receipts(
     receipts = Receipt.objects.filter(purpose=purpose)
     if not (keys or runs) or not receipts.exists():
         return
-    records = Record.objects.defer("input")
+    records = Record.objects.only(
+        "cohort", "key", "run_id", "at", "scenario", "reason", "verdict", "recommendation"
+    )
     by_decision = _executions(purpose, "decision_key", keys)
     touched = {record.pk: record for record in records.filter(purpose=purpose, key__in=by_decision)}
 
     runs = runs | {record.run_id for record in touched.values() if record.run_id}
-    by_run = _executions(purpose, "run_id", runs)
+    # Most applications name the decision in every receipt, and are spared the search by run.
+    by_run = _executions(purpose, "run_id", runs) if receipts.filter(run_id__gt="").exists() else {}
     in_runs = list(records.filter(run_id__in=by_run, cohort__in=cohorts))
     run_sizes = Counter(record.run_id for record in in_runs)
     touched |= {record.pk: record for record in in_runs}

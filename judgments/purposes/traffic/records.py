@@ -49,16 +49,17 @@ def listed(selection: Selection, filters: Mapping[str, Any], page: int) -> tuple
     # Adding 0 keeps the database on the index that is in order of time, instead of sorting whole cohorts.
     records = Record.objects.alias(of=F("cohort") + 0).filter(of__in=[each.pk for each in selection.cohorts])
     if (kind := filters.get("show")) in Finding.Kind.values:
-        found = Finding.objects.filter(purpose=purpose, kind=kind)
-        records = records.filter(pk__in=found.values("record"))
+        records = records.filter(findings__purpose=purpose, findings__kind=kind).order_by(
+            "-findings__record_id"
+        )
     else:
-        records = records.filter(_CONDITIONS.get(kind or "", Q()), purpose=purpose)
+        records = records.filter(_CONDITIONS.get(kind or "", Q()), purpose=purpose).order_by("-at", "-pk")
     for name, field in {"scenario": "scenario", "reason": "reason", "id": "key"}.items():
         if value := filters.get(name):
             records = records.filter(**{field: value.replace("\0", "")})
     records = records.exclude(pk__in=open_draws(purpose).values("record")).select_related("cohort")
     start = (min(max(page, 1), 10**9) - 1) * PAGE_SIZE
-    rows: list[Record] = list(records.defer("input").order_by("-at", "-pk")[start : start + PAGE_SIZE + 1])
+    rows: list[Record] = list(records.defer("input")[start : start + PAGE_SIZE + 1])
     return rows[:PAGE_SIZE], len(rows) > PAGE_SIZE
 
 
