@@ -7,7 +7,7 @@ from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.splitting import CALIBRATION
 from benchmarks.datasets.summary import MAX_COUNTED, Finding, Summary
 from judgments.core.figures_as_text import percent
-from judgments.core.files import loose_name
+from judgments.core.files.columns import spelt_alike
 from judgments.core.statistics.floors import clean_labels_needed
 
 _USUAL_LIMITS = (0.01, 0.02, 0.05, 0.1)
@@ -115,11 +115,8 @@ def _spellings(summary: Summary) -> Iterator[Check]:
         ("scenarios", summary.scenarios),
         ("splits", summary.splits),
     ]:
-        seen: dict[str, str] = {}
-        for name in names:
-            if (first := seen.setdefault(loose_name(name).rstrip("."), name)) != name:
-                yield Check("warn", f"The {noun} “{first}” and “{name}” differ only in spelling.")
-                break
+        if alike := spelt_alike(names):
+            yield Check("warn", f"The {noun} “{alike[0]}” and “{alike[1]}” differ only in spelling.")
 
 
 def _count(number: int, noun: str) -> str:

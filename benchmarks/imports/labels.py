@@ -7,9 +7,10 @@ from benchmarks.datasets.mapping import listed
 from benchmarks.imports.choices import Choices
 from benchmarks.imports.rows import Result
 from judgments.core.areas.open_labels import QUESTION, OpenLabels
-from judgments.core.cases import NO, YES, as_boolean
+from judgments.core.cases import NO, YES, as_boolean, folded
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem
+from judgments.core.files.columns import spelt_alike
 from judgments.core.questions import MAX_OPTIONS, Answer, Choice, YesNo
 
 Spans = dict[tuple[str, str], tuple[float, float]]
@@ -17,7 +18,7 @@ Spans = dict[tuple[str, str], tuple[float, float]]
 
 def same_label(one: str, other: str) -> bool:
     meaning = as_boolean(one)
-    return one.casefold() == other.casefold() or (meaning is not None and meaning == as_boolean(other))
+    return folded(one) == folded(other) or (meaning is not None and meaning == as_boolean(other))
 
 
 @dataclass
@@ -67,6 +68,8 @@ class Reading:
         gold, answers = ({self.names[label] for label in side} for side in (labels.gold, labels.answers))
         if gold and answers and gold.isdisjoint(answers):
             self.notes.append("No answer is spelt like any right label. Check that both use the same names.")
+        if alike := spelt_alike(sorted(gold | answers)):
+            self.notes.append(f"The labels {listed(alike)} differ only in spelling, and count as different.")
 
     def definition(self, name: str) -> Definition:
         if self.is_yes_no:
@@ -100,7 +103,7 @@ class Reading:
         labels = self._labels
         spellings = {*labels.gold, *labels.answers, *labels.options}
         if yes := self._choices.yes_label.strip():
-            others = {label.casefold() for label in labels.gold if not same_label(label, yes)}
+            others = {folded(label) for label in labels.gold if not same_label(label, yes)}
             no = min(others, default=None)
             if any(no and not same_label(label, no) for label in others):
                 cause = f"“{yes}” must be one of two labels, and they are {listed(sorted(labels.gold), 5)}."
@@ -167,7 +170,7 @@ def _are_yes_no(labels: Labels) -> bool:
 def _option_names(labels: Labels) -> dict[str, str]:
     """Spellings that differ only in case are one option, unless a distribution tells them apart."""
     names = {option: option for option in labels.options}
-    loose = {option.casefold(): option for option in reversed(labels.options)}
+    loose = {folded(option): option for option in reversed(labels.options)}
     for label in [*sorted(labels.gold), *sorted(labels.answers)]:
-        names.setdefault(label, loose.setdefault(label.casefold(), label))
+        names.setdefault(label, loose.setdefault(folded(label), label))
     return names

@@ -94,8 +94,8 @@ def cautions(report: Report) -> list[str]:
             )
         if each["synthetic"]:
             found.append(f"{name} gives synthetic answers, which only check the wiring.")
-        if each["ignores_thresholds"]:
-            found.append(f"{name}'s answers have no score, so the threshold holds none of them back.")
+        if count := each["beyond_thresholds"]:
+            found.append(f"Answers of {name} without a score, which no threshold holds back: {count:,}.")
         if each["derived"]:
             found.append(_how_derived(name, each["derived"]))
         if (failure := each["commonest_failure"]) and each["errors"] >= NOTICEABLE_ERRORS * each["labelled"]:

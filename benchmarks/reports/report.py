@@ -99,7 +99,7 @@ def _backend_figures(
         "served_models": models,
         "model_changed": len(models) > 1,
         "scores": score_figures(items),
-        "ignores_thresholds": _ignores(items, results.spec, selection.thresholds_in(frames.run)),
+        "beyond_thresholds": _beyond_thresholds(items, results.spec, selection.thresholds_in(frames.run)),
         "stability": stability(frames.run, results, selection),
         "measures": measure_figures(results.measures),
         "kinds": {
@@ -115,10 +115,11 @@ def _backend_figures(
     }
 
 
-def _ignores(items: pd.DataFrame, spec: BackendSpec, given: Thresholds) -> bool:
-    """Whether thresholds were given, and a model answered without any score that they could apply to."""
-    has_answers_only = items["decided"].notna().any() and not items["score"].notna().any()
-    return bool(given != Thresholds() and has_answers_only and not (spec.is_baseline or spec.is_derived))
+def _beyond_thresholds(items: pd.DataFrame, spec: BackendSpec, given: Thresholds) -> int:
+    """How many of a model's answers are enforced whatever thresholds were given, for want of a score."""
+    if given == Thresholds() or spec.is_baseline or spec.is_derived:
+        return 0
+    return int((items["decided"].notna() & items["score"].isna()).sum())
 
 
 def _commonest_failure(run: Run, results: Results) -> str | None:

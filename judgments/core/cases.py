@@ -1,6 +1,7 @@
 """A case, and labels as people spell them."""
 
 import hashlib
+import unicodedata
 from typing import Any
 
 import msgspec
@@ -45,6 +46,11 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
+def folded(label: str) -> str:
+    """The same whatever the case, and however Unicode composes an accent or widens a letter."""
+    return unicodedata.normalize("NFKC", label).strip().casefold()
+
+
 def as_boolean(label: Any) -> bool | None:
     """What a yes/no label means, or None if it is not one."""
-    return _SPELLINGS.get(as_text(label).strip().lower())
+    return _SPELLINGS.get(folded(as_text(label)))

@@ -120,6 +120,24 @@ def test_a_label_finds_its_option_and_is_exported_as_it_is(options, label, optio
     assert row["expected"] == option
 
 
+def test_labels_that_only_unicode_tells_apart_are_one_and_other_near_misses_are_pointed_out():
+    spellings = ["caf\u00e9", "cafe\u0301", "\uff43af\u00e9"]
+    cases = [{"input": label, "expected": label, "baseline": "Caf\u00e9"} for label in spellings]
+    assert (
+        compare(cases, choice("caf\u00e9", "bar"), backend="baseline")["backends"]["baseline"]["correct"] == 3
+    )
+    rows = lines({"expected": "caf\u00e9", "answer": label} for label in [*spellings, "caf\u00e9."])
+    result = CliRunner().invoke(main, ["import-results", "-"], input=rows)
+    assert "3 of 4 right" in result.stdout
+    assert "differ only in spelling" in result.stderr
+
+
+@pytest.mark.parametrize("latency", ["1,200.5", "1.200,5", "1\N{NO-BREAK SPACE}200,5"])
+def test_a_latency_may_have_its_thousands_set_apart(latency):
+    run = imported([{"expected": "a", "answer": "a", "latency_ms": latency}])
+    assert evalsite("report", run)["backends"]["model"]["latency_ms"]["p50"] == 1200.5
+
+
 def test_a_split_is_found_as_the_file_spells_it():
     cases = [{"input": split, "expected": True, "split": split} for split in ("TEST", "Calibration")]
     assert compare(cases, SAFE, "--split", "TEST")["dataset"]["cases"] == 1
@@ -135,9 +153,11 @@ def test_a_band_holds_back_a_scored_yes_or_no_and_never_turns_it_round():
 
 
 def test_a_threshold_that_cannot_apply_is_not_passed_over_in_silence():
-    run = imported([{"expected": "a", "answer": "a"}, {"expected": "a", "answer": "b"}])
-    assert not evalsite("report", run)["backends"]["model"]["ignores_thresholds"]
-    assert "holds none of them back" in CliRunner().invoke(main, ["report", run, "--threshold", "0.9"]).stdout
+    run = imported([{"expected": "a", "answer": "a"}, {"expected": "a", "answer": "b", "score": 0.5}])
+    assert evalsite("report", run)["backends"]["model"]["beyond_thresholds"] == 0
+    assert (
+        "no threshold holds back: 1." in CliRunner().invoke(main, ["report", run, "--threshold", "0.9"]).stdout
+    )
     assert "Give a threshold" in evalsite("report", run, "--band", 0.2, 0.8, status=2)["error"]
 
 

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from judgments.core.areas.base import Area
-from judgments.core.cases import NO, YES, Case, as_boolean, as_text
+from judgments.core.cases import NO, YES, Case, as_boolean, as_text, folded
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import CUSTOM, Definition
 from judgments.core.errors import InputError, Problem
@@ -90,7 +90,7 @@ class Custom(Area):
 
     def _option(self, name: str, label: Any, field: str, must_match: bool) -> str:
         options, text = self._options[name], as_text(label)
-        if option := options.get(text) or options.get(text.strip().casefold()):
+        if option := options.get(text) or options.get(folded(text)):
             return option
         is_yes_no = isinstance(self.definition.questions[name], YesNo)
         if option := _as_one_of_two(label, self.definition.questions[name]):
@@ -113,12 +113,12 @@ def _as_one_of_two(label: Any, question: Question) -> str | None:
 def _options_by_spelling(question: Question) -> dict[str, str]:
     """Each option under its own name, and under a loose spelling that no other option shares."""
     if isinstance(question, Choice):
-        spellings = [(option.strip().casefold(), option) for option in question.options]
+        spellings = [(folded(option), option) for option in question.options]
         # A spreadsheet writes the label 2 as 2.0.
         spellings += [(f"{option}.0", option) for option in question.options if option.isdecimal()]
     elif isinstance(question, Score):
         spellings = [(f"{level}.0", level) for level in question.options]
-        spellings += [(as_text(text).strip().casefold(), str(i)) for i, text in enumerate(question.criteria)]
+        spellings += [(folded(as_text(text)), str(i)) for i, text in enumerate(question.criteria)]
     else:
         return {YES: YES, NO: NO}
     first, last = dict(reversed(spellings)), dict(spellings)

@@ -2,20 +2,32 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from judgments.core.cases import as_text
+from judgments.core.cases import as_text, folded
 from judgments.core.errors import InputError, Problem
 
 _BETWEEN_WORDS = re.compile(r"[\s_-]+")
 _PERHAPS_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+# With both kinds of separator, as in 1,200.5 or 1.200,5, there is only one reading.
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?P<between>[,.'\s])\d{3}(?:(?P=between)\d{3})*(?!(?P=between))[.,]\d+"
+)
 
 
 def loose_name(name: str) -> str:
     """The same for “Latency ms”, “ latency-ms ” and “latency_ms”."""
-    return _BETWEEN_WORDS.sub("_", unicodedata.normalize("NFKC", name).strip().casefold())
+    return _BETWEEN_WORDS.sub("_", folded(name))
+
+
+def spelt_alike(names: Iterable[str]) -> tuple[str, str] | None:
+    """The first two names that were probably meant to be one."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (first := seen.setdefault(loose_name(name).rstrip("."), name)) != name:
+            return first, name
+    return None
 
 
 def find_column(wanted: str, columns: Iterable[str]) -> str | None:
@@ -44,6 +56,8 @@ def as_number(value: Any, field: str) -> float | None:
     if _PERHAPS_THOUSANDS.fullmatch(digits):
         remedy = f"Write {digits.replace(',', '')} or {digits.replace(',', '.')}."
         raise InputError(Problem(f"The comma in “{text}” can be read in two ways.", remedy, field=field))
+    if grouped := _GROUPED.fullmatch(digits):
+        digits = digits.replace(grouped["between"], "")
     if not math.isfinite(number := _float(digits)):
         raise InputError(Problem(f"“{text[:40]}” is not a number.", "Write one such as 0.85.", field=field))
     return number / 100 if text.endswith("%") else number
