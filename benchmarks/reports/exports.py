@@ -49,8 +49,9 @@ def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
         for item in items:
             by_case[item.pop("position")].append(item)
         records = RunRecord.objects.filter(backend=batch.backend, repeat=batch.repeat)
+        provenance = _provenance(run, results.spec)
         lines = [
-            _provenance(run, results.spec)
+            provenance
             | msgspec.to_builtins(cases[record.position])
             | describe_record(run, record)
             | {"items": by_case[record.position]}
@@ -123,8 +124,11 @@ def _judged(
     """A batch's selected cases, their judged items and their calls."""
     results, kinds = results.within(selection), selection.kinds_in(run, every_kind=True)
     items = judge(results.items, kinds, selection.thresholds_in(run), has_fallback=not results.spec.is_baseline)
-    calls = results.calls.set_index("case")[["failure", "elapsed_ms", "model"]]
-    by_position = calls.rename(columns={"elapsed_ms": "latency_ms"}).to_dict("index")
+    columns = [results.calls[name].tolist() for name in ("case", "failure", "elapsed_ms", "model")]
+    by_position = {
+        position: {"failure": failure, "latency_ms": elapsed_ms, "model": model}
+        for position, failure, elapsed_ms, model in zip(*columns, strict=True)
+    }
     cases = run.dataset.cases_between(batch.start, batch.stop, run.options.split)
     return {position: cases[position] for position in by_position}, rows_of(items), by_position
 
@@ -141,10 +145,9 @@ def _provenance(run: Run, spec: BackendSpec) -> Row:
 
 def _cell(value: Any) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe."""
-    if value is None or value != value:
-        return ""
-    is_formula = isinstance(value, str) and value.startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(value)
-    return f"'{value}" if is_formula else as_text(value)
+    if isinstance(value, str):
+        return f"'{value}" if value.startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(value) else value
+    return "" if value is None or value != value else as_text(value)
 
 
 def _csv_lines(rows: list[list[str]]) -> bytes:

@@ -135,8 +135,11 @@ def _load(run: Run, backend: RunBackend) -> Results:
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:
-    frame = table.to_pandas(strings_to_categorical=True)
-    return frame.sort_values(["case", "repeat"], kind="stable", ignore_index=True)
+    frame = table.to_pandas(split_blocks=True)
+    numbers = decision_numbers(frame)
+    if (numbers[:-1] <= numbers[1:]).all():
+        return frame
+    return frame.take(np.argsort(numbers, kind="stable")).reset_index(drop=True)
 
 
 def _within(frame: pd.DataFrame, selection: Selection) -> pd.DataFrame:

@@ -27,9 +27,12 @@ def comparison(request: HttpRequest, run_id: int) -> HttpResponse:
     if run.is_active and "so_far" not in request.GET:
         return render(request, "runs/running.html", context)
     from benchmarks.reports.layout import report_layout
+    from benchmarks.reports.read_ahead import read_ahead
 
     others = listed_runs().filter(dataset__name=run.dataset.name).exclude(pk=run.pk)[:20]
     layout = report_layout(run, Selection.from_query(request.GET))
+    if run.is_complete:
+        read_ahead(layout["frames"])
     return render(request, "reports/comparison.html", context | layout | {"other_runs": others})
 
 

@@ -42,7 +42,7 @@ def report_of(run: Run, selection: Selection | None = None) -> Report:
     selection.thresholds.require_use(has_band=run.definition.area.has_band)
     if run.is_complete:
         _check(frames, selection)
-    figures = _figures(frames, selection)
+    figures = figures_of(frames, selection)
     note_look(frames, selection)
     parts = {part.name: part for part in run.backends.all()}
     return {
@@ -66,7 +66,7 @@ def largest_scenarios(frames: Frames) -> list[str]:
 
 
 @remembered(keep=64)
-def _figures(frames: Frames, selection: Selection) -> Report:
+def figures_of(frames: Frames, selection: Selection) -> Report:
     items = {name: judged(frames, name, selection) for name in frames.by_backend}
     scenarios = [] if selection.scenario else largest_scenarios(frames)
     answering = [name for name in items if pairs.has_answers(items[name])]

@@ -18,6 +18,8 @@ from judgments.storage import DecisionRecord
 # How long the claim of a worker that has gone silent still holds.
 LEASE = timedelta(seconds=5)
 
+_read_replies = msgspec.json.Decoder(dict[str, Reply]).decode
+
 
 class State(models.TextChoices):
     RUNNING = "running"
@@ -182,4 +184,4 @@ class RunRecord(DecisionRecord):
 
     @property
     def decision(self) -> Decision:
-        return Decision(msgspec.json.decode(self.replies, type=dict[str, Reply]), self.elapsed_ms)
+        return Decision(_read_replies(self.replies), self.elapsed_ms)

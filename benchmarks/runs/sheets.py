@@ -10,7 +10,8 @@ from judgments.core.cases import Case, digest
 from judgments.core.decisions import Decision
 from judgments.core.workflows import timings, workflow_measures
 
-_TEXT, _REAL, _WHOLE = pa.string(), pa.float64(), pa.int64()
+# Text is coded as it is stored, which spares a report from hashing millions of strings.
+_TEXT, _REAL, _WHOLE = pa.dictionary(pa.int32(), pa.string()), pa.float64(), pa.int64()
 _PLACE = {"case": pa.int32(), "repeat": pa.int32(), "scenario": _TEXT, "split": _TEXT, "group": _WHOLE}
 
 CALLS = pa.schema(
@@ -91,5 +92,5 @@ def _table(rows: list[Any], schema: pa.Schema) -> pa.Table:
 def _stream(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table.combine_chunks())
+        writer.write_table(table.combine_chunks().sort_by("case"))
     return bytes(sink.getvalue())

@@ -39,14 +39,16 @@ def risk_table(scores: Floats, correct: Bools, groups: Groups = None) -> RiskTab
     """With groups, each group counts once, and a row holds the number of unrelated answers it is worth."""
     if np.isnan(scores).any():
         raise ValueError("Leave out the answers that have no score")
-    order = np.argsort(-scores)
-    ranked, wrong = scores[order], np.logical_not(correct[order])
+    ranked, wrong = np.sort(scores)[::-1], np.logical_not(correct)
     # Tied scores move together, so only the last of each tie makes a row.
     rows = np.flatnonzero(np.diff(ranked, append=-np.inf))
     codes = group_codes(groups, len(scores))
     if codes.max(initial=-1) + 1 == len(scores):
-        return RiskTable(ranked[rows], rows + 1.0, np.cumsum(wrong, dtype=float)[rows])
-    enforced, mistakes = _effective_counts(codes[order], wrong)
+        # Sorting values is several times as fast as finding their order.
+        at_or_above = np.searchsorted(np.sort(-scores[wrong]), -ranked[rows], side="right")
+        return RiskTable(ranked[rows], rows + 1.0, at_or_above.astype(float))
+    order = np.argsort(-scores)
+    enforced, mistakes = _effective_counts(codes[order], wrong[order])
     return RiskTable(ranked[rows], enforced[rows], mistakes[rows])
 
 

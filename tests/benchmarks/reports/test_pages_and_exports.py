@@ -29,7 +29,7 @@ def exported(client, run, extension, query=""):
 def test_every_count_opens_exactly_its_cases(signed_in, run):
     client = signed_in("viewer")
     page = client.get(run.get_absolute_url()).text
-    counts = re.findall(r'href="([^"]+)"><i class="\w+"></i>(\d+)', page)
+    counts = re.findall(r'href="([^"]+)">\s*<i class="\w+"></i>(\d+)', page)
     assert len(counts) > 8
     for address, count in counts:
         assert client.get(html.unescape(address)).context["page"].paginator.count == int(count)
