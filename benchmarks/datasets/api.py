@@ -17,7 +17,7 @@ from evalsite.accounts.access import Bearer
 from evalsite.accounts.models import Role
 from judgments.core import limits
 from judgments.core.errors import InputError
-from judgments.core.files import parse_mapping
+from judgments.core.files.columns import parse_mapping
 
 router = Router(tags=["datasets"])
 

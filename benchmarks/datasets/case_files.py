@@ -14,7 +14,8 @@ from judgments.core.areas import AREAS, BUILT_IN, recognise
 from judgments.core.cases import Case, as_text
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem, Problems
-from judgments.core.files import find_column, read_rows
+from judgments.core.files.columns import find_column
+from judgments.core.files.rows import read_rows
 from judgments.core.workflows import task_gold
 
 GivenMapping = Mapping[str, str | Sequence[str]]

@@ -18,11 +18,11 @@ from judgments.core.areas.tool_guard import ToolGuard
 from judgments.core.cases import NO, YES, Case
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError
-from judgments.core.recommendations import WHOLE, pending_calls
 from judgments.core.telemetry import ALLOW
 from judgments.purposes.lookup import purpose_at, purpose_named
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Record
 from judgments.purposes.notices import refusal_as_notice
+from judgments.purposes.recommendations import WHOLE, pending_calls
 from judgments.purposes.reviews.queue import current_attempt, open_draws
 
 # Hand-picked records are no sample of the traffic, so they stay out of calibration and test.

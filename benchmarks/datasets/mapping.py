@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from judgments.core.errors import InputError, Problem
-from judgments.core.files import find_column, loose_name
+from judgments.core.files.columns import find_column, loose_name
 
 ColumnMapping = dict[str, list[str]]
 

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from judgments.core.cases import Case, digest
-from judgments.core.files import loose_name
+from judgments.core.files.columns import loose_name
 
 CALIBRATION, TEST = "calibration", "test"
 DEFAULT_SEED = 1

@@ -23,7 +23,7 @@ from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.core import limits
 from judgments.core.errors import InputError, Problem
-from judgments.core.files import loose_name
+from judgments.core.files.columns import loose_name
 
 _SHOWN_COLUMNS = 200
 _ROLES = {

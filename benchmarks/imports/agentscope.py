@@ -9,12 +9,12 @@ import msgspec
 from benchmarks.datasets.mapping import listed
 from benchmarks.imports.choices import File
 from benchmarks.runs.options import MAX_PASSES
-from judgments.core.areas.base import shaped
 from judgments.core.backends.base import BASELINE
 from judgments.core.decisions import Mode, Status
-from judgments.core.documents import read_document
-from judgments.core.errors import InputError, Problem, Problems
-from judgments.core.files import read_rows, read_text
+from judgments.core.errors import InputError, Problem, Problems, shaped
+from judgments.core.files.documents import read_document
+from judgments.core.files.rows import read_rows
+from judgments.core.files.text import read_text
 from judgments.core.thresholds import Fallback
 
 Name = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00-\x1f]{1,150}\Z")]

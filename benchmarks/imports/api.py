@@ -9,7 +9,7 @@ from benchmarks.imports.previews import preview_of
 from benchmarks.runs.summary import summary_of
 from evalsite.accounts.access import Bearer, actor
 from evalsite.accounts.models import Role
-from judgments.core.files import parse_mapping
+from judgments.core.files.columns import parse_mapping
 from judgments.core.thresholds import Fallback
 
 router = Router(tags=["imports"], auth=Bearer(Role.EDITOR))

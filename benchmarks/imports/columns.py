@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from benchmarks.datasets.mapping import ColumnMapping, choose, find_columns, listed, unused
 from judgments.core.errors import Problem
-from judgments.core.files import loose_name
+from judgments.core.files.columns import loose_name
 
 # Each field's title, and what other people's files call it. “label” comes late: it may be either side's.
 _FIELDS = {

@@ -12,7 +12,7 @@ from benchmarks.datasets.mapping import ColumnMapping
 from judgments.core.cases import Case, as_text
 from judgments.core.decisions import Failure, Usage
 from judgments.core.errors import InputError, Problem
-from judgments.core.files import as_number, find_column, loose_name
+from judgments.core.files.columns import as_number, find_column, loose_name
 from judgments.core.questions import fault_in_distribution
 
 Outcome = Literal["answered", "abstained", "skipped", "error"]

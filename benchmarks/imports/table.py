@@ -17,7 +17,7 @@ from benchmarks.runs.options import MAX_PASSES
 from judgments.core import limits
 from judgments.core.cases import Case, as_text, digest
 from judgments.core.errors import InputError, Problem, Problems
-from judgments.core.files import read_rows
+from judgments.core.files.rows import read_rows
 
 MAX_BACKENDS = 50
 MAX_DECISIONS = 10_000_000

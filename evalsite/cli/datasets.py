@@ -29,7 +29,7 @@ def upload(
     from benchmarks.datasets.describing import describe, describe_in_words
     from benchmarks.datasets.mapping import FIELDS
     from benchmarks.datasets.storing import store_file
-    from judgments.core.files import parse_mapping
+    from judgments.core.files.columns import parse_mapping
 
     mapping = parse_mapping(pairs, FIELDS)
     with seekable(cases) as stream:

@@ -44,7 +44,7 @@ def import_results(
     from benchmarks.imports import importing
     from benchmarks.imports.choices import Choices, File
     from benchmarks.imports.columns import FIELDS
-    from judgments.core.files import parse_mapping
+    from judgments.core.files.columns import parse_mapping
 
     choices = Choices(mapping=parse_mapping(pairs, FIELDS), **chosen)
     with ExitStack() as opened:

@@ -61,7 +61,7 @@ def compare(
     from judgments.backends.resolve import resolve_spec
     from judgments.core.areas import BUILT_IN
     from judgments.core.definitions import CUSTOM
-    from judgments.core.files import parse_mapping
+    from judgments.core.files.columns import parse_mapping
     from judgments.definitions.models import DefinitionVersion
 
     options = RunOptions.checked(**given, thresholds=Thresholds.parse(threshold, band))
@@ -110,7 +110,7 @@ def runs(as_json: bool) -> None:
 def _read_definition(source: str) -> "Definition":
     from judgments.core.areas import BUILT_IN
     from judgments.core.definition_files import parse_definition
-    from judgments.core.files import read_text
+    from judgments.core.files.text import read_text
 
     if source in BUILT_IN:
         return BUILT_IN[source].default_definition()

@@ -18,7 +18,6 @@ from judgments.client.outbox import log
 from judgments.client.policy import Policy, PolicyWatch
 from judgments.client.tasks import Cancelled, Task, current_task
 from judgments.core.areas import BUILT_IN, area_of
-from judgments.core.areas.base import shaped
 from judgments.core.backends.base import Backend
 from judgments.core.backends.connect import check_can_answer, connect
 from judgments.core.backends.keys import key_in_environment
@@ -28,7 +27,7 @@ from judgments.core.decide import decide
 from judgments.core.decisions import Decision, Mode, Status
 from judgments.core.definition_files import build_definition, parse_definition
 from judgments.core.definitions import Definition
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus
 from judgments.core.telemetry import MAX_INPUT_BYTES, Name, Record, ServedPolicy, StandIn
 from judgments.core.thresholds import Fallback, Thresholds

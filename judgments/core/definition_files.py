@@ -10,8 +10,8 @@ import msgspec
 from judgments.core.areas import AREAS, BUILT_IN, area_of
 from judgments.core.cases import NO, YES, as_boolean, as_text
 from judgments.core.definitions import CUSTOM, Definition
-from judgments.core.documents import line_of, read_document, write_yaml
 from judgments.core.errors import InputError, Problem
+from judgments.core.files.documents import line_of, read_document, write_yaml
 from judgments.core.limits import MAX_NAME_CHARACTERS
 from judgments.core.questions import MAX_LEVELS, MAX_OPTIONS, Choice, Question, Score, YesNo
 from judgments.core.thresholds import Fallback

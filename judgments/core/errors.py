@@ -1,8 +1,13 @@
 """Bad input, described well enough for its author to fix it."""
 
 from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
 
 MAX_PROBLEMS = 50
+
+Shape = TypeVar("Shape")
 
 
 @dataclass(frozen=True)
@@ -43,3 +48,11 @@ class Problems:
     def raise_if_any(self) -> None:
         if self.found:
             raise InputError(*self.found)
+
+
+def shaped(value: Any, shape: type[Shape], field: str) -> Shape:
+    """The value as the given type, or an error that names the field."""
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise InputError(Problem(f"{error}.", field=field)) from None

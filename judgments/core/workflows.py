@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from judgments.core.areas.base import shaped
 from judgments.core.cases import Case, as_boolean, as_text
 from judgments.core.decisions import Decision, Mode, Reply
+from judgments.core.errors import shaped
 from judgments.core.items import Measure
 
 # Names one case and repeat of one backend in one run. Only a hash of it is sent, as the idempotency key.

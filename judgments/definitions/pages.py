@@ -14,8 +14,8 @@ from judgments.core.areas import BUILT_IN, area_of
 from judgments.core.areas.base import Area, Section
 from judgments.core.cases import NO, YES
 from judgments.core.definition_files import as_yaml
-from judgments.core.documents import write_yaml
 from judgments.core.errors import InputError
+from judgments.core.files.documents import write_yaml
 from judgments.core.questions import Choice, Question, YesNo
 from judgments.definitions import trial, versions
 from judgments.definitions.models import DefinitionVersion

@@ -10,7 +10,7 @@ from judgments.core.areas.base import Area
 from judgments.core.backends.base import BackendSpec
 from judgments.core.cases import Case
 from judgments.core.decisions import Decision
-from judgments.core.documents import read_document
+from judgments.core.files.documents import read_document
 from judgments.core.items import Item
 
 

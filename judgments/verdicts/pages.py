@@ -16,9 +16,9 @@ from evalsite.accounts.models import Role
 from judgments.core.areas.requirements import evidence_sections
 from judgments.core.errors import InputError
 from judgments.core.figures_as_text import dollars
-from judgments.core.requirements import v6
 from judgments.core.requirements.judgment import Status
 from judgments.core.requirements.reliance import Action, Reliance
+from judgments.core.requirements.v6.reading import MAX_BYTES
 from judgments.core.requirements.verdict import Total, Verdict
 from judgments.verdicts import work
 from judgments.verdicts.models import StoredVerdict
@@ -36,7 +36,7 @@ def listed() -> QuerySet[StoredVerdict]:
 
 
 def import_upload(upload: "UploadedFile[bytes]", by: str) -> StoredVerdict:
-    return work.import_v6(upload.read(v6.MAX_BYTES + 1), upload.name or "Imported record", by)
+    return work.import_v6(upload.read(MAX_BYTES + 1), upload.name or "Imported record", by)
 
 
 @requires(Role.VIEWER)

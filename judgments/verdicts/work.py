@@ -19,7 +19,7 @@ from judgments.core.requirements import evidence as prepared
 from judgments.core.requirements.judging import Hearing
 from judgments.core.requirements.reliance import Reliance, apply_policy
 from judgments.core.requirements.replay import replay_of
-from judgments.core.requirements.v6 import read_v6
+from judgments.core.requirements.v6.reading import read_v6
 from judgments.core.requirements.verdict import Jury, Verdict
 from judgments.definitions.models import DefinitionVersion
 from judgments.verdicts.models import State, StoredVerdict

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cache, cached_property
 from importlib import resources
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import msgspec
 from ruamel.yaml import YAML
@@ -12,10 +12,8 @@ from ruamel.yaml import YAML
 from judgments.core.cases import Case
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import Definition
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError
 from judgments.core.items import Item, Kind, Measure
-
-Shape = TypeVar("Shape")
 
 
 class Section(NamedTuple):
@@ -102,14 +100,6 @@ class Area(ABC):
     def conclusions(self, input: Any, replies: Replies) -> list[Section]:
         """What the replies came to beside the items, such as a review's findings, for the case's page."""
         return []
-
-
-def shaped(value: Any, shape: type[Shape], field: str) -> Shape:
-    """The value as the given type, or an error that names the field."""
-    try:
-        return msgspec.convert(value, shape)
-    except msgspec.ValidationError as error:
-        raise InputError(Problem(f"{error}.", field=field)) from None
 
 
 @cache

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from judgments.core.areas.base import Section, shaped
-from judgments.core.areas.gates import Probability, answers_in, by_probability, item_resting_on
-from judgments.core.areas.rows import (
+from judgments.core.areas.base import Section
+from judgments.core.areas.toolkit.gates import Probability, answers_in, by_probability, item_resting_on
+from judgments.core.areas.toolkit.rows import (
     Fields,
     Labels,
     case_of,
@@ -18,10 +18,10 @@ from judgments.core.areas.rows import (
     gold_in,
     gold_of,
 )
-from judgments.core.areas.worded import WordedArea
+from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import Case
 from judgments.core.decisions import Replies, Request
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import Choice, Question
 from judgments.core.thresholds import Thresholds

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
-from judgments.core.areas.base import Section, shaped
-from judgments.core.areas.gates import (
+from judgments.core.areas.base import Section
+from judgments.core.areas.toolkit.gates import (
     Answers,
     Band,
     Probability,
@@ -15,10 +15,11 @@ from judgments.core.areas.gates import (
     item_resting_on,
     one_minimum,
 )
-from judgments.core.areas.rows import Fields, Labels, case_of, characters, check_among, gold_of
-from judgments.core.areas.worded import WordedArea
+from judgments.core.areas.toolkit.rows import Fields, Labels, case_of, characters, check_among, gold_of
+from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import YES, Case, as_text
 from judgments.core.decisions import Replies, Request
+from judgments.core.errors import shaped
 from judgments.core.items import Item, ItemStatus, Kind, Measure
 
 REQUEST = "compaction"

@@ -6,12 +6,21 @@ from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
-from judgments.core.areas.base import Section, shaped
-from judgments.core.areas.gates import Probability, answers_in, by_confidence, item_resting_on
-from judgments.core.areas.rows import Fields, Labels, case_of, check_among, check_unique, gold_in, gold_of
-from judgments.core.areas.worded import WordedArea
+from judgments.core.areas.base import Section
+from judgments.core.areas.toolkit.gates import Probability, answers_in, by_confidence, item_resting_on
+from judgments.core.areas.toolkit.rows import (
+    Fields,
+    Labels,
+    case_of,
+    check_among,
+    check_unique,
+    gold_in,
+    gold_of,
+)
+from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import Case
 from judgments.core.decisions import Replies, Request
+from judgments.core.errors import shaped
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import MAX_OPTIONS, Question
 from judgments.core.thresholds import Thresholds

@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from judgments.core.areas.base import Area, Section, shaped
+from judgments.core.areas.base import Area, Section
 from judgments.core.cases import Case, as_boolean, as_text
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import Definition
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.requirements.asking import request_for
 from judgments.core.requirements.judgment import Conclusion, Judgment, Status, conclude

@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 import msgspec
 
-from judgments.core.areas.base import Section, shaped
-from judgments.core.areas.gates import REFUSED, Band, Reading, answers_in, undecided, weakest
-from judgments.core.areas.rows import Fields, Labels, case_of, characters, check_among, gold_in, gold_of
-from judgments.core.areas.worded import WordedArea
+from judgments.core.areas.base import Section
+from judgments.core.areas.toolkit.gates import REFUSED, Band, Reading, answers_in, undecided, weakest
+from judgments.core.areas.toolkit.rows import Fields, Labels, case_of, characters, check_among, gold_in, gold_of
+from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import NO, YES, Case
 from judgments.core.decisions import Replies, Request
+from judgments.core.errors import shaped
 from judgments.core.items import Item, ItemStatus, Kind
 
 REQUEST, ADVICE = "checks", "advice"

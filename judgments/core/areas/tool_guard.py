@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 import msgspec
 
-from judgments.core.areas.base import Area, Section, shaped
-from judgments.core.areas.wording import Wording
+from judgments.core.areas.base import Area, Section
+from judgments.core.areas.toolkit.wording import Wording
 from judgments.core.cases import Case, as_boolean, as_text
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import Definition
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import Question, YesNo
 from judgments.core.thresholds import Thresholds

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from judgments.core.areas.base import Section, shaped
-from judgments.core.areas.gates import (
+from judgments.core.areas.base import Section
+from judgments.core.areas.toolkit.gates import (
     Answers,
     Band,
     Probability,
@@ -20,11 +20,11 @@ from judgments.core.areas.gates import (
     probability_of,
     undecided,
 )
-from judgments.core.areas.rows import Labels, case_of, characters, check_among, gold_of
-from judgments.core.areas.worded import WordedArea
+from judgments.core.areas.toolkit.rows import Labels, case_of, characters, check_among, gold_of
+from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import NO, YES, Case, as_text
 from judgments.core.decisions import Replies, Request
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind, Measure
 from judgments.core.questions import Answer
 

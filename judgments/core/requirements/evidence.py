@@ -6,8 +6,7 @@ from typing import Any
 import msgspec
 
 from judgments.core.errors import InputError, Problem
-from judgments.core.files import read_text
-from judgments.core.files.text import Stream
+from judgments.core.files.text import Stream, read_text
 
 MAX_BYTES = 2 * 2**20
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
-from judgments.core import agentscope_records
 from judgments.core.errors import InputError, Problem
-from judgments.core.files import read_rows
+from judgments.core.files.rows import read_rows
 from judgments.core.files.text import Text, require_utf8
 from judgments.core.telemetry import MAX_BATCH_BYTES, MAX_BATCH_LINES, Line, Record, StandIn
+from judgments.purposes.ingest import agentscope_records
 from judgments.purposes.ingest.lines import checked
 from judgments.purposes.ingest.storing import store
 

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from judgments.core import recommendations
 from judgments.core.decisions import Mode
 from judgments.core.telemetry import DENY
+from judgments.purposes import recommendations
 from judgments.purposes.ingest.tallying import Tallies
 from judgments.purposes.models import Cohort, EarlyInput, Finding, Purpose, Receipt, Record
 from judgments.storage import insert_rows

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
-from judgments.core.agentscope_records import as_own_fields
 from judgments.core.backends.specs import BUILT_IN
 from judgments.core.errors import InputError, Problem
-from judgments.core.files import as_number, find_column
+from judgments.core.files.columns import as_number, find_column
 from judgments.core.telemetry import MAX_INPUT_BYTES, Dropped, LateInput, Line, Outcome, Receipt, Record
 from judgments.purposes.creating import check_name
+from judgments.purposes.ingest.agentscope_records import as_own_fields
 
 MAX_RECOMMENDATION_BYTES = 100_000
 SYNTHETIC_MODEL = BUILT_IN["offline"].model

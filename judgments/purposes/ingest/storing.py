@@ -11,10 +11,11 @@ import msgspec
 from django.db import connection, models, transaction
 from django.utils import timezone
 
-from judgments.core import recommendations, telemetry
-from judgments.core.agentscope_records import GENERATION_CALL, derived_from
+from judgments.core import telemetry
 from judgments.core.decisions import Status
+from judgments.purposes import recommendations
 from judgments.purposes.creating import ensure_purpose
+from judgments.purposes.ingest.agentscope_records import GENERATION_CALL, derived_from
 from judgments.purposes.ingest.joining import join_inputs, join_receipts
 from judgments.purposes.ingest.tallying import HOUR_LENGTH, Tallies
 from judgments.purposes.models import (

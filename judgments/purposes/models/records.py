@@ -8,9 +8,9 @@ import msgspec
 from django.db import models
 from django.urls import reverse
 
-from judgments.core import recommendations
 from judgments.core.cases import as_text
 from judgments.core.decisions import Status
+from judgments.purposes import recommendations
 from judgments.purposes.models.purposes import Cohort, Purpose
 from judgments.storage import DecisionRecord
 

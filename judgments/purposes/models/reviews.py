@@ -2,11 +2,11 @@
 
 from django.db import models
 
-from judgments.core.recommendations import WHOLE
 from judgments.core.telemetry import ALLOW, DENY
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.models.purposes import Purpose
 from judgments.purposes.models.records import Record
+from judgments.purposes.recommendations import WHOLE
 
 CANNOT_TELL = "cannot tell"
 

@@ -9,9 +9,9 @@ from operator import or_
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 
 from judgments.core.decisions import Status
-from judgments.core.recommendations import WHOLE, as_label, pending_calls
 from judgments.purposes.gate.pool import reviewable
 from judgments.purposes.models import Attempt, Cohort, Draw, Record, Review
+from judgments.purposes.recommendations import WHOLE, as_label, pending_calls
 
 CANDIDATES_A_ROUND = 16
 ROUNDS = 12

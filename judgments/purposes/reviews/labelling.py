@@ -1,10 +1,10 @@
 """Labels and corrections. Whatever could help the gate open takes two people."""
 
 from judgments.core.errors import InputError, Problem
-from judgments.core.recommendations import MAX_LABEL_LENGTH, as_label
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Review
+from judgments.purposes.recommendations import MAX_LABEL_LENGTH, as_label
 from judgments.purposes.reviews.queue import current_attempt, open_to
 from judgments.purposes.written import checked_text
 

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from judgments.core import limits
 from judgments.core.errors import InputError
-from judgments.core.files import as_number, parse_mapping, read_rows, read_text
+from judgments.core.files.columns import as_number, parse_mapping
+from judgments.core.files.rows import read_rows
+from judgments.core.files.text import read_text
 
 ROWS = [{"text": 'Hi, "you"; 你好\u2028x', "label": "a"}, {"text": "007", "label": "b"}]
 CSV = 'text,label\n"Hi, ""you""; 你好\u2028x",a\n007,b\n'

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from judgments.core.areas.review import Review
-from judgments.core.areas.review_regions import hunks
+from judgments.core.areas.review.regions import hunks
 from judgments.core.errors import InputError
 from tests.judgments.core.areas.harness import Totals, area, example, judged, play
 

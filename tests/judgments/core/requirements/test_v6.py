@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from judgments.core.errors import InputError
-from judgments.core.requirements.v6 import read_v6
+from judgments.core.requirements.v6.reading import read_v6
 from judgments.core.requirements.verdict import Total
 from tests.judgments.core.requirements.records import (
     attempt,

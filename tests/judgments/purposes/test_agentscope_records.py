@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from judgments.core.agentscope_records import as_own_fields, derived_from, parse_printed
 from judgments.core.errors import InputError
-from judgments.core.recommendations import answers, verdict
+from judgments.purposes.ingest.agentscope_records import as_own_fields, derived_from, parse_printed
+from judgments.purposes.recommendations import answers, verdict
 
 
 @pytest.mark.parametrize(

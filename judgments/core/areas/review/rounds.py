@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from judgments.core.areas.gates import (
+from judgments.core.areas.review.regions import File, Side, Submission
+from judgments.core.areas.toolkit.gates import (
     Answers,
     Band,
     Probability,
@@ -13,8 +14,7 @@ from judgments.core.areas.gates import (
     level_of,
     probability_of,
 )
-from judgments.core.areas.review_regions import File, Side, Submission
-from judgments.core.areas.wording import Wording
+from judgments.core.areas.toolkit.wording import Wording
 from judgments.core.cases import YES
 from judgments.core.decisions import Replies, Request
 from judgments.core.questions import Answer, Question

@@ -6,9 +6,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from judgments.core.areas.base import shaped
 from judgments.core.cases import Case
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, shaped
 
 Gold = TypeVar("Gold", bound="Labels")
 

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from judgments.core.errors import InputError
-from judgments.core.requirements import v6_shapes as v6
 from judgments.core.requirements.judgment import Judgment, Status, conclude, conclude_all_of
 from judgments.core.requirements.panels import Panel, vote
 from judgments.core.requirements.roster import check_roster
+from judgments.core.requirements.v6 import shapes as v6
 
 # Their names for our panel settings, and for the values of those.
 _SETTINGS = {"tiePolicy": "tie", "errorPolicy": "on_error", "notApplicablePolicy": "on_not_applicable"}

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
-from judgments.core.areas.rows import Fields, check_unique
+from judgments.core.areas.toolkit.rows import Fields, check_unique
 
 MAX_FILES, MAX_REGIONS, MAX_CHARACTERS = 50, 128, 100_000
 REGION_LINES, CHUNK_LINES = 80, 160

@@ -1,14 +1,19 @@
 """A built-in area's questions, as a definition words them."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from judgments.core.cases import as_text
+from judgments.core.areas.base import Area
+from judgments.core.areas.toolkit.gates import undecided
+from judgments.core.cases import Case, as_text
 from judgments.core.definitions import Definition
-from judgments.core.errors import Problem, Problems
+from judgments.core.errors import Problem, Problems, shaped
+from judgments.core.items import Item
 from judgments.core.questions import Choice, Question, Score
+
+Settings = TypeVar("Settings")
 
 
 class Wording:
@@ -79,3 +84,18 @@ def _fault(question: Question | None, original: Question | None) -> str | None:
     if "{key}" in as_text(original.instructions) and "{key}" not in as_text(question.instructions):
         return "Its instructions must mention {key}."
     return None
+
+
+class WordedArea(Area, Generic[Settings]):
+    """An area that builds its requests from a definition's wording and settings."""
+
+    settings_shape: type[Settings]
+
+    def __init__(self, definition: Definition) -> None:
+        super().__init__(definition)
+        self.wording = Wording(definition, self.default_definition())
+        self.settings = shaped(definition.settings, self.settings_shape, "settings")
+
+    def baseline(self, case: Case) -> list[Item]:
+        """Unless an area says otherwise, today's workflow judges nothing."""
+        return undecided(self.items(case, {}))

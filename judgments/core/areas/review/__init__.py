@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from judgments.core.areas.base import Section, shaped
-from judgments.core.areas.review_regions import Side, Submission
-from judgments.core.areas.review_rounds import DIMENSIONS, Rounds, Settings
-from judgments.core.areas.rows import Fields, Labels, case_of, check_among, gold_in, gold_of
-from judgments.core.areas.worded import WordedArea
+from judgments.core.areas.base import Section
+from judgments.core.areas.review.regions import Side, Submission
+from judgments.core.areas.review.rounds import DIMENSIONS, Rounds, Settings
+from judgments.core.areas.toolkit.rows import Fields, Labels, case_of, check_among, gold_in, gold_of
+from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import Case
 from judgments.core.decisions import Replies, Request
+from judgments.core.errors import shaped
 from judgments.core.items import Item, ItemStatus, Kind, Measure
 
 RISK, CLEAR = "risk", "clear"

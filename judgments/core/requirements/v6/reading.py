@@ -7,11 +7,11 @@ import msgspec
 
 from judgments.core.decisions import Failure
 from judgments.core.errors import InputError, Problem
-from judgments.core.requirements import v6_shapes as v6
 from judgments.core.requirements.judgment import Judgment, Status
 from judgments.core.requirements.reliance import Reliance
 from judgments.core.requirements.roster import Requirement
-from judgments.core.requirements.v6_checks import (
+from judgments.core.requirements.v6 import shapes as v6
+from judgments.core.requirements.v6.checks import (
     attempt_status,
     check_judgment,
     derived_status,

@@ -1,0 +1,1 @@
+"""What the built-in areas are made from. No module here is an area."""

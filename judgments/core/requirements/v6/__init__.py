@@ -1,0 +1,1 @@
+"""Verdicts recorded by Agent Eval, in its V6 format."""
