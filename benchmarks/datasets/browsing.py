@@ -35,6 +35,15 @@ def find_cases(
     return cases
 
 
+def known_count(dataset: DatasetVersion, *, search: str, split: str, scenario: str, label: str) -> int | None:
+    """How many `find_cases` gives, where the summary says so: counting a million rows takes a second."""
+    if search or label or (split and scenario):
+        return None
+    if scenario:
+        return dataset.summary.scenarios.get(scenario)
+    return dataset.splits.get(split) if split else dataset.case_count
+
+
 def sent_state(case: Case, built_in: Area | None) -> Any:
     """The input as it is or, in a built-in area, what the first request holds of it."""
     if built_in is None or case.input is None:

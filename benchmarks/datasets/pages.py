@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
-from benchmarks.datasets.browsing import find_cases, sent_state
+from benchmarks.datasets.browsing import find_cases, known_count, sent_state
 from benchmarks.datasets.checks import checks, conclusion
 from benchmarks.datasets.deleting import delete_version, dependents
 from benchmarks.datasets.models import DatasetVersion
@@ -41,6 +41,9 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(DatasetVersion, pk=pk)
     filters = {name: request.GET.get(name, "") for name in _FILTERS}
     cases = find_cases(version, **filters, unlabelled="unlabelled" in request.GET)
+    pages = Paginator(cases, _PAGE_SIZE)
+    if "unlabelled" not in request.GET and (count := known_count(version, **filters)):
+        pages.count = count
     versions = DatasetVersion.objects.filter(name=version.name).defer("summary_json").order_by("-number")
     context = {
         "dataset": version,
@@ -55,7 +58,7 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
         "mapping": list(version.summary.mapping.items()),
         "filters": filters,
         "is_filtered": any(filters.values()) or "unlabelled" in request.GET,
-        "page": Paginator(cases, _PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": pages.get_page(request.GET.get("page")),
     }
     return render(request, "datasets/dataset.html", context)
 

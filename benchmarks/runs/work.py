@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 STORE_EVERY_S = 0.2
+MOST_UNWRITTEN = 2000
 # How long finished decisions are held, with calls paused, while the database is away or full.
 DATABASE_PATIENCE_S = 60
 DATABASE_FAULTS = (OperationalError, InterfaceError)
@@ -149,8 +150,8 @@ class Shift:
         lane = self.lanes[backend]
         while not lane.is_yielding and (claim := await self._database(self.ledger.claim, backend)):
             yield claim
-            if backend.spec.is_baseline:
-                # It decides a batch at once, and would otherwise pile the whole run up in memory.
+            # What decides faster than it can be stored would otherwise pile the whole run up in memory.
+            if backend.spec.is_baseline or sum(map(len, self.unwritten.values())) > MOST_UNWRITTEN:
                 await self._store()
 
     def _finish(self, claim: Claim, finished: Finished) -> None:

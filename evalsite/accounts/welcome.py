@@ -21,7 +21,8 @@ CAME_BY_LINK = "came_by_link"
 
 def welcome_path(person: User) -> str:
     """For the terminal: opening it signs in."""
-    return reverse("welcome", args=[SignInLink.issue(person)])
+    # Among these routes alone, so that `serve` does not load every page and keep it in memory.
+    return reverse("welcome", "evalsite.accounts.urls", args=[SignInLink.issue(person)])
 
 
 def invitation_url(request: HttpRequest, person: User) -> str:

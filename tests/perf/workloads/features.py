@@ -11,7 +11,7 @@ from tests.perf import inputs
 from tests.perf.figures import Figure
 from tests.perf.meters import seconds, watching
 
-CHARTS_ARE_DRAWN = "[...document.querySelectorAll('.chart')].every(chart => chart.figure)"
+UNDRAWN_CHARTS = ".chart:not(.js-plotly-plot, .blank)"
 
 
 def areas(bench):
@@ -90,4 +90,4 @@ def _in_browser(site, path):
         page = playwright.chromium.launch(executable_path=chromium()).new_page()
         page.context.add_cookies(cookies)
         page.goto(site.site.url + path)
-        page.wait_for_function(CHARTS_ARE_DRAWN)
+        page.locator(UNDRAWN_CHARTS).first.wait_for(state="detached")
