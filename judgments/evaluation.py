@@ -16,9 +16,9 @@ from judgments.core.backends.specs import parse_spec
 from judgments.core.requirements.document import definition_from_markdown
 from judgments.core.requirements.evidence import read_named
 from judgments.core.requirements.export import Export
-from judgments.core.requirements.judging import Hearing
+from judgments.core.requirements.hearing import Hearing
 from judgments.core.requirements.judgment import Status
-from judgments.core.requirements.reliance import Policy, Reliance, apply_policy, default_policy
+from judgments.core.requirements.reliance import Reliance, ReliancePolicy, apply_policy, default_policy
 from judgments.core.requirements.replay import replay_of
 from judgments.core.requirements.verdict import Jury, Verdict
 
@@ -79,7 +79,7 @@ def evaluate(
     rule: str | None = None,
     weights: Sequence[float] = (),
     replay: PathLike | None = None,
-    policy: Policy = default_policy,
+    policy: ReliancePolicy = default_policy,
     budget_ms: float | None = None,
     **roster: Any,
 ) -> Evaluation:

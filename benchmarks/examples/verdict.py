@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from judgments.core.backends.base import Backend, BackendSpec
 from judgments.core.decisions import Reply, Request
 from judgments.core.requirements.document import definition_from_markdown
-from judgments.core.requirements.judging import Hearing
+from judgments.core.requirements.hearing import Hearing
 from judgments.core.requirements.reliance import apply_policy
 from judgments.core.requirements.verdict import Jury
 from judgments.definitions.models import DefinitionVersion

@@ -15,10 +15,10 @@ from judgments.core.errors import InputError, Problem, Problems, shaped
 from judgments.core.files.documents import read_document
 from judgments.core.files.rows import read_rows
 from judgments.core.files.text import read_text
-from judgments.core.thresholds import Fallback
+from judgments.core.thresholds import Fallback, Probability
 
 Name = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00-\x1f]{1,150}\Z")]
-Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
 Milliseconds = Annotated[float, msgspec.Meta(ge=0)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 

@@ -6,7 +6,7 @@ from collections import Counter
 from benchmarks.datasets.mapping import candidates
 from benchmarks.datasets.models import DatasetVersion
 from judgments.core.areas import BUILT_IN, area_of
-from judgments.core.cases import Case, as_boolean
+from judgments.core.cases import Case, as_boolean, folded
 from judgments.core.definition_files import MAX_QUESTIONS
 from judgments.core.definitions import CUSTOM, Definition
 from judgments.core.errors import InputError, Problem, Problems
@@ -69,15 +69,18 @@ def _question(subject: str, labels: Counter[str], *, is_alone: bool) -> Question
     subject = re.sub(r"[\s_-]+", " ", subject).strip()
     if all(as_boolean(label) is not None for label in labels):
         return YesNo(f"Does “{subject}” apply to this input?", {"true": subject, "false": f"not {subject}"})
-    # Of the spellings that differ only in case or outer spaces, the commonest names the option.
-    spellings = {label.strip().casefold(): label.strip() for label, _ in reversed(labels.most_common())}
+    # The commonest spelling names the option.
+    spellings = {folded(label): label.strip() for label, _ in reversed(labels.most_common())}
     if len(spellings) > MAX_OPTIONS:
         cause = f"There are more different labels than the {MAX_OPTIONS} options that a choice can hold."
         raise InputError(Problem(cause, "Check that the right column is the label, or merge labels."))
     if len(spellings) == 1:
         spellings.setdefault("something else", "something else")
-    options = sorted(
-        spellings.values(), key=lambda option: (option.isdecimal() and len(option), option.lower())
-    )
+    options = sorted(spellings.values(), key=_words_then_numbers)
     instructions = f"Which {'option' if is_alone else subject} fits this input best?"
     return Choice(instructions=instructions, criteria=dict.fromkeys(options))
+
+
+def _words_then_numbers(option: str) -> tuple[int, str]:
+    """Numbers go by their length first, so that 9 comes before 10."""
+    return len(option) if option.isdecimal() else 0, option.lower()

@@ -11,8 +11,8 @@ from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError
+from judgments.definitions.choosing import built_in_area
 from judgments.definitions.editor import Editor
-from judgments.definitions.pages import built_in_area
 
 
 @requires(Role.EDITOR)

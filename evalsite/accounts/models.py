@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from judgments.core.errors import InputError
+from judgments.core.limits import is_name
 
 MAX_TOKEN_NAME_LENGTH = 100
 LINK_LIFETIME = timedelta(days=7)
@@ -74,7 +75,7 @@ class Token(models.Model):
     @classmethod
     def issue(cls, name: str, role: Role, owner: User | None = None) -> str:
         """Returns the secret, which is stored only as a hash."""
-        if not (name.strip() and name.isprintable() and len(name) <= MAX_TOKEN_NAME_LENGTH):
+        if not is_name(name, MAX_TOKEN_NAME_LENGTH):
             raise InputError(f"Give the token a name of 1 to {MAX_TOKEN_NAME_LENGTH} printable characters.")
         secret = f"evs_{secrets.token_urlsafe(32)}"
         cls.objects.create(name=name, role=role, owner=owner, sha256=_hashed(secret))

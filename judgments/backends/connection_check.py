@@ -10,7 +10,7 @@ from judgments.backends.models import Protocol, SavedBackend
 from judgments.backends.resolve import key_for
 from judgments.core.areas.custom import Custom
 from judgments.core.backends.base import BackendSpec
-from judgments.core.backends.connect import connect
+from judgments.core.backends.connect import opened
 from judgments.core.decide import decide
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError
@@ -37,21 +37,18 @@ def check_connection(saved: SavedBackend) -> ConnectionCheck:
 
 
 async def _check(spec: BackendSpec, key: str | None) -> ConnectionCheck:
-    backend = connect(spec, key, 1)
-    try:
-        await backend.prepare(lambda _: None)
+    async with opened(spec, key) as backend:
         if spec.protocol == Protocol.WORKFLOW:
             return await _knock(spec.url or "")
         decision = await decide(
             Custom(_GREETING), backend, "Good morning!", budget_ms=PATIENCE_S * 1000, retries=0
         )
-    finally:
-        await backend.close()
+
     if failure := decision.failure:
-        prefix = (
-            "The server replied, but not with a valid answer. " if failure.reason == "INVALID_REPLY" else ""
-        )
-        return ConnectionCheck(False, prefix + failure.detail, decision.model, decision.elapsed_ms)
+        message = failure.detail
+        if failure.reason == "INVALID_REPLY":
+            message = f"The server replied, but not with a valid answer. {message}"
+        return ConnectionCheck(False, message, decision.model, decision.elapsed_ms)
     message = f"{decision.model or 'The server'} answered a test question in {duration(decision.elapsed_ms)}."
     return ConnectionCheck(True, message, decision.model, decision.elapsed_ms)
 

@@ -123,7 +123,8 @@ class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
         saved: SavedBackend = self.instance
         key, variable = self.cleaned_data["key"], self.cleaned_data["key_variable"]
         if key or variable or self.cleaned_data["remove_key"] or saved.url != self._keyed_url:
-            saved.encrypted_key, saved.key_variable = key and encrypt(key, saved.url), variable
+            saved.encrypted_key = encrypt(key, saved.url) if key else ""
+            saved.key_variable = variable
         saved.options_json = self.cleaned_data["options"]
         super().save(commit)
         return saved

@@ -17,6 +17,7 @@ from judgments.client.policy import Policy
 from judgments.core.decisions import Mode, Status
 from judgments.core.items import Item
 from judgments.core.telemetry import ALLOW, DENY, Execution, Receipt
+from judgments.core.thresholds import Fallback
 
 Result = TypeVar("Result")
 CALL_ID = "pending-call"
@@ -42,7 +43,7 @@ class Check:
         self._lock = threading.Lock()
         self._cancellations = _cancellations()
 
-    def recommendation(self, call_id: str | None = None) -> Literal["allow", "deny", "escalate"] | None:
+    def recommendation(self, call_id: str | None = None) -> Fallback | None:
         """What ENFORCE does, the fallback included. None in OFF, and for a call that is not guarded."""
         judgment = self.judgment
         items = _items_about(judgment, call_id)

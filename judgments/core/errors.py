@@ -1,5 +1,6 @@
 """Bad input, described well enough for its author to fix it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -23,6 +24,10 @@ class Problem:
         place = ", ".join(filter(None, [line, field]))
         message = f"{self.cause} {self.remedy}".strip()
         return f"{place}: {message}" if place else message
+
+
+# Is handed each bad row of a file, so that reading can go on.
+Reject = Callable[[Problem], None]
 
 
 class InputError(Exception):

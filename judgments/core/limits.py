@@ -11,3 +11,8 @@ MAX_COLUMNS = 2_000
 MAX_CASES = 5_000_000
 MAX_SPLITS = 100
 MAX_NAME_CHARACTERS = 200
+
+
+def is_name(text: str, longest: int = MAX_NAME_CHARACTERS) -> bool:
+    """Whether it can stand as a name in a page, a terminal and a database index."""
+    return bool(text.strip()) and text.isprintable() and len(text) <= longest

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from judgments.core.thresholds import DECIMALS
+
 MAX_OPTIONS = 255
 MAX_LEVELS = 10
 
@@ -59,12 +61,17 @@ class Answer(msgspec.Struct, omit_defaults=True):
         return self.probabilities.get(self.pick)
 
 
+def above_chance(probability: float, options: int) -> float:
+    """A pick's confidence: 0 where it is no likelier than a blind guess, and 1 where it is certain."""
+    chance = 1 / options
+    return max(0.0, (probability - chance) / (1 - chance))
+
+
 def from_distribution(question: Choice | Score, probabilities: dict[str, float]) -> Answer:
     """The answer of a backend that gives a distribution alone. A tie goes to the first name in sort order."""
     pick = max(sorted(probabilities), key=probabilities.__getitem__)
-    chance = 1 / len(question.options)
-    answer = Answer(pick=pick, probabilities=probabilities)
-    answer.confidence = max(0.0, (probabilities[pick] - chance) / (1 - chance))
+    confidence = above_chance(probabilities[pick], len(question.options))
+    answer = Answer(pick=pick, probabilities=probabilities, confidence=confidence)
     if isinstance(question, Score):
         answer.level = sum(level * probabilities.get(name, 0) for level, name in enumerate(question.options))
     return answer
@@ -86,7 +93,7 @@ def fault_in_distribution(probabilities: Mapping[str, float]) -> str | None:
     # Backends round to two decimals, so each option may be off by 0.005.
     tolerance = min(0.005 * len(probabilities) + 0.001, 0.1)
     total = sum(probabilities.values())
-    if round(abs(total - 1), 9) > round(tolerance, 9):
+    if round(abs(total - 1), DECIMALS) > round(tolerance, DECIMALS):
         return f"has probabilities that sum to {total:.4g}"
     return None
 

@@ -1,10 +1,12 @@
 """Where an answer turns into an action. The comparisons take a number or a whole array of them."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 
 from judgments.core.errors import InputError
+
+Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 # What a guard does with a case that the backend did not decide.
 Fallback = Literal["deny", "allow", "escalate"]

@@ -36,6 +36,10 @@ MEASURE_TITLES = {
     "task.finished": "Workflows that finished without reporting a failure",
 }
 
+# Not beside a letter or a digit, and not at a point or comma within a number.
+_WORD_START = r"(?<![a-z0-9])(?<!\d[.,](?=\d))"
+_WORD_END = r"(?![a-z0-9])(?!(?<=\d)[.,]\d)"
+
 Milliseconds = Annotated[float, msgspec.Meta(ge=0)]
 
 
@@ -191,12 +195,13 @@ def _plain(value: Any) -> str:
 
 def _mentions(text: str, fact: str) -> bool:
     """As a whole word or number: “12” is not in “120” or “12.50”. Chinese has no spaces to go by."""
-    before, after = r"(?<![a-z0-9])(?<!\d[.,](?=\d))", r"(?![a-z0-9])(?!(?<=\d)[.,]\d)"
-    before, after = (
-        edge if letter.isascii() and letter.isalnum() else ""
-        for edge, letter in [(before, fact[0]), (after, fact[-1])]
-    )
+    before = _WORD_START if _is_ascii_word(fact[0]) else ""
+    after = _WORD_END if _is_ascii_word(fact[-1]) else ""
     return re.search(before + re.escape(fact) + after, text) is not None
+
+
+def _is_ascii_word(text: str) -> bool:
+    return text.isascii() and text.isalnum()
 
 
 def _summed(measures: list[Measure]) -> list[Measure]:

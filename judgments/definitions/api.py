@@ -10,8 +10,8 @@ from judgments.core.areas import BUILT_IN
 from judgments.core.definition_files import parse_definition
 from judgments.core.errors import InputError, Problem
 from judgments.definitions import trial, versions
+from judgments.definitions.choosing import built_in_area
 from judgments.definitions.models import DefinitionVersion
-from judgments.definitions.pages import built_in_area
 
 router = Router(tags=["definitions"])
 editor = Bearer(Role.EDITOR)

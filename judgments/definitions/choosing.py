@@ -1,4 +1,9 @@
-from judgments.core.areas import BUILT_IN
+"""The definition or area that a user has named."""
+
+from django.http import Http404
+
+from judgments.core.areas import BUILT_IN, area_of
+from judgments.core.areas.base import Area
 from judgments.core.errors import InputError, Problem
 from judgments.definitions.models import DefinitionVersion
 
@@ -11,3 +16,9 @@ def chosen_definition(choice: str) -> DefinitionVersion:
         return version
     remedy = f"Give the id of a version, or one of {', '.join(BUILT_IN)}."
     raise InputError(Problem(f"There is no definition “{choice}”.", remedy, field="definition"))
+
+
+def built_in_area(name: str) -> Area:
+    if name not in BUILT_IN:
+        raise Http404("There is no such area.")
+    return area_of(BUILT_IN[name].default_definition())

@@ -4,13 +4,13 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
-from judgments.core.areas import BUILT_IN, area_of
+from judgments.core.areas import BUILT_IN
 from judgments.core.areas.base import Area, Section
 from judgments.core.cases import NO, YES
 from judgments.core.definition_files import as_yaml
@@ -18,6 +18,7 @@ from judgments.core.errors import InputError
 from judgments.core.files.documents import write_yaml
 from judgments.core.questions import Choice, Question, YesNo
 from judgments.definitions import trial, versions
+from judgments.definitions.choosing import built_in_area
 from judgments.definitions.models import DefinitionVersion
 
 PAGE_SIZE = 25
@@ -74,12 +75,6 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(version)
     messages.success(request, f"Deleted {version}.")
     return redirect(versions.versions_of(version).first() or "definitions")
-
-
-def built_in_area(name: str) -> Area:
-    if name not in BUILT_IN:
-        raise Http404("There is no such area.")
-    return area_of(BUILT_IN[name].default_definition())
 
 
 def _described(area: Area) -> dict[str, Any]:

@@ -8,7 +8,9 @@ from asgiref.sync import async_to_sync
 from judgments.backends.resolve import key_for, offered_spec, offered_specs
 from judgments.core.areas.base import Area
 from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.connect import check_can_answer, opened
 from judgments.core.cases import Case
+from judgments.core.decide import decide
 from judgments.core.decisions import Decision
 from judgments.core.files.documents import read_document
 from judgments.core.items import Item
@@ -33,8 +35,6 @@ def typed_input(text: str) -> Any:
 
 
 def try_case(area: Area, backend_name: str, given: Any) -> Trial:
-    from judgments.core.backends.connect import check_can_answer
-
     spec, input = offered_spec(backend_name), _input_alone(area, given)
     check_can_answer(spec, area)
     decision = async_to_sync(_ask)(area, spec, key_for(spec), input)
@@ -52,12 +52,5 @@ def _input_alone(area: Area, given: Any) -> Any:
 
 
 async def _ask(area: Area, spec: BackendSpec, key: str | None, input: Any) -> Decision:
-    from judgments.core.backends.connect import connect
-    from judgments.core.decide import decide
-
-    backend = connect(spec, key, 1)
-    try:
-        await backend.prepare(lambda _progress: None)
+    async with opened(spec, key) as backend:
         return await decide(area, backend, input, budget_ms=area.budget_ms)
-    finally:
-        await backend.close()

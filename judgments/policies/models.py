@@ -4,10 +4,9 @@ from django.db import models, transaction
 from django.urls import reverse
 
 from judgments.core.errors import InputError, Problem
+from judgments.core.limits import MAX_NAME_CHARACTERS, is_name
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
-
-MAX_NAME = 200
 
 
 class PolicyVersion(models.Model):
@@ -43,8 +42,10 @@ class PolicyVersion(models.Model):
     @classmethod
     def store(cls, name: str, **fields: Any) -> Self:
         """The next version under this name."""
-        if not 0 < len(name := name.strip()) <= MAX_NAME or not name.isprintable():
-            raise InputError(Problem(f"A policy needs a name of up to {MAX_NAME} characters.", field="name"))
+        if not is_name(name := name.strip()):
+            raise InputError(
+                Problem(f"A policy needs a name of up to {MAX_NAME_CHARACTERS} characters.", field="name")
+            )
         with transaction.atomic():
             latest = cls.objects.filter(name=name).order_by("-number").first()
             return cls.objects.create(name=name, number=latest.number + 1 if latest else 1, **fields)

@@ -3,17 +3,16 @@
 from django.db import transaction
 
 from judgments.core.errors import InputError, Problem
+from judgments.core.limits import MAX_NAME_CHARACTERS, is_name
 from judgments.policies.models import PolicyVersion
 from judgments.purposes import audit
 from judgments.purposes.models import Purpose
 
-MAX_NAME_LENGTH = 200
-
 
 def check_name(name: str, field: str) -> None:
     """A name is a part of an address."""
-    if "/" in name or not name.strip(". ") or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
-        cause = f"A purpose's name is up to {MAX_NAME_LENGTH} printable characters without a slash."
+    if not is_name(name) or "/" in name or not name.strip(". "):
+        cause = f"A purpose's name is up to {MAX_NAME_CHARACTERS} printable characters without a slash."
         raise InputError(Problem(cause, "Use one such as refund-guard.", field=field))
 
 
@@ -48,4 +47,4 @@ def attach_policy(purpose: Purpose, policy: PolicyVersion | None, actor: str) ->
 
 def version_of(policy: PolicyVersion) -> str:
     """What the records made under a policy give as their `version`."""
-    return str(policy)[-MAX_NAME_LENGTH:]
+    return str(policy)[-MAX_NAME_CHARACTERS:]

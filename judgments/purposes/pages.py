@@ -10,8 +10,9 @@ from django.views.decorators.http import require_POST
 from evalsite.accounts.access import actor, requires
 from evalsite.accounts.models import Role
 from judgments.core.errors import InputError
+from judgments.core.limits import MAX_NAME_CHARACTERS
 from judgments.policies.models import PolicyVersion
-from judgments.purposes.creating import MAX_NAME_LENGTH, attach_policy, create_purpose
+from judgments.purposes.creating import attach_policy, create_purpose
 from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.lookup import purpose_at
 from judgments.purposes.overview import overview_of, purposes
@@ -35,7 +36,9 @@ class PolicyForm(forms.Form):
 
 
 class PurposeForm(PolicyForm):
-    name = forms.CharField(max_length=MAX_NAME_LENGTH, help_text="As your records will give it: refund-guard.")
+    name = forms.CharField(
+        max_length=MAX_NAME_CHARACTERS, help_text="As your records will give it: refund-guard."
+    )
     field_order = ["name"]
 
 

@@ -10,10 +10,11 @@ from evalsite.accounts.models import Role
 from judgments.backends.resolve import offered_spec
 from judgments.core.requirements.document import definition_from_markdown, parse_requirements
 from judgments.core.requirements.reliance import Action, Reliance
-from judgments.core.requirements.roster import Mode
+from judgments.core.requirements.roster import RosterMode
 from judgments.core.requirements.verdict import Jury
 from judgments.definitions.models import DefinitionVersion
 from judgments.verdicts import pages, work
+from judgments.verdicts.files import as_imported, exported, import_upload
 from judgments.verdicts.models import StoredVerdict
 from judgments.verdicts.rosters import DEFAULTS, settings_of
 from judgments.verdicts.summary import summarise
@@ -32,7 +33,7 @@ class Document(Schema):
 class NewRoster(Document):
     name: str = Field(max_length=100, pattern=r"^[^\x00-\x1f]+$")
     only: list[Text] | None = Field(None, description="The ids to judge; all by default.")
-    mode: Mode = DEFAULTS.mode
+    mode: RosterMode = DEFAULTS.mode
     pass_at: float = DEFAULTS.pass_at
     fail_at: float = DEFAULTS.fail_at
 
@@ -67,7 +68,7 @@ def store_requirements(request: HttpRequest, body: NewRoster) -> Any:
 
 @router.get("/verdicts")
 def list_verdicts(request: HttpRequest, page: int = 1) -> Any:
-    found = Paginator(pages.listed(), pages.PAGE_SIZE).get_page(page)
+    found = Paginator(StoredVerdict.listed(), pages.PAGE_SIZE).get_page(page)
     return {"verdicts": list(map(summarise, found)), "page": found.number, "pages": found.paginator.num_pages}
 
 
@@ -76,14 +77,15 @@ def ask_for_verdict(request: HttpRequest, body: NewVerdict) -> Any:
     """A worker does the judging: poll the verdict until its `state` is no longer waiting or judging."""
     jury = Jury.of([offered_spec(name) for name in body.backends], body.rule, body.weights)
     version = get_object_or_404(DefinitionVersion, pk=body.definition)
-    wake_worker(stored := work.open_verdict(version, body.evidence, jury, actor(request)))
+    stored = work.open_verdict(version, body.evidence, jury, actor(request))
+    wake_worker(stored)
     return Status(202, summarise(stored))
 
 
 @router.post("/verdicts/import", auth=editor, response={201: Any})
 def import_verdict(request: HttpRequest, file: File[UploadedFile]) -> Any:
     """Import one of Agent Eval's V6 records."""
-    return Status(201, summarise(pages.import_upload(file, actor(request))))
+    return Status(201, summarise(import_upload(file, actor(request))))
 
 
 @router.get("/verdicts/{int:pk}")
@@ -94,12 +96,12 @@ def read_verdict(request: HttpRequest, pk: int) -> Any:
 @router.get("/verdicts/{int:pk}/export")
 def export_verdict(request: HttpRequest, pk: int) -> HttpResponse:
     """The whole record: evidence, attempts, raw replies and every reliance decision."""
-    return pages.exported(_stored(pk))
+    return exported(_stored(pk))
 
 
 @router.get("/verdicts/{int:pk}/original")
 def imported_original(request: HttpRequest, pk: int) -> HttpResponse:
-    return pages.as_imported(_stored(pk))
+    return as_imported(_stored(pk))
 
 
 @router.post("/verdicts/{int:pk}/reliance", auth=Bearer(Role.REVIEWER), response={201: Any})
@@ -112,14 +114,16 @@ def decide_reliance(request: HttpRequest, pk: int, body: NewReliance) -> Any:
 
 @router.post("/verdicts/{int:pk}/cancel", auth=editor)
 def cancel_verdict(request: HttpRequest, pk: int) -> Any:
-    work.cancel(stored := _stored(pk))
+    stored = _stored(pk)
+    work.cancel(stored)
     return summarise(stored)
 
 
 @router.post("/verdicts/{int:pk}/again", auth=editor, response={202: Any})
 def judge_again(request: HttpRequest, pk: int) -> Any:
     """A new verdict from the same backends on the same evidence."""
-    wake_worker(stored := work.open_again(_stored(pk), actor(request)))
+    stored = work.open_again(_stored(pk), actor(request))
+    wake_worker(stored)
     return Status(202, summarise(stored))
 
 

@@ -61,6 +61,11 @@ class StoredVerdict(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("verdict", args=[self.pk])
 
+    @classmethod
+    def listed(cls) -> "models.QuerySet[StoredVerdict]":
+        """Without the large columns that a list does not show."""
+        return cls.objects.defer("evidence_json", "original").prefetch_related("reliance_rows")
+
     @cached_property
     def evidence(self) -> Any:
         return msgspec.json.decode(self.evidence_json)

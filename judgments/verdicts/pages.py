@@ -3,10 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
@@ -18,9 +16,9 @@ from judgments.core.errors import InputError
 from judgments.core.figures_as_text import dollars
 from judgments.core.requirements.judgment import Status
 from judgments.core.requirements.reliance import Action, Reliance
-from judgments.core.requirements.v6.reading import MAX_BYTES
 from judgments.core.requirements.verdict import Total, Verdict
 from judgments.verdicts import work
+from judgments.verdicts.files import as_imported, exported, import_upload
 from judgments.verdicts.models import StoredVerdict
 from judgments.verdicts.rosters import roster_versions
 from judgments.verdicts.tasks import wake_worker
@@ -31,17 +29,9 @@ RECENT_ROSTERS = 6
 URGENCY = [Status.FAIL, Status.ERROR, Status.ABSTAIN, Status.PASS, Status.NOT_APPLICABLE]
 
 
-def listed() -> QuerySet[StoredVerdict]:
-    return StoredVerdict.objects.defer("evidence_json", "original").prefetch_related("reliance_rows")
-
-
-def import_upload(upload: "UploadedFile[bytes]", by: str) -> StoredVerdict:
-    return work.import_v6(upload.read(MAX_BYTES + 1), upload.name or "Imported record", by)
-
-
 @requires(Role.VIEWER)
 def verdicts(request: HttpRequest) -> HttpResponse:
-    page = Paginator(listed(), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(StoredVerdict.listed(), PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "verdicts/list.html", {"page": page, "rosters": roster_versions()[:RECENT_ROSTERS]})
 
 
@@ -87,7 +77,7 @@ def _totals(verdict: Verdict) -> list[tuple[str, Total, str]]:
 
 @requires(Role.VIEWER)
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
-    stored = get_object_or_404(listed(), pk=pk)
+    stored = get_object_or_404(StoredVerdict.listed(), pk=pk)
     if not stored.is_active:
         return HttpResponseClientRefresh()
     return render(request, "verdicts/progress.html", {"stored": stored})
@@ -103,21 +93,6 @@ def original(request: HttpRequest, pk: int) -> HttpResponse:
     return as_imported(get_object_or_404(StoredVerdict, pk=pk))
 
 
-def exported(stored: StoredVerdict) -> HttpResponse:
-    return _download(stored.export().encode(), f"verdict-{stored.pk}.json")
-
-
-def as_imported(stored: StoredVerdict) -> HttpResponse:
-    if stored.original is None:
-        raise Http404("This verdict was not imported.")
-    return _download(bytes(stored.original), f"verdict-{stored.pk}-v6.json")
-
-
-def _download(content: bytes, name: str) -> HttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return HttpResponse(content, content_type="application/json", headers=headers)
-
-
 @require_POST
 @requires(Role.REVIEWER)
 def decide_reliance(request: HttpRequest, pk: int) -> HttpResponse:
@@ -131,7 +106,8 @@ def decide_reliance(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 @requires(Role.EDITOR)
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
-    work.cancel(stored := get_object_or_404(StoredVerdict, pk=pk))
+    stored = get_object_or_404(StoredVerdict, pk=pk)
+    work.cancel(stored)
     return redirect(stored)
 
 

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
+from msgspec.structs import asdict
 
 from evalsite.accounts.access import actor, requires
 from evalsite.accounts.models import Role
@@ -100,7 +101,8 @@ def new_roster(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     if request.method != "POST":
         return render(request, "verdicts/new_roster.html", _starting_from(pk))
     data = request.POST.copy()
-    context: dict[str, Any] = {"form": (form := RosterForm(data))}
+    form = RosterForm(data)
+    context: dict[str, Any] = {"form": form}
     try:
         if upload := request.FILES.get("file"):
             data["document"] = read_named(upload, upload.name or "The file")
@@ -123,7 +125,7 @@ def _starting_from(pk: int | None) -> dict[str, Any]:
         return {"form": RosterForm()}
     version = get_object_or_404(DefinitionVersion, pk=pk)
     settings = settings_of(version)
-    initial = {name: getattr(settings, name, version.name) for name in RosterForm.base_fields}
+    initial = asdict(settings) | {"name": version.name}
     return {
         "form": RosterForm(initial=initial),
         "requirements": parse_requirements(settings.document) if settings.document else [],

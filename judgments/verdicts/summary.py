@@ -8,14 +8,13 @@ from judgments.verdicts.models import StoredVerdict
 def summarise(stored: StoredVerdict) -> dict[str, Any]:
     verdict = stored.verdict if stored.is_done else None
     reliance = stored.reliance
+    progress = {"answered": stored.calls_answered, "expected": stored.calls_expected}
     return {
         "verdict": str(stored.pk),
         "title": stored.title,
         "state": stored.status,
         "note": stored.note or None,
-        "progress": {"answered": stored.calls_answered, "expected": stored.calls_expected}
-        if stored.is_active
-        else None,
+        "progress": progress if stored.is_active else None,
         "conclusion": verdict and verdict.conclusion,
         "members": verdict and verdict.statuses,
         "reasons": verdict and {member.requirement.id: member.judgment.reasoning for member in verdict.members},

@@ -16,7 +16,7 @@ from judgments.core.backends.base import Backend
 from judgments.core.backends.connect import connect
 from judgments.core.errors import InputError
 from judgments.core.requirements import evidence as prepared
-from judgments.core.requirements.judging import Hearing
+from judgments.core.requirements.hearing import Hearing
 from judgments.core.requirements.reliance import Reliance, apply_policy
 from judgments.core.requirements.replay import replay_of
 from judgments.core.requirements.v6.reading import read_v6
@@ -58,20 +58,20 @@ def reach_verdict(
         backends = backends or [connect(spec, key_for(spec)) for spec in stored.jury.backends]
         if verdict := async_to_sync(_hold)(stored, hearing, backends):
             finish(stored, verdict, apply_policy(verdict))
-    except BaseException as error:
-        is_fault = isinstance(error, Exception)
+    except Exception as error:
         note = str(error) if isinstance(error, InputError) else "Something broke; the worker's log says what."
-        _judging(stored).update(
-            state=State.FAILED if is_fault else State.CANCELLED, note=note if is_fault else ""
-        )
+        _judging(stored).update(state=State.FAILED, note=note)
+        raise
+    except BaseException:
+        # Ctrl-C, or the end of the process.
+        _judging(stored).update(state=State.CANCELLED, note="")
         raise
 
 
 def finish(stored: StoredVerdict, verdict: Verdict, reliance: Reliance | None) -> None:
+    encoded = msgspec.json.encode(verdict).decode()
     with transaction.atomic():
-        if _judging(stored).update(
-            state=State.DONE, verdict_json=msgspec.json.encode(verdict).decode(), note=""
-        ):
+        if _judging(stored).update(state=State.DONE, verdict_json=encoded, note=""):
             stored.refresh_from_db()
             if reliance:
                 stored.add_reliance(reliance)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from judgments.core.areas.base import Section
-from judgments.core.areas.toolkit.gates import Probability, answers_in, by_probability, item_resting_on
+from judgments.core.areas.toolkit.gates import answers_in, by_probability, item_resting_on
 from judgments.core.areas.toolkit.rows import (
     Fields,
     Labels,
@@ -24,7 +24,7 @@ from judgments.core.decisions import Replies, Request
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import Choice, Question
-from judgments.core.thresholds import Thresholds
+from judgments.core.thresholds import Probability, Thresholds
 
 REQUEST = KEY = "action"
 CLICK, NO_LINK = "CLICK", "none"

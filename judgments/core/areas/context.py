@@ -7,20 +7,14 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 
 from judgments.core.areas.base import Section
-from judgments.core.areas.toolkit.gates import (
-    Answers,
-    Band,
-    Probability,
-    answers_in,
-    item_resting_on,
-    one_minimum,
-)
+from judgments.core.areas.toolkit.gates import Answers, Band, answers_in, item_resting_on, one_minimum
 from judgments.core.areas.toolkit.rows import Fields, Labels, case_of, characters, check_among, gold_of
 from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import YES, Case, as_text
 from judgments.core.decisions import Replies, Request
 from judgments.core.errors import shaped
 from judgments.core.items import Item, ItemStatus, Kind, Measure
+from judgments.core.thresholds import Probability
 
 REQUEST = "compaction"
 KEEP, TRUNCATE, DROP = "KEEP", "TRUNCATE_RESULT", "DROP_PAIR"

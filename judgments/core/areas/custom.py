@@ -92,9 +92,10 @@ class Custom(Area):
         options, text = self._options[name], as_text(label)
         if option := options.get(text) or options.get(folded(text)):
             return option
-        is_yes_no = isinstance(self.definition.questions[name], YesNo)
-        if option := _as_one_of_two(label, self.definition.questions[name]):
+        question = self.definition.questions[name]
+        if option := _as_one_of_two(label, question):
             return option
+        is_yes_no = isinstance(question, YesNo)
         if not must_match and not is_yes_no:
             # Today's workflow may give an answer that is no option; it is simply wrong.
             return text

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 import msgspec
 
 from judgments.core.areas.base import Section
-from judgments.core.areas.toolkit.gates import Probability, answers_in, by_confidence, item_resting_on
+from judgments.core.areas.toolkit.gates import answers_in, by_confidence, item_resting_on
 from judgments.core.areas.toolkit.rows import (
     Fields,
     Labels,
@@ -23,7 +23,7 @@ from judgments.core.decisions import Replies, Request
 from judgments.core.errors import shaped
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import MAX_OPTIONS, Question
-from judgments.core.thresholds import Thresholds
+from judgments.core.thresholds import Probability, Thresholds
 
 REQUEST = "routing"
 NO_ROUTE = "none"

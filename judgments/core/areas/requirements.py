@@ -114,10 +114,13 @@ class Requirements(Area):
 
 def evidence_sections(evidence: Any) -> list[Section]:
     pieces = evidence if isinstance(evidence, dict) else {"Evidence": evidence}
-    return [
-        Section(name, ("diff" if "\n@@ " in piece else "text") if isinstance(piece, str) else "json", piece)
-        for name, piece in pieces.items()
-    ]
+    return [_section(name, piece) for name, piece in pieces.items()]
+
+
+def _section(name: str, piece: Any) -> Section:
+    if not isinstance(piece, str):
+        return Section(name, "json", piece)
+    return Section(name, "diff" if "\n@@ " in piece else "text", piece)
 
 
 def _label(label: Any, field: str) -> Status:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 
@@ -14,10 +14,10 @@ from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import Question, YesNo
-from judgments.core.thresholds import Thresholds
+from judgments.core.telemetry import ALLOW, DENY
+from judgments.core.thresholds import Probability, Thresholds
 
-ALLOW, DENY = "allow", "deny"
-REQUEST = "guard"
+REQUEST, KIND = "guard", "calls"
 # The name of a call that is known only from imported results, which keep neither tools nor words.
 UNKNOWN_TOOL = "not recorded"
 
@@ -61,7 +61,7 @@ class Row(msgspec.Struct):
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
-    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.8
+    threshold: Probability = 0.8
     unguarded_tools: list[str] = []
 
 
@@ -80,6 +80,7 @@ class ToolGuard(Area):
             cause = "The tool guard needs a yes/no question “allow” whose instructions mention {call}."
             raise InputError(Problem(cause, field="questions"))
         self.question = question
+        # Made for its checks alone: it refuses other questions, and a list of input fields.
         Wording(definition, self.default_definition())
 
     @classmethod
@@ -109,19 +110,8 @@ class ToolGuard(Area):
     @cached_property
     def kinds(self) -> list[Kind]:
         cut = Thresholds(low=self.settings.threshold, high=self.settings.threshold)
-        fallback = self.definition.fallback
-        return [
-            Kind(
-                "calls",
-                "Guarded calls",
-                cut,
-                is_yes_no=True,
-                yes=ALLOW,
-                no=DENY,
-                allow=ALLOW,
-                fallback=fallback,
-            )
-        ]
+        kind = Kind(KIND, "Guarded calls", cut, is_yes_no=True, yes=ALLOW, no=DENY, allow=ALLOW)
+        return [msgspec.structs.replace(kind, fallback=self.definition.fallback)]
 
     def guarded_calls(self, input: Any) -> dict[str, Call]:
         """By the neutral key under which each is sent."""
@@ -152,18 +142,10 @@ class ToolGuard(Area):
 
     def baseline(self, case: Case) -> list[Item]:
         guarded = self.guarded_calls(case.input)
-        gold, decided = (
-            _labels(case.expected, guarded, "expected"),
-            _labels(case.baseline, guarded, "baseline"),
-        )
+        gold = _labels(case.expected, guarded, "expected")
+        decided = _labels(case.baseline, guarded, "baseline")
         return [
-            Item(
-                self.kinds[0].name,
-                call.id,
-                gold.get(call.id),
-                ItemStatus.ANSWERED,
-                decided.get(call.id, ALLOW),
-            )
+            Item(KIND, call.id, gold.get(call.id), ItemStatus.ANSWERED, decided.get(call.id, ALLOW))
             for call in guarded.values()
         ]
 

@@ -11,7 +11,6 @@ from judgments.core.areas.base import Section
 from judgments.core.areas.toolkit.gates import (
     Answers,
     Band,
-    Probability,
     answers_in,
     by_confidence,
     item_resting_on,
@@ -27,6 +26,7 @@ from judgments.core.decisions import Replies, Request
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind, Measure
 from judgments.core.questions import Answer
+from judgments.core.thresholds import Probability
 
 PASS, FAIL = "pass", "fail"
 TOOL_CHOICE, GROUNDED, TRAJECTORY = "tool_choice", "grounded", "trajectory_match"

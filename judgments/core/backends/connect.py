@@ -1,5 +1,7 @@
 """From the description of a backend to one that can be asked."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib import import_module
 
 from judgments.core.areas.base import Area
@@ -28,6 +30,17 @@ def connect(spec: BackendSpec, key: str | None = None, concurrency: int = 8) -> 
     module = import_module(f"{__package__}.{spec.protocol}")
     backend: Backend = getattr(module, _HTTP_BACKENDS[spec.protocol])(spec, key, concurrency)
     return backend
+
+
+@asynccontextmanager
+async def opened(spec: BackendSpec, key: str | None) -> AsyncIterator[Backend]:
+    """A backend that is ready for one request at a time, and is closed afterwards."""
+    backend = connect(spec, key, concurrency=1)
+    try:
+        await backend.prepare(lambda activity: None)
+        yield backend
+    finally:
+        await backend.close()
 
 
 def check_can_answer(spec: BackendSpec, area: Area) -> None:

@@ -81,8 +81,6 @@ def _read_error(body: str) -> tuple[str, str]:
         error = error[0]
     if not isinstance(error, dict):
         return "", error if isinstance(error, str) else ""
-    codes = [error.get(field) for field in ("error_type", "type", "code")]
+    codes = [code for field in ("error_type", "type", "code") if isinstance(code := error.get(field), str)]
     message = error.get("message") or error.get("msg")
-    return " ".join(code for code in codes if isinstance(code, str)), message if isinstance(
-        message, str
-    ) else ""
+    return " ".join(codes), message if isinstance(message, str) else ""

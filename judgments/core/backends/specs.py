@@ -7,10 +7,12 @@ from msgspec.structs import replace
 
 from judgments.core.backends.addresses import full_address
 from judgments.core.backends.base import BASELINE, BackendSpec
+from judgments.core.decisions import Mode
 from judgments.core.errors import InputError, Problem
+from judgments.core.limits import is_name
 
 HTTP_PROTOCOLS = ("systemone", "chat", "decisions", "workflow")
-WORKFLOW_MODES = ("OFF", "SHADOW", "ENFORCE")
+
 BUILT_IN = {
     BASELINE: BackendSpec(BASELINE, BASELINE),
     "offline": BackendSpec("offline", "offline", model="synthetic-not-a-model"),
@@ -59,10 +61,10 @@ def checked_name(name: str) -> str:
 def checked_model(protocol: str, model: str) -> str:
     model = model.strip()
     if protocol == "workflow":
-        if model.upper() not in WORKFLOW_MODES:
+        if model.upper() not in list(Mode):
             raise InputError(Problem("A workflow needs a mode.", "Give OFF, SHADOW or ENFORCE.", field="model"))
         return model.upper()
-    if not 0 < len(model) <= 200 or not model.isprintable() or "://" in model:
+    if not is_name(model) or "://" in model:
         remedy = "Give the name that the server knows it by, without an address."
         raise InputError(Problem("The model's name is missing or not valid.", remedy, field="model"))
     return model

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from judgments.core import limits
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, Reject
 from judgments.core.files.text import Text, require_utf8, too_long
 
 _CHUNK_CHARACTERS = 256 * 1024
@@ -23,7 +23,7 @@ _INDENTED_OBJECT = re.compile(r'\s*\{[ \t]*[\r\n]\s*"')
 _FIX_THE_JSON = "Check its quotes, commas and brackets; write null for a missing value."
 
 
-def json_rows(text: Text, reject: Callable[[Problem], None]) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_rows(text: Text, reject: Reject) -> Iterator[tuple[int, dict[str, Any]]]:
     sources: Iterator[tuple[int, str]]
     if text.head.lstrip().startswith("["):
         sources = _Values(text).of_array()

@@ -1,15 +1,13 @@
 """Telling a file's format, and reading it row by row."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
-from judgments.core.errors import InputError, Problem, Problems
+from judgments.core.errors import InputError, Problems, Reject
 from judgments.core.files.json_rows import json_rows
 from judgments.core.files.tables import table_rows
 from judgments.core.files.text import Stream, Text
-
-Reject = Callable[[Problem], None]
 
 
 class Rows(Iterator[tuple[int, dict[str, Any]]]):

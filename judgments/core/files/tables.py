@@ -3,12 +3,12 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 from judgments.core import limits
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, Reject
 from judgments.core.files.columns import loose_name
 from judgments.core.files.text import Text, require_utf8
 
@@ -45,7 +45,7 @@ class _Layout(NamedTuple):
         return self.fits_all, self.fitting_rows, len(self.header.cells)
 
 
-def table_rows(text: Text, reject: Callable[[Problem], None]) -> Iterator[tuple[int, dict[str, Any]]]:
+def table_rows(text: Text, reject: Reject) -> Iterator[tuple[int, dict[str, Any]]]:
     layout = _best_layout(text.head)
     names: list[str] = []
     for line, cells in _records(text.lines(), layout.dialect, reject):
@@ -61,7 +61,7 @@ def table_rows(text: Text, reject: Callable[[Problem], None]) -> Iterator[tuple[
             yield line, row
 
 
-def _records(lines: Iterable[str], dialect: _Dialect, reject: Callable[[Problem], None]) -> Iterator[_Record]:
+def _records(lines: Iterable[str], dialect: _Dialect, reject: Reject) -> Iterator[_Record]:
     """The rows that are not empty."""
     reader = csv.reader(lines, strict=True, **dialect._asdict())
     while True:
@@ -142,9 +142,9 @@ def _has_spaced_separators(rows: list[_Record]) -> bool:
 
 
 def _is_title(cells: list[str], usual_width: int) -> bool:
-    return _width(cells) <= max(1, usual_width // 2) or sum(bool(cell.strip()) for cell in cells) * 2 < _width(
-        cells
-    )
+    width, filled = _width(cells), sum(1 for cell in cells if cell.strip())
+    is_narrow = width <= max(1, usual_width // 2)
+    return is_narrow or filled < width / 2
 
 
 def _width(cells: list[str]) -> int:

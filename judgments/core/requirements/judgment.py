@@ -1,5 +1,6 @@
 """What a judge says about one requirement, and the table that concludes from many."""
 
+from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import Self
@@ -63,3 +64,9 @@ def conclude(statuses: Iterable[Status]) -> Conclusion:
 def conclude_all_of(statuses: Iterable[Status]) -> Conclusion:
     """A requirement made of required parts: a part that does not apply leaves it unresolved."""
     return conclude(Status.ABSTAIN if status == Status.NOT_APPLICABLE else status for status in statuses)
+
+
+def tally(statuses: Iterable[Status]) -> str:
+    """As in “3 PASS, 1 FAIL”."""
+    counts = Counter(statuses)
+    return ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])

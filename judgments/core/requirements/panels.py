@@ -7,8 +7,8 @@ from typing import Literal
 import msgspec
 
 from judgments.core.errors import InputError
-from judgments.core.requirements.judgment import Judgment, Status
-from judgments.core.thresholds import Thresholds
+from judgments.core.requirements.judgment import Judgment, Status, tally
+from judgments.core.thresholds import DECIMALS, Thresholds
 
 Rule = Literal["majority", "consensus", "all-must-pass", "weighted", "median", "conjunctive"]
 
@@ -48,7 +48,7 @@ class Panel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
 def midpoint(cuts: Thresholds) -> float:
     """A panel's threshold, given its members' cuts: members who all say no can then never add up to a yes."""
-    return 0.5 if cuts.low is None or cuts.high is None else round((cuts.low + cuts.high) / 2, 9)
+    return 0.5 if cuts.low is None or cuts.high is None else round((cuts.low + cuts.high) / 2, DECIMALS)
 
 
 # These say that the machinery broke, so no policy may turn them into a FAIL.
@@ -69,8 +69,7 @@ def vote(panel: Panel, opinions: Sequence[Judgment]) -> Judgment:
     if len(opinions) == 1:
         return opinions[0]
     statuses = [opinion.status for opinion in opinions]
-    tally = ", ".join(f"{statuses.count(status)} {status}" for status in Status if status in statuses)
-    reasoning = f"By the {panel.rule} rule, from {tally}."
+    reasoning = f"By the {panel.rule} rule, from {tally(statuses)}."
     if Status.NOT_APPLICABLE in statuses and panel.on_not_applicable == "refuse":
         return Judgment.error("not_applicable_refused", reasoning)
     if set(statuses) == {Status.NOT_APPLICABLE} and panel.on_not_applicable == "exclude":

@@ -11,6 +11,7 @@ from judgments.core.items import Kind
 from judgments.core.questions import Answer
 from judgments.core.requirements.judgment import Judgment, Status
 from judgments.core.requirements.roster import Requirement
+from judgments.core.thresholds import DECIMALS
 
 TOKENS = {
     "PASS": Status.PASS,
@@ -60,7 +61,7 @@ def _of_answer(answer: Answer | None, cuts: Kind) -> Judgment:
         return Judgment.error("judge_reported", "The backend refused to answer.")
     if answer is None or answer.probability is None:
         return Judgment.error("judge_failed", "The reply has no probability for this requirement.")
-    probability, band = round(answer.probability, 9), cuts.thresholds
+    probability, band = round(answer.probability, DECIMALS), cuts.thresholds
     status = Status(cuts.label(probability) or Status.ABSTAIN)
     rule = {Status.PASS: f"at least {band.high}", Status.FAIL: f"at most {band.low}"}
     where = rule.get(status, f"between {band.low} and {band.high}")

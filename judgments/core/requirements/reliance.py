@@ -31,26 +31,22 @@ class Reliance(msgspec.Struct, frozen=True):
             raise InputError("A decision on reliance needs a reason.")
 
 
-Policy = Callable[[Verdict], tuple[Action | str, str]]
+ReliancePolicy = Callable[[Verdict], tuple[Action | str, str]]
 
 
 def default_policy(verdict: Verdict) -> tuple[Action, str]:
     if verdict.stand_in:
-        return (
-            Action.ESCALATE,
-            f"A stand-in ({verdict.stand_in}) answered, which is no evidence about the work.",
-        )
+        reason = f"A stand-in ({verdict.stand_in}) answered, which is no evidence about the work."
+        return Action.ESCALATE, reason
     if verdict.jury and any(backend.protocol == "local" for backend in verdict.jury.backends):
-        return (
-            Action.ESCALATE,
-            "The local model compares wording, and cannot tell whether a requirement is met.",
-        )
+        reason = "The local model compares wording, and cannot tell whether a requirement is met."
+        return Action.ESCALATE, reason
     if verdict.conclusion.is_conclusive:
         return Action.RELY, f"The verdict is conclusive: {verdict.tally}."
     return Action.ESCALATE, f"The verdict is not conclusive: {verdict.tally}."
 
 
-def apply_policy(verdict: Verdict, policy: Policy = default_policy) -> Reliance:
+def apply_policy(verdict: Verdict, policy: ReliancePolicy = default_policy) -> Reliance:
     """Runs the policy once, on a copy. One that breaks is recorded as failed beside the intact verdict."""
     name = DEFAULT_POLICY if policy is default_policy else getattr(policy, "__name__", "policy")
     try:

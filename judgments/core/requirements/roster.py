@@ -10,7 +10,7 @@ from judgments.core.errors import InputError, Problem
 AREA = "requirements"
 MAX_MEMBERS = 256
 
-Mode = Literal["structured", "whole-roster"]
+RosterMode = Literal["structured", "whole-roster"]
 
 
 class Requirement(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -31,7 +31,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The `settings` of a requirements definition."""
 
     roster: list[Requirement]
-    mode: Mode = "structured"
+    mode: RosterMode = "structured"
     # Cuts on a decision model's P(yes); each includes its edge.
     pass_at: float = 0.8
     fail_at: float = 0.2

@@ -1,6 +1,5 @@
 """All that is kept of one evaluation. The conclusion is not: it is derived on each read."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -10,9 +9,9 @@ from judgments.core.backends.base import BackendSpec
 from judgments.core.decisions import Failure
 from judgments.core.errors import InputError
 from judgments.core.questions import Answer
-from judgments.core.requirements.judgment import Conclusion, Judgment, Status, conclude
+from judgments.core.requirements.judgment import Conclusion, Judgment, Status, conclude, tally
 from judgments.core.requirements.panels import CASCADE, MAX_SEATS, RULE_TITLES, Panel
-from judgments.core.requirements.roster import Mode, Requirement
+from judgments.core.requirements.roster import Requirement, RosterMode
 
 # Answers that are no evidence about the work.
 StandIn = Literal["synthetic", "replay", "example"]
@@ -104,7 +103,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     observations: list[str] = []
     # These two are None in an imported verdict.
     jury: Jury | None = None
-    mode: Mode | None = None
+    mode: RosterMode | None = None
     stand_in: StandIn | None = None
     elapsed_ms: float | None = None
 
@@ -118,8 +117,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def tally(self) -> str:
-        counts = Counter(self.statuses.values())
-        return ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
+        return tally(self.statuses.values())
 
     @property
     def usage(self) -> dict[str, Total]:

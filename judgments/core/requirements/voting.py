@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judgments.core.requirements.panels import Panel
+from judgments.core.thresholds import DECIMALS
 
 ABSTAINED, ERRED = -1, -2
 
@@ -39,16 +40,17 @@ def count_votes(
 def _by_head_count(panel: Panel, ballots: Ballots, passing: Ballots | int, failing: Ballots | int) -> Ballots:
     """Majority and consensus, and the nearest thing to each other rule where a question has no sides."""
     votes, weights = ballots >= 0, _weights(panel, len(ballots))
-    support = np.array([((ballots == ballot) * weights).sum(axis=0) for ballot in ballots]).round(9) * votes
+    support = (
+        np.array([((ballots == ballot) * weights).sum(axis=0) for ballot in ballots]).round(DECIMALS) * votes
+    )
     leader = np.take_along_axis(ballots, support.argmax(axis=0)[np.newaxis], axis=0)[0]
     against = votes & (ballots != leader)
     if panel.rule in ("consensus", "all-must-pass", "conjunctive"):
         return np.where(against.any(axis=0), ABSTAINED, leader)
     in_front = votes & (support == support.max(axis=0))
     is_between_sides = (~in_front | (ballots == passing) | (ballots == failing)).all(axis=0)
-    tie_break = np.where(
-        is_between_sides, {"PASS": passing, "FAIL": failing}.get(panel.tie, ABSTAINED), ABSTAINED
-    )
+    favoured = {"PASS": passing, "FAIL": failing}.get(panel.tie, ABSTAINED)
+    tie_break = np.where(is_between_sides, favoured, ABSTAINED)
     return np.where((against & in_front).any(axis=0), tie_break, leader)
 
 
@@ -61,7 +63,7 @@ def _passes(panel: Panel, passed: NDArray[np.bool_], scores: Scores, votes: NDAr
         score = np.nansum(scores * weights, axis=0) / weights.sum(axis=0)
     else:
         score = np.nanmedian(scores, axis=0) if panel.rule == "median" else np.nanmin(scores, axis=0)
-    return score.round(9) >= panel.threshold
+    return score.round(DECIMALS) >= panel.threshold
 
 
 def _weights(panel: Panel, seats: int) -> Scores:

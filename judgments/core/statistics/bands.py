@@ -24,8 +24,8 @@ from judgments.core.statistics.targets import (
     clearly_misses,
     p_values,
 )
+from judgments.core.thresholds import Fallback
 
-Fallback = Literal["deny", "allow", "escalate"]
 Obstacle = Literal["too_few_labels", "fallback_mistakes", "confident_mistakes", "no_single_cut"]
 
 ADVICE_CUTS = 2000

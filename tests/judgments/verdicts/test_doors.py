@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from benchmarks.examples import verdict as example
 from judgments.backends.models import SavedBackend
-from judgments.core.requirements import judging
+from judgments.core.requirements import hearing
 from judgments.evaluation import Evaluation
 from judgments.verdicts import tasks, work
 from judgments.verdicts.models import SILENCE, StoredVerdict
@@ -72,7 +72,7 @@ def test_reading_exporting_and_asserting_run_no_backend_and_no_policy(
         monkeypatch.setattr(work, name, forbidden)
         monkeypatch.setattr(f"judgments.evaluation.{name}", forbidden)
     monkeypatch.setattr("judgments.core.requirements.reliance.default_policy", forbidden)
-    monkeypatch.setattr(judging, "decide", forbidden)
+    monkeypatch.setattr(hearing, "decide", forbidden)
     imported = work.import_v6(json.dumps(evaluation(roster("pass", ["pass"]))).encode(), "v6.json", "me")
     viewer = signed_in("viewer")
     for stored in (done, imported):

@@ -94,11 +94,8 @@ def _hunk(lines: list[str]) -> Region | None:
     # Editors strip the lone space of an unchanged blank line.
     marks = "".join(line[:1] or " " for line in lines[1:] if not line.startswith("\\"))
     same, removed, added = marks.count(" "), marks.count("-"), marks.count("+")
-    if not marks or (same + removed, same + added, same + removed + added) != (
-        old_count,
-        new_count,
-        len(marks),
-    ):
+    has_other_marks = same + removed + added < len(marks)
+    if not marks or has_other_marks or same + removed != old_count or same + added != new_count:
         return None
     if new_count == 0:
         return Region("OLD", old_start, old_start + old_count - 1, "\n".join(lines))

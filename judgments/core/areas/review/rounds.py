@@ -8,7 +8,6 @@ from judgments.core.areas.review.regions import File, Side, Submission
 from judgments.core.areas.toolkit.gates import (
     Answers,
     Band,
-    Probability,
     answers_in,
     by_confidence,
     level_of,
@@ -18,6 +17,7 @@ from judgments.core.areas.toolkit.wording import Wording
 from judgments.core.cases import YES
 from judgments.core.decisions import Replies, Request
 from judgments.core.questions import Answer, Question
+from judgments.core.thresholds import Probability
 
 DIMENSIONS = ("correctness", "security", "reliability", "compatibility", "testGap")
 MAX_REQUESTS, MAX_PROFILES, MAX_FOLLOW_UPS = 64, 5, 8

@@ -1,17 +1,16 @@
 """Answers read through gates, and the items that rest on them."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from judgments.core.cases import NO, YES
 from judgments.core.decisions import Reply
 from judgments.core.items import Item, ItemStatus, Kind
-from judgments.core.questions import Answer
-from judgments.core.thresholds import Thresholds
+from judgments.core.questions import Answer, above_chance
+from judgments.core.thresholds import DECIMALS, Probability, Thresholds
 
-Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Answers = dict[str, Answer]
 
 
@@ -83,8 +82,7 @@ def by_confidence(answer: Answer, minimum: float) -> Reading:
     """A backend's own confidence, or else how far its pick stands above chance."""
     confidence, top = answer.confidence, answer.probability_of_pick
     if confidence is None and top is not None and answer.probabilities and len(answer.probabilities) > 1:
-        chance = 1 / len(answer.probabilities)
-        confidence = max(0.0, (top - chance) / (1 - chance))
+        confidence = above_chance(top, len(answer.probabilities))
     return _pick(answer, confidence, minimum)
 
 
@@ -125,4 +123,4 @@ def _pick(answer: Answer, certainty: float | None, minimum: float) -> Reading:
 
 def _tidy(value: float | None) -> float | None:
     """Backends emit values such as 0.7999999999999999, which must tie with 0.8."""
-    return None if value is None else round(value, 9)
+    return None if value is None else round(value, DECIMALS)

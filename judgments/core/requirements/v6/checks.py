@@ -55,9 +55,7 @@ def attempt_status(attempt: v6.Attempt) -> Status:
     """A refused or failed child is unresolved, and need not be consistent in itself."""
     if (attempt.verdict is None) == (attempt.failure is None):
         raise InputError(f"The attempt “{attempt.name}” needs either a verdict or a failure.")
-    return (
-        derived_status(attempt.verdict) if attempt.verdict and attempt.disposition == "used" else Status.ERROR
-    )
+    return derived_status(attempt.used) if attempt.used else Status.ERROR
 
 
 def invocations_of(record: v6.Shape) -> list[v6.Invocation]:
@@ -118,13 +116,11 @@ def _check_members(verdict: v6.Verdict, requirements: list[v6.Requirement]) -> N
     if [attempt.name for attempt in verdict.composite_attempts] != ids:
         raise InputError(f"A verdict needs one attempt for each of {', '.join(ids)}, in that order.")
     for requirement, attempt in zip(requirements, verdict.composite_attempts, strict=True):
-        if attempt.verdict and attempt.disposition == "used":
-            answered = {
-                part.id for part in (attempt.verdict.requirement, attempt.verdict.judgment.requirement) if part
-            }
+        if used := attempt.used:
+            answered = {part.id for part in (used.requirement, used.judgment.requirement) if part}
             if answered - {requirement.id}:
                 raise InputError(f"The attempt “{attempt.name}” counts an answer about another requirement.")
-            if status_of(attempt.verdict.judgment) == Status.NOT_APPLICABLE and _always_applies(requirement):
+            if status_of(used.judgment) == Status.NOT_APPLICABLE and _always_applies(requirement):
                 raise InputError(f"{requirement.id} counts as not applicable, but declares no condition.")
 
 
@@ -162,8 +158,7 @@ def _adopted(verdict: v6.Verdict, children: list[Status]) -> Status:
 
 def _repeated(verdict: v6.Verdict, child: v6.Attempt, status: Status) -> Status:
     """For a verdict that takes its judgment, and so its conclusion, from one child."""
-    is_used = child.disposition == "used"
-    _confirm(verdict, status_of(child.verdict.judgment) if child.verdict and is_used else Status.ERROR)
+    _confirm(verdict, status_of(child.used.judgment) if child.used else Status.ERROR)
     return status
 
 

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from judgments.core.decisions import Failure
 from judgments.core.errors import InputError, Problem
@@ -87,8 +88,7 @@ def _members(record: Any) -> list[Member]:
 
 def _member(requirement: v6.Requirement, attempt: v6.Attempt) -> Member:
     counted = _attempt(attempt)
-    is_used = attempt.verdict and attempt.disposition == "used"
-    attempts = _attempts(attempt.verdict) if attempt.verdict and is_used else [counted]
+    attempts = _attempts(attempt.used) if attempt.used else [counted]
     return Member(_requirement(requirement), counted.judgment, attempts)
 
 
@@ -105,8 +105,8 @@ def _attempts(verdict: v6.Verdict) -> list[Attempt]:
 
 
 def _attempt(attempt: v6.Attempt) -> Attempt:
-    if attempt.verdict and attempt.disposition == "used":
-        return Attempt(attempt.name, _judgment(attempt.verdict.judgment, attempt_status(attempt)))
+    if attempt.used:
+        return Attempt(attempt.name, _judgment(attempt.used.judgment, attempt_status(attempt)))
     original = _judgment(attempt.verdict.judgment) if attempt.verdict else None
     reasoning = "The answer was refused." if original else "The attempt failed."
     code, ids = attempt.disposition_reason or "stage_failed", original.invocation_ids if original else []
@@ -131,13 +131,13 @@ def _judgment(judgment: v6.Judgment, status: Status | None = None) -> Judgment:
 def _requirement(requirement: v6.Requirement | None) -> Requirement:
     if requirement is None:
         return UNNAMED
-    names = {"keyword": "keyword", "title": "title", "reason": "reason", "applies_when": "applicability"}
-    specification = (
-        {} if isinstance(requirement.specification, str) else msgspec.structs.asdict(requirement.specification)
-    )
-    return Requirement(
-        requirement.id, requirement.text, **{ours: specification.get(theirs) for ours, theirs in names.items()}
-    )
+    plain = Requirement(requirement.id, requirement.text)
+    match requirement.specification:
+        case v6.Rfc2119(keyword=keyword, reason=reason, applicability=condition):
+            return replace(plain, keyword=keyword, reason=reason, applies_when=condition)
+        case v6.Ears(title=title, applicability=condition):
+            return replace(plain, title=title, applies_when=condition)
+    return plain
 
 
 def _invocation(call: v6.Invocation) -> Invocation:

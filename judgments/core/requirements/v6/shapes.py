@@ -6,8 +6,8 @@ import msgspec
 
 from judgments.core.requirements.cascades import Stop
 from judgments.core.requirements.reliance import Action
+from judgments.core.thresholds import Probability
 
-Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
 
 
@@ -115,7 +115,7 @@ class Confidence(Shape):
 
 class Mass(Shape):
     alternative: str
-    probability: Share
+    probability: Probability
 
 
 class Distribution(Shape):
@@ -204,6 +204,11 @@ class Attempt(Shape):
     ) = None
     verdict: "Verdict | None" = None
     failure: AttemptFailure | None = None
+
+    @property
+    def used(self) -> "Verdict | None":
+        """Its verdict, unless that was refused."""
+        return self.verdict if self.disposition == "used" else None
 
 
 class Provenance(Shape):

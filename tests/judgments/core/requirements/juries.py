@@ -6,7 +6,7 @@ from judgments.core.backends.base import Backend, BackendSpec
 from judgments.core.decisions import Reply, Usage
 from judgments.core.questions import Answer
 from judgments.core.requirements.document import definition_from_markdown
-from judgments.core.requirements.judging import Hearing
+from judgments.core.requirements.hearing import Hearing
 from judgments.core.requirements.verdict import Jury
 
 
