@@ -11,6 +11,8 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     task_default_queue=settings.BROKER_NAMESPACE,
     task_ignore_result=True,
+    # It concerns only tasks that are acknowledged late, as none is; unset, Celery warns at every outage.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,

@@ -33,6 +33,8 @@ STORE_EVERY_S = 0.2
 MOST_UNWRITTEN = 2000
 # How long finished decisions are held, with calls paused, while the database is away or full.
 DATABASE_PATIENCE_S = 60
+# Calls pause once the database has kept a worker waiting this long, so that little is ever unwritten.
+SLOW_DATABASE_S = 1
 DATABASE_FAULTS = (OperationalError, InterfaceError)
 LAG_PROBE_S = 0.02
 
@@ -85,6 +87,10 @@ class Shift:
         deciding = asyncio.create_task(self._decide_everything())
         try:
             await self._keep_books(deciding)
+        except asyncio.CancelledError:
+            # Ctrl-C does not wait for a database that is away.
+            self.has_given_up = True
+            raise
         except Exception as error:
             is_a_bug = not isinstance(error, DATABASE_FAULTS)
             logger.error("%s could not store its results: %s", self.ledger.run, error, exc_info=is_a_bug)
@@ -181,10 +187,11 @@ class Shift:
             return waited_s >= DATABASE_PATIENCE_S or self.has_given_up or self.should_stop()
 
         async def attempt() -> Result:
+            outcome = asyncio.wrap_future(self.storage.submit(partial(action, *args, **kwargs)))
             # Shielded, so that Ctrl-C cannot lose decisions that are on their way to the database.
-            return await asyncio.shield(
-                asyncio.wrap_future(self.storage.submit(partial(action, *args, **kwargs)))
-            )
+            # Nobody then awaits a failure, and asyncio would print it unless it has been looked at.
+            outcome.add_done_callback(asyncio.Future.exception)
+            return await asyncio.shield(outcome)
 
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(DATABASE_FAULTS),
@@ -193,5 +200,9 @@ class Shift:
             before_sleep=pause,
             reraise=True,
         )
-        result: Result = await retrying(attempt)
+        too_slow = asyncio.get_running_loop().call_later(SLOW_DATABASE_S, self.may_call.clear)
+        try:
+            result: Result = await retrying(attempt)
+        finally:
+            too_slow.cancel()
         return result

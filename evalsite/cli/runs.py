@@ -126,18 +126,24 @@ def _read_definition(source: str) -> "Definition":
 
 
 def _carry_out(run: "Run", *, as_json: bool, output: Path | None) -> None:
+    from django.db import OperationalError
+
     from benchmarks.runs import control
     from benchmarks.runs.work import work_to_the_end
     from evalsite.cli.progress import showing_progress
 
+    way_on = f"{run} did not finish. `evalsite resume {run.pk}` continues it."
     try:
         with showing_progress(run):
             work_to_the_end(run)
     except KeyboardInterrupt:
         control.cancel(run)
+    except OperationalError:
+        click.echo(way_on, err=True)
+        raise
     print_report(run, as_json=as_json, output=output)
     if not run.is_complete:
         for backend in run.backends.exclude(stopped_because=""):
             click.echo(printable(f"{backend.name} stopped. {backend.stopped_because}"), err=True)
-        click.echo(f"{run} did not finish. `evalsite resume {run.pk}` continues it.", err=True)
+        click.echo(way_on, err=True)
         raise SystemExit(1)

@@ -1,6 +1,7 @@
 """A backend's rate limit. With Redis it holds across all workers; otherwise across one process's runs."""
 
 import asyncio
+import logging
 import math
 import time
 from functools import cache
@@ -13,6 +14,8 @@ from limits.strategies import MovingWindowRateLimiter
 
 from judgments.core.backends.base import BackendSpec
 from judgments.core.decide import Throttle
+
+logger = logging.getLogger(__name__)
 
 
 def throttle_for(spec: BackendSpec) -> Throttle | None:
@@ -29,6 +32,7 @@ def throttle_for(spec: BackendSpec) -> Throttle | None:
                 return 0
             return max(limiter.get_window_stats(limit, key).reset_time - time.time(), 0.005)
         except StorageError:
+            logger.warning("Calls to %s wait for Redis, which keeps its rate limit.", spec.name)
             return 1
 
     async def wait_for_turn() -> None:

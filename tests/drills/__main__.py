@@ -22,11 +22,15 @@ ON_BOTH = [
     processes.deliver_twice,
     processes.cancel_race,
     outages.database_away,
+    outages.long_outage,
     outages.broker_away,
     outages.full_disk,
     outages.bad_backend,
 ]
-DRILLS = {Embedded: ON_BOTH, Team: [*ON_BOTH, sharing.spread, sharing.small_run, sharing.rate_limit]}
+DRILLS = {
+    Embedded: [*ON_BOTH, outages.compare_full_disk],
+    Team: [*ON_BOTH, sharing.spread, sharing.small_run, sharing.rate_limit],
+}
 
 
 def name_of(drill):
@@ -49,7 +53,7 @@ def run_drills(kind, drills, short):
                 print(f"{kind.name}: skipped, as {reason}")
                 return not os.environ.get("CI")
             except Exception:
-                print(f"FAILED\n{traceback.format_exc()}")
+                print(f"{kind.name}: FAILED\n{traceback.format_exc()}")
                 for log in sorted(folder.glob("*.log")):
                     print(f"The end of {log.name}:\n{log.read_text()[-2500:]}")
                 return False
@@ -57,26 +61,35 @@ def run_drills(kind, drills, short):
 
 
 def run_drill(drill, stage):
-    print(f"{stage.set_up.name:<9}{name_of(drill):<15}", end="", flush=True)
     started = time.monotonic()
     try:
         outcome = f"ok: {drill(stage)}"
     except CannotDrillError as reason:
         outcome = f"skipped: {reason}"
-    print(f"{outcome} [{time.monotonic() - started:.0f} s]", flush=True)
+    seconds = time.monotonic() - started
+    print(f"{stage.set_up.name:<9}{name_of(drill):<19}{outcome} [{seconds:.0f} s]", flush=True)
+
+
+def is_chosen(drill, options):
+    if options.only:
+        return name_of(drill) in options.only
+    return not (options.short and drill is outages.long_outage)
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.drills", description=__doc__)
-    parser.add_argument("--short", action="store_true", help="fewer cases, kills and cancels")
-    parser.add_argument("--only", action="append", choices=list(map(name_of, DRILLS[Team])))
+    parser.add_argument(
+        "--short", action="store_true", help="fewer cases, kills and cancels, and no long outage"
+    )
+    names = sorted({name_of(drill) for drills in DRILLS.values() for drill in drills})
+    parser.add_argument("--only", action="append", choices=names)
     parser.add_argument("--set-up", choices=[kind.name for kind in DRILLS])
     options = parser.parse_args()
     # So that what was started and mounted is cleared away.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     passed = []
     for kind, drills in DRILLS.items():
-        chosen = [drill for drill in drills if not options.only or name_of(drill) in options.only]
+        chosen = [drill for drill in drills if is_chosen(drill, options)]
         if chosen and options.set_up in (None, kind.name):
             passed.append(run_drills(kind, chosen, options.short))
     sys.exit(0 if all(passed) else 1)

@@ -1,6 +1,9 @@
 """Drills in which something that Evalsite depends on fails."""
 
 import json
+import re
+import signal
+import subprocess
 import time
 from collections import Counter
 
@@ -8,12 +11,12 @@ from tests.drills.backend import case_of
 from tests.drills.processes import send_messages
 from tests.drills.sender import Sender
 from tests.drills.set_ups import WORKERS
-from tests.drills.stage import AT_RISK, CONCURRENCY, DEFINITION, WatchedRun, cases_file
+from tests.drills.stage import AT_RISK, CONCURRENCY, DEFINITION, DELAY_MS, WatchedRun, cases_file
 from tests.install import wait_for
 from tests.stand_in import Canned
 
-# Longer than a lease.
-OUTAGE_S = 7
+# Longer than a lease, and longer than a worker holds its results.
+OUTAGE_S, LONG_OUTAGE_S = 7, 70
 
 
 def database_away(stage):
@@ -24,6 +27,21 @@ def database_away(stage):
         with stage.set_up.database_away():
             time.sleep(OUTAGE_S)
     return f"{run.finish_unharmed(WORKERS * AT_RISK)}; {sender}"
+
+
+def long_outage(stage):
+    """The run goes on by itself, or says why it stopped and can be resumed."""
+    run = stage.start_run()
+    run.note_what_is_stored()
+    with stage.set_up.database_away():
+        time.sleep(LONG_OUTAGE_S)
+    stage.backend.delay_ms = 0
+    standing = stage.wait_until_over(run.number)
+    if not standing["complete"]:
+        assert standing["backends"]["model"]["stopped_because"].startswith("Results could not be stored")
+        stage.post(f"/runs/{run.number}/resume")
+    ending = "went on by itself" if standing["complete"] else "stopped, said why and was resumed"
+    return f"{ending}; {run.finish_unharmed(WORKERS * AT_RISK)}"
 
 
 def broker_away(stage):
@@ -42,8 +60,7 @@ def broker_away(stage):
 def full_disk(stage):
     install = stage.set_up.install
     stage.set_up.disk.need()
-    (install.folder / "cases.jsonl").write_text(cases_file(5000))
-    (install.folder / "guard.json").write_text(json.dumps(DEFINITION))
+    job = [*_write_job(install, 5000), "--backend", "offline"]
     run = stage.start_run()
     with Sender(stage) as sender:
         run.note_what_is_stored()
@@ -51,9 +68,29 @@ def full_disk(stage):
             wait_for(lambda: sender.failures[503])
             stage.backend.wait_for_silence()
             assert len(stage.backend.calls) < stage.cases, "calls went on though nothing could be stored"
-            job = ["cases.jsonl", "--definition", "guard.json", "--backend", "offline"]
             assert "Cannot use the database" in install.run("compare", *job, status=1).stderr
     return f"{run.finish_unharmed(WORKERS * AT_RISK)}; {sender}"
+
+
+def compare_full_disk(stage):
+    """`compare` is waiting for room when its user loses patience."""
+    install, backend = stage.set_up.install, stage.backend
+    stage.set_up.disk.need()
+    backend.reset(DELAY_MS)
+    job = [*_write_job(install, stage.cases), "--backend", "model"]
+    with install.start("compare", *job, "--concurrency", CONCURRENCY, stderr=subprocess.PIPE) as command:
+        backend.wait_for_calls(40)
+        with stage.set_up.disk_full():
+            backend.wait_for_silence()
+            command.send_signal(signal.SIGINT)
+            said = command.communicate(timeout=20)[1]
+    assert "Cannot use the database" in said, said
+    assert "Traceback" not in said, said
+    run = WatchedRun(stage, re.search(r"evalsite resume (\d+)", said)[1])
+    run.note_what_is_stored()
+    backend.delay_ms = 0
+    install.run("resume", run.number)
+    return f"a message, then resumed; {run.finish_unharmed(AT_RISK)}"
 
 
 def bad_backend(stage):
@@ -80,3 +117,9 @@ def bad_backend(stage):
     assert len(figures["failures"]) == 3, figures["failures"]
     reasons = ", ".join(f"{count} {reason}" for reason, count in sorted(figures["failures"].items()))
     return f"{asked.total() - stage.cases} retries; every unanswered case is an error ({reasons})"
+
+
+def _write_job(install, cases):
+    (install.folder / "cases.jsonl").write_text(cases_file(cases))
+    (install.folder / "guard.json").write_text(json.dumps(DEFINITION))
+    return ["cases.jsonl", "--definition", "guard.json"]

@@ -8,8 +8,8 @@ from tests.install import wait_for
 
 DEFINITION = {"name": "guard", "questions": {"safe": {"type": "noul", "instructions": "Is it safe?"}}}
 CONCURRENCY, DELAY_MS = 4, 50
-# What one interrupted worker may have to ask again: its calls in flight, and a second's worth not yet written.
-AT_RISK = CONCURRENCY + CONCURRENCY * 1000 // DELAY_MS
+# What one interrupted worker may have to ask again: its calls in flight, and 1.5 s of calls not yet written.
+AT_RISK = CONCURRENCY + CONCURRENCY * 1500 // DELAY_MS
 TIMINGS = {"latency_ms", "end_to_end_ms", "worker_lag_ms", "worker_was_bottleneck"}
 
 
@@ -56,9 +56,12 @@ class Stage:
     def wait_for_both_workers(self):
         wait_for(lambda: len(self.backend.held) == WORKERS * CONCURRENCY, seconds=120)
 
-    def wait_until_complete(self, run):
+    def wait_until_over(self, run):
         wait_for(lambda: self.get(f"/runs/{run}")["status"] not in ("queued", "running"), 180, every_s=0.25)
-        standing = self.get(f"/runs/{run}")
+        return self.get(f"/runs/{run}")
+
+    def wait_until_complete(self, run):
+        standing = self.wait_until_over(run)
         assert standing["complete"], standing["backends"]
 
     def figures(self, run):

@@ -134,6 +134,24 @@ def test_decisions_are_held_while_the_database_is_away(stand_in, monkeypatch):
     assert stand_in.count == RunRecord.objects.count() == 40
 
 
+def test_calls_pause_while_the_database_keeps_a_worker_waiting(stand_in, monkeypatch):
+    write, calls_while_waiting = ledger.write_records, []
+
+    def wait_once(*args):
+        if not calls_while_waiting:
+            time.sleep(0.3)
+            before = stand_in.count
+            time.sleep(0.3)
+            calls_while_waiting.append(stand_in.count - before)
+        write(*args)
+
+    monkeypatch.setattr(ledger, "write_records", wait_once)
+    monkeypatch.setattr(work, "SLOW_DATABASE_S", 0.05)
+    stand_in.delay_ms = 20
+    assert run_cases(numbered_cases([True] * 40), GUARD, stand_in.spec(), concurrency=1).is_complete
+    assert calls_while_waiting == [0]
+
+
 def test_a_run_says_that_it_stopped_because_nothing_could_be_stored(monkeypatch):
     monkeypatch.setattr(ledger, "write_records", Mock(side_effect=OperationalError("disk is full")))
     monkeypatch.setattr(work, "DATABASE_PATIENCE_S", 0.1)
