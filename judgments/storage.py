@@ -1,9 +1,11 @@
-"""Writing many rows fast, and the fields that every stored decision has."""
+"""What the apps' tables share: a stored decision's fields, numbering versions, and writing rows fast."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from django.db import connection, models, transaction
+from django.db import IntegrityError, connection, models, transaction
+
+Version = TypeVar("Version", bound=models.Model)
 
 
 class DecisionRecord(models.Model):
@@ -19,6 +21,31 @@ class DecisionRecord(models.Model):
 
     class Meta:
         abstract = True
+
+
+def save_as_next_version(
+    version: Version,
+    siblings: models.QuerySet[Version],
+    *,
+    unless: models.Q | None = None,
+    update_fields: Sequence[str] | None = None,
+) -> Version:
+    """Number it after its siblings and save it. A sibling that matches `unless` is returned in its place."""
+    while True:
+        number = siblings.aggregate(last=models.Max("number", default=0))["last"] + 1
+        # Looked for after the number is read, so that a twin saved meanwhile is either seen or collided with.
+        if unless and (twin := siblings.filter(unless).first()):
+            return twin
+        version.number = number  # type: ignore[attr-defined]
+        try:
+            with transaction.atomic():
+                version.save(update_fields=update_fields)
+        except IntegrityError:
+            # Try again only if someone else took the number first.
+            if not siblings.filter(number=number).exists():
+                raise
+        else:
+            return version
 
 
 def insert_rows(

@@ -8,8 +8,6 @@ from pathlib import PurePath
 from typing import IO
 
 import msgspec
-from django.db import IntegrityError, transaction
-from django.db.models import Max
 from django.utils import timezone
 
 from benchmarks.datasets.case_files import CaseFile, GivenMapping
@@ -21,7 +19,7 @@ from judgments.core.cases import Case
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.text import require_size
-from judgments.storage import insert_rows
+from judgments.storage import insert_rows, save_as_next_version
 
 _ABANDONED_AFTER = timedelta(hours=6)
 
@@ -120,16 +118,8 @@ def _shown(version: DatasetVersion) -> DatasetVersion:
 
 def _publish(version: DatasetVersion) -> None:
     siblings = DatasetVersion.objects.filter(name=version.name)
-    while True:
-        number = (siblings.aggregate(last=Max("number"))["last"] or 0) + 1
-        version.number, version.is_complete = number, True
-        try:
-            with transaction.atomic():
-                return version.save(update_fields=["number", "is_complete"])
-        except IntegrityError:
-            # Another upload took the number first.
-            if not siblings.filter(number=number).exists():
-                raise
+    version.is_complete = True
+    save_as_next_version(version, siblings, update_fields=["number", "is_complete"])
 
 
 def discard(version: DatasetVersion) -> None:

@@ -3,12 +3,13 @@ from functools import cached_property
 from typing import Self
 
 import msgspec
-from django.db import models, transaction
+from django.db import models
 from django.urls import reverse
 
 from judgments.core.areas import area_of
 from judgments.core.areas.base import Area
 from judgments.core.definitions import Definition
+from judgments.storage import save_as_next_version
 
 
 class DefinitionVersion(models.Model):
@@ -35,20 +36,10 @@ class DefinitionVersion(models.Model):
     def store(cls, definition: Definition, *, is_example: bool = False) -> Self:
         """A new version, unless one of that name already says the same."""
         area_of(definition)
-        content = msgspec.json.encode(definition)
-        sha256 = hashlib.sha256(content).hexdigest()
-        with transaction.atomic():
-            versions = cls.objects.filter(name=definition.name).order_by("-number")
-            if same := versions.filter(sha256=sha256).first():
-                return same
-            latest = versions.first()
-            return cls.objects.create(
-                name=definition.name,
-                number=latest.number + 1 if latest else 1,
-                content=content.decode(),
-                sha256=sha256,
-                is_example=is_example,
-            )
+        version = cls.draft(definition)
+        version.sha256, version.is_example = hashlib.sha256(version.content.encode()).hexdigest(), is_example
+        siblings = cls.objects.filter(name=definition.name)
+        return save_as_next_version(version, siblings, unless=models.Q(sha256=version.sha256))
 
     @classmethod
     def draft(cls, definition: Definition) -> Self:

@@ -1,12 +1,13 @@
 from typing import Any, Self
 
-from django.db import models, transaction
+from django.db import models
 from django.urls import reverse
 
 from judgments.core.errors import InputError, Problem
 from judgments.core.limits import MAX_NAME_CHARACTERS, is_name
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
+from judgments.storage import save_as_next_version
 
 
 class PolicyVersion(models.Model):
@@ -46,9 +47,7 @@ class PolicyVersion(models.Model):
             raise InputError(
                 Problem(f"A policy needs a name of up to {MAX_NAME_CHARACTERS} characters.", field="name")
             )
-        with transaction.atomic():
-            latest = cls.objects.filter(name=name).order_by("-number").first()
-            return cls.objects.create(name=name, number=latest.number + 1 if latest else 1, **fields)
+        return save_as_next_version(cls(name=name, **fields), cls.objects.filter(name=name))
 
     @property
     def in_words(self) -> str:
