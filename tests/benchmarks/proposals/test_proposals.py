@@ -17,6 +17,7 @@ def labelled(*labels):
     ("labels", "options"),
     [
         (["shipping", "Billing", "billing", "billing", None], ["billing", "shipping"]),
+        (["caf\xe9", "caf\xe9", "cafe\u0301", "tea"], ["caf\xe9", "tea"]),
         ([10, 2, 1], ["1", "2", "10"]),
         (["spam"], ["something else", "spam"]),
     ],
