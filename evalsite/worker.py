@@ -8,6 +8,7 @@ from django.conf import settings
 
 from benchmarks.runs import tasks
 from evalsite.celery import app
+from judgments.verdicts.tasks import judging_threads
 
 
 def work_until_shutdown() -> None:
@@ -27,6 +28,8 @@ def work_until_shutdown() -> None:
     finally:
         tasks.shutting_down.set()
         sweeper.join()
+        # A verdict that was not started still waits in the database, for the next worker.
+        judging_threads.shutdown(cancel_futures=True)
 
 
 @worker_shutting_down.connect  # type: ignore[untyped-decorator]

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 from asgiref.sync import sync_to_async
@@ -11,6 +12,7 @@ from judgments.core.requirements import hearing
 from judgments.evaluation import Evaluation
 from judgments.verdicts import tasks, work
 from judgments.verdicts.models import SILENCE, StoredVerdict
+from tests.install import wait_for
 from tests.judgments.core.requirements.juries import Scripted, rules
 from tests.judgments.core.requirements.records import evaluation, roster
 
@@ -121,6 +123,24 @@ def test_a_lost_message_is_sent_again_once(waiting, monkeypatch):
     tasks.resend_waiting_verdicts()
     tasks.resend_waiting_verdicts()
     assert woken == [waiting]
+
+
+def test_long_verdicts_hold_none_of_celerys_threads_and_wait_their_turn(monkeypatch):
+    started, may_end = [], threading.Event()
+
+    def judge_slowly(verdict_id):
+        started.append(verdict_id)
+        may_end.wait(30)
+
+    monkeypatch.setattr(tasks, "_judge", judge_slowly)
+    try:
+        for verdict_id in range(tasks.SLOTS + 2):
+            tasks.work_on_verdict(verdict_id)
+        wait_for(lambda: len(started) >= tasks.SLOTS)
+        assert sorted(started) == list(range(tasks.SLOTS))
+    finally:
+        may_end.set()
+    wait_for(lambda: len(started) == tasks.SLOTS + 2)
 
 
 def test_evidence_stays_text_on_the_page(done, signed_in):
