@@ -48,6 +48,13 @@ def definition(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @requires(Role.VIEWER)
+def download(request: HttpRequest, pk: int) -> HttpResponse:
+    text = as_yaml(get_object_or_404(DefinitionVersion, pk=pk).definition)
+    headers = {"Content-Disposition": 'attachment; filename="definition.yaml"'}
+    return HttpResponse(text, content_type="application/yaml; charset=utf-8", headers=headers)
+
+
+@requires(Role.VIEWER)
 def built_in(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "definitions/detail.html", _described(built_in_area(name)))
 

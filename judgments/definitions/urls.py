@@ -6,6 +6,7 @@ from judgments.definitions import editor, pages
 urlpatterns = [
     path("definitions/", pages.definitions, name="definitions"),
     path("definitions/<int:pk>/", pages.definition, name="definition"),
+    path("definitions/<int:pk>/download/", pages.download, name="download-definition"),
     path("definitions/<int:pk>/edit/", editor.edit, name="edit-definition"),
     path("definitions/<int:pk>/try/", pages.try_definition, name="try-definition"),
     path("definitions/<int:pk>/delete/", pages.delete, name="delete-definition"),

@@ -117,7 +117,7 @@ def _alerts_of_latest_day(attempt: Attempt, cohorts: list[Cohort], gate: Gate) -
 def _next_step(purpose: Purpose, gate: Gate, traffic: Figures) -> Step:
     if not traffic.counts["records"]:
         text = "Send records from your application, or upload a file."
-        return Step(text, "Send records", reverse("upload-records"), Role.EDITOR)
+        return Step(text, "Send records", f"{purpose.get_absolute_url()}#connect", Role.EDITOR)
     if gate.blockers:
         situation, text = gate.blockers[0].code, gate.blockers[0].next_step
     elif purpose.signed_off_attempt == purpose.attempt:

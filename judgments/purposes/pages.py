@@ -37,7 +37,7 @@ class PolicyForm(forms.Form):
 
 class PurposeForm(PolicyForm):
     name = forms.CharField(
-        max_length=MAX_NAME_CHARACTERS, help_text="As your records will give it: refund-guard."
+        max_length=MAX_NAME_CHARACTERS, help_text="What your application calls it, such as refund-guard."
     )
     field_order = ["name"]
 

@@ -17,7 +17,9 @@ def sure_when_right(state, name, question):
     return {team: peak if team == pick else (1 - peak) / 2 for team in TEAMS}
 
 
-def test_a_file_becomes_a_report_a_certified_threshold_and_a_policy(page, site, stand_in, tmp_path):
+def test_a_file_becomes_a_report_a_certified_threshold_and_a_policy(
+    page, site, stand_in, tmp_path, monkeypatch
+):
     stand_in.answer, stand_in.delay_ms = sure_when_right, 50
     backend = {"name": "triage-model", "protocol": "systemone", "model": "stand-in", "url": stand_in.url}
     site.api().post("/backends", json=backend).raise_for_status()
@@ -58,6 +60,23 @@ def test_a_file_becomes_a_report_a_certified_threshold_and_a_policy(page, site, 
     page.get_by_role("button", name="Save as policy", exact=True).click()
     expect(page.locator(".lead")).to_contain_text("It is certified for at most 5% error")
 
+    page.get_by_role("link", name="Watch it in SHADOW").click()
+    page.goto(page.url.replace("/purposes/", "/purposes/new/"))
+    page.get_by_label("Name").fill("ticket-routing")
+    page.get_by_role("button", name="Create purpose").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download definition.yaml").click()
+    download.value.save_as(tmp_path / "definition.yaml")
+    monkeypatch.chdir(tmp_path)
+    names = {"TOKEN": site.token("ingest", "tickets"), "BACKEND": stand_in.spec()}
+    names |= {"text": "ticket 1", "todays_choice": "billing"}
+    exec(page.locator("#connect pre").first.inner_text(), names)
+    with names["evalsite"] as client:
+        assert client.flush(30)
+    assert names["choice"] == "billing"
+    page.reload()
+    expect(page.locator("dt:text-is('Records') + dd a")).to_have_text("1")
+
     page.goto(run)
     with page.expect_download() as download:
         page.get_by_role("link", name="HTML").click()
@@ -65,7 +84,7 @@ def test_a_file_becomes_a_report_a_certified_threshold_and_a_policy(page, site, 
     page.context.set_offline(True)
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator(".chart .main-svg .scatterlayer .trace").first).to_be_attached()
-    assert stand_in.count == 300
+    assert stand_in.count == 300 + 1
 
 
 def test_an_imported_guard_run_shows_its_misplaced_threshold(page):

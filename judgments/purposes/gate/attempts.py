@@ -15,7 +15,7 @@ from judgments.purposes.traffic.totals import Figures
 ERROR_LIMITS = {
     "max_false_approvals": "False approvals",
     "max_false_blocks": "False blocks",
-    "max_enforced_error": "Enforced error",
+    "max_enforced_error": "Error on enforced",
 }
 LEAST_LIMIT = 0.0001
 MAX_SCENARIOS = 20

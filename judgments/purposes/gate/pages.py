@@ -38,7 +38,7 @@ class AttemptForm(forms.Form):
     )
     max_enforced_error = PercentField(
         required=False,
-        label="Enforced error (%)",
+        label="Error on enforced (%)",
         help_text="Mistakes among the decisions that would be applied.",
     )
     max_p95_ms = forms.FloatField(label="P95 latency (ms)", help_text="Failed calls included.")

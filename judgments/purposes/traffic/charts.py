@@ -13,7 +13,7 @@ HOURS_SHOWN, DAYS_SHOWN = 48, 60
 
 
 def traffic(selection: Selection) -> Figure:
-    periods, time_axis = _periods(selection)
+    periods, step, time_axis = _periods(selection)
     series: dict[str, tuple[int, Callable[[Counter[str]], int]]] = {
         "Decided, not denied": (0, lambda counts: counts["decided"] - counts["denied"]),
         "Would block": (4, lambda counts: counts["would_block"]),
@@ -22,8 +22,10 @@ def traffic(selection: Selection) -> Figure:
         "Abstained or skipped": (7, lambda counts: counts["inconclusive"] + counts["skipped"]),
         "Errors": (1, lambda counts: counts["errors"]),
     }
+    # Left to itself, Plotly draws a lone bar one millisecond wide.
+    width_ms = 0.8 * step / timedelta(milliseconds=1)
     bars = [
-        _trace(periods, name, type="bar", y=values, marker={"color": colour(number)})
+        _trace(periods, name, type="bar", y=values, width=width_ms, marker={"color": colour(number)})
         for name, (number, count) in series.items()
         if any(values := [count(row.counts) for _, row in periods])
     ]
@@ -32,7 +34,7 @@ def traffic(selection: Selection) -> Figure:
 
 
 def latency(selection: Selection) -> Figure:
-    periods, time_axis = _periods(selection)
+    periods, _, time_axis = _periods(selection)
     if not any(row.counts["calls"] for _, row in periods):
         return figure([], empty="No call has been timed yet.")
     lines = [
@@ -82,17 +84,17 @@ def scores(selection: Selection) -> Figure:
 CHARTS: dict[str, Callable[[Selection], Figure]] = {"traffic": traffic, "latency": latency, "scores": scores}
 
 
-def _periods(selection: Selection) -> tuple[Rows, dict[str, Any]]:
+def _periods(selection: Selection) -> tuple[Rows, timedelta, dict[str, Any]]:
     """Up to the latest record: by hour while there are at most two days, and by day after that."""
     if (hour := latest_hour(selection)) is None:
-        return [], {}
+        return [], timedelta(), {}
     end, step = datetime.fromisoformat(hour), timedelta(days=1)
     periods = over_time(selection, Tally.By.DAY, (end - DAYS_SHOWN * step).date().isoformat())
     if end - datetime.fromisoformat(periods[0][0]) < timedelta(hours=HOURS_SHOWN):
         periods, step = over_time(selection, Tally.By.HOUR, periods[0][0]), timedelta(hours=1)
     first, last = (datetime.fromisoformat(periods[place][0]) for place in (0, -1))
     span = [(min(first, last - 6 * step) - step / 2).isoformat(), (last + step / 2).isoformat()]
-    return periods, axis("UTC", type="date", range=span)
+    return periods, step, axis("UTC", type="date", range=span)
 
 
 def _trace(periods: Rows, name: str, **options: Any) -> dict[str, Any]:

@@ -103,6 +103,7 @@ def test_the_charts_go_by_hour_and_then_by_day(guard, signed_in, earlier, period
     guard.send(record("deny", at=earlier), failure(at="2026-03-10T09:00:00Z", elapsed_ms=2000))
     viewer = signed_in("viewer")
     bars = viewer.get(f"{guard.page}charts/traffic/").json()["data"]
+    assert min(bar["width"] for bar in bars) > 60_000
     assert [(bar["name"], bar["x"], bar["y"]) for bar in bars] == [
         ("Would block", periods, [1, 0]),
         ("Errors", periods, [0, 1]),
