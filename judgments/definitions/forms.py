@@ -54,7 +54,7 @@ class QuestionForm(forms.Form):
     )
     levels = Lines("Levels", "One description a line, the lowest first. Labels count them from 0.")
     yes = Lines("A yes means")
-    no = Lines("A no means")
+    no = Lines("A no means", "Describe these cases in their own words: the local backend cannot read a “not”.")
     allow_when = forms.ChoiceField(
         label="The action goes ahead when the answer is",
         choices=ALLOW_WHEN,
