@@ -12,6 +12,8 @@ from judgments.core.errors import InputError
 Handler = Callable[[HttpRequest], HttpResponse]
 
 MAX_ANONYMOUS_BYTES = 64 * 1024
+# This route reads a chunked body itself, up to its own limit.
+READS_CHUNKS = "/api/v1/records"
 
 # Plotly styles its charts inline and draws their PNG downloads from blobs.
 POLICY = (
@@ -46,7 +48,9 @@ class BodyLimitMiddleware(MiddlewareMixin):
         if not length.isdecimal():
             # Django would take a chunked body for an empty one, and answer as if all were well.
             is_chunked = "Transfer-Encoding" in request.headers
-            return _refuse(request, 411, "Send the body with a Content-Length header.") if is_chunked else None
+            if is_chunked and request.path_info != READS_CHUNKS:
+                return _refuse(request, 411, "Send the body with a Content-Length header.")
+            return None
         limit = _body_limit(request)
         if int(length) > limit:
             size = filesizeformat(limit).replace("\xa0", " ")

@@ -25,8 +25,8 @@ from judgments.purposes.notices import refusal_as_notice
 from judgments.purposes.recommendations import WHOLE, pending_calls
 from judgments.purposes.reviews.queue import current_attempt, open_draws
 
-# Hand-picked records are no sample of the traffic, so they stay out of calibration and test.
-HAND_PICKED = "hand-picked"
+# Hand-picked records and extra draws are no sample of the traffic, so they stay out of calibration and test.
+HAND_PICKED, EXTRA = "hand-picked", "extra"
 SPLIT_SEED = 0
 
 
@@ -36,11 +36,13 @@ def dataset_from_reviews(purpose: Purpose) -> DatasetVersion:
     draws = Draw.objects.filter(attempt__purpose=purpose, attempt__is_practice=attempt.is_practice)
     draws = draws.exclude(label="").exclude(record__in=open_draws(purpose).values("record"))
     labels: defaultdict[Record, dict[str, str]] = defaultdict(dict)
-    sampled = set()
+    splits: dict[str | None, str | None] = {}
     for draw in draws.filter(is_ready=True).select_related("record").order_by("pk"):
         labels[draw.record][draw.item] = draw.label
-        if draw.number:
-            sampled.add(draw.record.input)
+        if draw.main_from:
+            splits[draw.record.input] = None
+        elif draw.is_extra:
+            splits.setdefault(draw.record.input, EXTRA)
     is_tool_guard = attempt.is_guard and all(
         ToolGuard.recognises({"input": each.input_value}) for each in labels
     )
@@ -48,7 +50,7 @@ def dataset_from_reviews(purpose: Purpose) -> DatasetVersion:
     for record, by_item in labels.items():
         known = {item: label for item, label in by_item.items() if label != CANNOT_TELL}
         if known and (expected := _by_call(record, known) if is_tool_guard else _by_question(attempt, known)):
-            split = None if record.input in sampled else HAND_PICKED
+            split = splits.get(record.input, HAND_PICKED)
             cases.append(
                 Case(record.input_value, f"record-{record.pk}", expected, record.scenario or None, split)
             )

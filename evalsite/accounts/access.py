@@ -12,6 +12,9 @@ from ninja.security import HttpBearer
 
 from evalsite.accounts.models import Role, Token, User
 
+# How the name of an actor begins who is a token without an owner.
+OWNERLESS = "token:"
+
 View = Callable[..., HttpResponseBase]
 
 
@@ -61,4 +64,4 @@ def actor(request: HttpRequest) -> str:
     token = sent_token(request)
     if token is None:
         return request.user.get_username()
-    return token.owner.username if token.owner else f"token:{token.name}"
+    return token.owner.username if token.owner else f"{OWNERLESS}{token.name}"

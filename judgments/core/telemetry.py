@@ -29,7 +29,7 @@ Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 # Data that is marked wherever it appears and never counts towards a gate.
 StandIn = Literal["synthetic", "replayed", "example"]
-# "executed" is true of a call that was dispatched and then failed; "unknown" means that the application cannot say.
+# A call that was dispatched and then failed is "executed"; "unknown" means that the application cannot say.
 Execution = Literal["executed", "blocked", "unknown"]
 
 
@@ -63,7 +63,7 @@ class Record(Line, tag="record"):
 
 
 class Receipt(Line, tag="receipt"):
-    """What really happened to one action. Without a `decision_id` it covers the purpose's decisions in its run."""
+    """What really happened to one action. Without a `decision_id` it covers its run's decisions."""
 
     purpose: Name
     execution: Execution

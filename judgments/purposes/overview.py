@@ -29,6 +29,7 @@ BUTTONS = {
     "no_records": ("Check the attempt", "new-attempt", "", Role.EDITOR),
     "practice": ("Review", "review", "", Role.REVIEWER),
     "reviews": ("Review", "review", "", Role.REVIEWER),
+    "hand_picked": ("Review", "review", "", Role.REVIEWER),
     "missing_inputs": ("See which", "review", "", Role.REVIEWER),
     "latency": ("See the traffic", "purpose", "#traffic", Role.VIEWER),
     "failure_rate": ("See the errors", "records", "?show=errors", Role.VIEWER),

@@ -1,5 +1,6 @@
 """Starting an install: alone, together with others, behind a proxy, and with something missing."""
 
+import json
 import re
 import subprocess
 import sys
@@ -7,7 +8,9 @@ import sys
 import httpx
 import pytest
 
+from judgments.core.telemetry import MAX_BATCH_BYTES
 from tests.install import Install, free_port
+from tests.judgments.purposes.guarded import record
 
 SITE = "https://evalsite.example.com"
 FROM_PROXY = {"Host": "evalsite.example.com", "X-Forwarded-Proto": "https", "Origin": SITE}
@@ -52,6 +55,14 @@ def test_scripts_are_compressed_and_kept_until_they_change(proxy):
 
 def test_a_body_of_unstated_length_is_not_taken_for_an_empty_one(proxy):
     assert proxy.post("/api/v1/people", content=iter([b"{}"])).status_code == 411
+
+
+def test_records_may_be_streamed_up_to_the_limit_of_a_batch(site):
+    line = json.dumps(record()).encode() + b"\n"
+    with site.api("ingest") as sender:
+        sender.headers["X-Forwarded-Proto"] = "https"
+        assert sender.post("/records", content=iter([line] * 3000)).json()["accepted"] == 3000
+        assert sender.post("/records", content=iter([line, b" " * MAX_BATCH_BYTES])).status_code == 413
 
 
 def test_two_installs_name_their_cookies_apart(proxy, settings):

@@ -19,13 +19,16 @@ _decode = msgspec.json.Decoder().decode
 # Only finds where a value ends, so it converts no numbers.
 _scan = json.JSONDecoder(parse_int=str, parse_float=str, strict=False).raw_decode
 _NOT_SPACE = re.compile(r"\S")
-_INDENTED_OBJECT = re.compile(r'\s*\{[ \t]*[\r\n]\s*"')
+# A line that ends before its object does, and a key on the next.
+_INDENTED_OBJECT = re.compile(r'\s*\{(?:[^\r\n]*,)?[ \t]*[\r\n]\s*"')
+# No array goes on like this, so it is JSON Lines with a bad first line.
+_ARRAY_THEN_OBJECT = re.compile(r"\s*\[[^\r\n]*\][ \t]*[\r\n]\s*\{")
 _FIX_THE_JSON = "Check its quotes, commas and brackets; write null for a missing value."
 
 
 def json_rows(text: Text, reject: Reject) -> Iterator[tuple[int, dict[str, Any]]]:
     sources: Iterator[tuple[int, str]]
-    if text.head.lstrip().startswith("["):
+    if text.head.lstrip().startswith("[") and not _ARRAY_THEN_OBJECT.match(text.head):
         sources = _Values(text).of_array()
     elif _INDENTED_OBJECT.match(text.head):
         sources = _Values(text).in_sequence()

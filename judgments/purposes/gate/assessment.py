@@ -4,12 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from judgments.core.figures_as_text import duration, percent
 from judgments.purposes.conflicts import Blocker
 from judgments.purposes.gate.pool import newcomer, pool
-from judgments.purposes.gate.rates import ErrorRate, counted_reviews, error_rates, further_reviews
+from judgments.purposes.gate.rates import (
+    ErrorRate,
+    counted_reviews,
+    error_rates,
+    further_reviews,
+    reviews_before,
+)
 from judgments.purposes.models import Attempt, Cohort, Draw, Purpose
 from judgments.purposes.traffic.totals import Figures
 
@@ -30,6 +36,11 @@ class Gate:
     counted: int = 0
     held_back: int = 0
     reviews_needed: int | None = None
+    # Reviews of an input that another review has had. A file without ids, sent twice, shows here.
+    repeated_inputs: int = 0
+    # The purpose's lines that never became records.
+    dropped: int = 0
+    rejected: int = 0
 
     @property
     def state(self) -> State:
@@ -55,10 +66,15 @@ def assess_gate(purpose: Purpose) -> Gate:
         return Gate([Blocker("no_attempt", "No limits have been set.", step)])
     cohorts = list(purpose.cohorts.all())
     reviews = counted_reviews(attempt)
-    labelled = attempt.draws.exclude(number=None).exclude(label="").count()
+    labelled = attempt.draws.exclude(number=None).exclude(label="")
     gate = Gate([], attempt, error_rates(attempt, reviews), Figures.of(pool(attempt, cohorts)))
     gate.counted = sum(row.draws for row in reviews)
-    gate.held_back = max(labelled - gate.counted, 0)
+    gate.held_back = max(labelled.count() - gate.counted, 0)
+    inputs = labelled.filter(is_ready=True).aggregate(
+        all=Count("pk"), different=Count("input_hash", distinct=True)
+    )
+    gate.repeated_inputs = inputs["all"] - inputs["different"]
+    gate.dropped, gate.rejected = purpose.dropped, purpose.rejected
     gate.reviews_needed = further_reviews(gate.rates)
     gate.blockers = [
         *_staleness(purpose, attempt, cohorts),
@@ -67,6 +83,7 @@ def assess_gate(purpose: Purpose) -> Gate:
         *_vetoes(attempt),
         *_missing_evidence(attempt, gate, attempt.draws_without_input().count()),
     ]
+    gate.blockers = gate.blockers or list(_unfinished_reviews(attempt, gate))
     return gate
 
 
@@ -136,6 +153,18 @@ def _missing_evidence(attempt: Attempt, gate: Gate, drawn_without_input: int) ->
     if gate.reviews_needed is not None and any(rate.bound.state == "collecting" for rate in gate.rates):
         needed = f"At least {_counted(gate.reviews_needed, 'more review')}"
         yield Blocker("reviews", f"{needed} must show no mistake.", "Review the sample.")
+
+
+def _unfinished_reviews(attempt: Attempt, gate: Gate) -> Iterator[Blocker]:
+    """What does not count yet cannot open the gate, but a known doubt must not be signed past."""
+    if gate.held_back and any(
+        rate.bound.state != "open" for rate in error_rates(attempt, reviews_before(attempt))
+    ):
+        text = "Reviews that wait for an earlier draw have found mistakes."
+        yield Blocker("reviews", text, "Label the earlier draws, so that all of them count.")
+    if waiting := attempt.draws.filter(number=None, label="").count():
+        text = f"{_counted(waiting, 'hand-picked item')} could still veto the gate."
+        yield Blocker("hand_picked", text, "Review what was hand-picked.")
 
 
 def _counted(count: int, noun: str) -> str:

@@ -102,6 +102,7 @@ def _checked(purpose: Purpose, given: dict[str, Any]) -> dict[str, Any]:
         require(
             all(len(text) <= 200 and text.isprintable() for text in texts), field, "No record has this name."
         )
+    require(all(terms["scenarios"]), "scenarios", "A scenario needs a name.")
     require(len(terms["scenarios"]) <= MAX_SCENARIOS, "scenarios", f"Name at most {MAX_SCENARIOS}.")
     for field in ERROR_LIMITS:
         is_share = terms[field] is None or LEAST_LIMIT <= terms[field] < 1
@@ -113,8 +114,12 @@ def _checked(purpose: Purpose, given: dict[str, Any]) -> dict[str, Any]:
     both = "Limit both false approvals and false blocks: either alone is met by a guard that never varies."
     require(bool(approvals) == bool(blocks), "max_false_blocks" if approvals else "max_false_approvals", both)
     require(approvals or enforced, "max_enforced_error", "Limit false approvals and blocks, or enforced error.")
-    if approvals and is_guard(purpose, list(purpose.cohorts.all())) is False:
+    guards = is_guard(purpose, list(purpose.cohorts.all()))
+    if approvals and guards is False:
         require(False, "max_false_approvals", "This purpose does not allow or deny. Limit its enforced error.")
+    if guards and terms["fallback"] == ALLOW:
+        cause = "Enforced error leaves out what the fallback allows. Limit false approvals and false blocks."
+        require(approvals, "max_false_approvals", cause)
     return terms
 
 

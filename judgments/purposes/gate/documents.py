@@ -27,8 +27,15 @@ def gate_document(gate: Gate) -> dict[str, Any]:
             "failed_calls": counts["failed_calls"],
             "p95_ms": gate.pool.p95,
             "failure_rate": gate.pool.failure_rate,
+            "dropped": gate.dropped,
+            "rejected": gate.rejected,
         },
-        "reviews": {"counted": gate.counted, "held_back": gate.held_back, "needed": gate.reviews_needed},
+        "reviews": {
+            "counted": gate.counted,
+            "held_back": gate.held_back,
+            "needed": gate.reviews_needed,
+            "repeated_inputs": gate.repeated_inputs,
+        },
     }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from judgments.core.decisions import Mode, Status
 from judgments.core.telemetry import ALLOW
 from judgments.purposes.models import Attempt, Cohort
+from judgments.purposes.traffic.totals import FAILED
 
 # Another version or model is taken to be gone once this many records have arrived without it.
 RECENT_ARRIVALS = 200
@@ -12,17 +13,21 @@ RECENT_ARRIVALS = 200
 
 def pool(attempt: Attempt, cohorts: Iterable[Cohort] | None = None) -> list[Cohort]:
     cohorts = Cohort.objects.filter(purpose=attempt.purpose_id) if cohorts is None else cohorts
-    return [cohort for cohort in cohorts if is_in_pool(attempt, cohort)]
-
-
-def is_in_pool(attempt: Attempt, cohort: Cohort) -> bool:
-    # A call that failed names no model. Leaving it out would hide every failure.
-    return (
-        cohort.version == attempt.version
-        and (cohort.model == attempt.served_model or cohort.is_unanswered)
-        and cohort.mode != Mode.OFF
-        and bool(cohort.stand_in) == attempt.is_practice
+    judged = [each for each in cohorts if each.version == attempt.version and each.mode != Mode.OFF]
+    return served_by(
+        attempt.served_model, [each for each in judged if bool(each.stand_in) == attempt.is_practice]
     )
+
+
+def served_by(model: str, cohorts: list[Cohort]) -> list[Cohort]:
+    """A failed call names no model, or the alias asked for. Leaving it out would hide every failure."""
+    answering = {(each.version, each.model) for each in cohorts if each.model and each.status not in FAILED}
+    return [
+        each
+        for each in cohorts
+        if each.model == model
+        or (each.status != Status.DECIDED and (each.version, each.model) not in answering)
+    ]
 
 
 def reviewable(attempt: Attempt) -> list[Cohort]:
@@ -37,10 +42,11 @@ def reviewable(attempt: Attempt) -> list[Cohort]:
 def newcomer(attempt: Attempt, cohorts: list[Cohort]) -> Cohort | None:
     """Traffic of another version or model that has lately arrived after, or among, the pool's."""
     live = [cohort for cohort in cohorts if cohort.is_live]
-    ours = [cohort.first_arrival for cohort in live if is_in_pool(attempt, cohort)]
-    others = [cohort for cohort in live if not is_in_pool(attempt, cohort)]
+    ours = pool(attempt, live)
+    others = [cohort for cohort in live if cohort not in ours]
     if not ours or not others:
         return None
     latest = max(others, key=lambda cohort: cohort.last_arrival)
     arrivals = max(cohort.last_arrival for cohort in live)
-    return latest if latest.last_arrival > max(min(ours), arrivals - RECENT_ARRIVALS) else None
+    first = min(cohort.first_arrival for cohort in ours)
+    return latest if latest.last_arrival > max(first, arrivals - RECENT_ARRIVALS) else None

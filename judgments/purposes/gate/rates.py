@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from django.db.models import Count, Min
+from django.db.models import Count, Min, Q
 
 from judgments.core.telemetry import ALLOW, DENY
 from judgments.purposes.gate.attempts import ERROR_LIMITS
@@ -12,6 +12,9 @@ from judgments.purposes.models import CANNOT_TELL, Attempt
 if TYPE_CHECKING:
     from judgments.core.statistics.gate import GateRate
 
+# Beyond the number of any draw.
+NO_GAP = 2**31 - 1
+
 
 class Reviewed(NamedTuple):
     """Draws that were answered and labelled alike."""
@@ -19,7 +22,12 @@ class Reviewed(NamedTuple):
     scenario: str
     answer: str | None
     label: str
+    is_main: bool | None
+    repeats_run: bool
     draws: int
+
+    def counts_for(self, scenario: str | None) -> bool:
+        return bool(self.is_main) if scenario is None else scenario == self.scenario and not self.repeats_run
 
 
 @dataclass(frozen=True)
@@ -38,11 +46,14 @@ class ErrorRate:
 
 def counted_reviews(attempt: Attempt) -> list[Reviewed]:
     """Up to the first draw that nobody has labelled: otherwise skipping the hard ones would open the gate."""
-    stream = attempt.draws.filter(number__isnull=False)
-    if gap := stream.filter(label="").aggregate(first=Min("number"))["first"]:
-        stream = stream.filter(number__lt=gap)
-    alike = stream.values_list("scenario", "answer", "label").annotate(draws=Count("pk"))
-    return [Reviewed(*row) for row in alike]
+    gap = attempt.draws.filter(label="").aggregate(first=Min("number"))["first"]
+    return reviews_before(attempt, gap or NO_GAP)
+
+
+def reviews_before(attempt: Attempt, number: int = NO_GAP) -> list[Reviewed]:
+    draws = attempt.draws.filter(number__lt=number).exclude(label="").annotate(is_main=Q(main_from__lt=number))
+    alike = draws.values_list("scenario", "answer", "label", "is_main", "repeats_run")
+    return [Reviewed(*row) for row in alike.annotate(draws=Count("pk"))]
 
 
 def error_rates(attempt: Attempt, reviews: list[Reviewed]) -> list[ErrorRate]:
@@ -54,9 +65,7 @@ def error_rates(attempt: Attempt, reviews: list[Reviewed]) -> list[ErrorRate]:
             if (limit := getattr(attempt, field)) is None:
                 continue
             name = field.removeprefix("max_")
-            among = [
-                row for row in reviews if scenario in (None, row.scenario) and _is_among(attempt, name, row)
-            ]
+            among = [row for row in reviews if row.counts_for(scenario) and _is_among(attempt, name, row)]
             errors = [row for row in among if attempt.is_error(row.answer, row.label)]
             unsure = [row for row in errors if row.label == CANNOT_TELL]
             bound = assess(_draws(errors), _draws(among), limit, delta, unsure=_draws(unsure))
@@ -79,6 +88,14 @@ def further_reviews(rates: list[ErrorRate]) -> int | None:
 
     scenarios = {rate.scenario for rate in rates} - {None}
     return max(needed_in(None), sum(map(needed_in, scenarios)))
+
+
+def lagging_scenarios(attempt: Attempt) -> list[str]:
+    """Those that still need reviews once all traffic has enough. They get extra draws."""
+    rates = error_rates(attempt, counted_reviews(attempt)) if attempt.scenarios else []
+    if any(rate.scenario is None and rate.bound.state != "open" for rate in rates):
+        return []
+    return sorted({rate.scenario for rate in rates if rate.scenario and rate.bound.state == "collecting"})
 
 
 def _is_among(attempt: Attempt, rate: str, row: Reviewed) -> bool:

@@ -31,6 +31,8 @@ def send_records(request: HttpRequest) -> dict[str, Any]:
 
 
 def _body(request: HttpRequest) -> BytesIO:
-    if len(body := request.read(MAX_BATCH_BYTES + 1)) > MAX_BATCH_BYTES:
+    # Django takes a chunked body for an empty one, so that is read from the server's own stream.
+    stream = request if request.headers.get("Content-Length") else request.META["wsgi.input"]
+    if len(body := stream.read(MAX_BATCH_BYTES + 1)) > MAX_BATCH_BYTES:
         raise BatchTooLargeError
     return BytesIO(body)

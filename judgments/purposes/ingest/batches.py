@@ -1,17 +1,21 @@
 """From the body of a request, or an uploaded file, to stored lines. A bad line costs only itself."""
 
 import codecs
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
+
+from django.db.models import F
 
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.rows import read_rows
 from judgments.core.files.text import Text, require_utf8
 from judgments.core.telemetry import MAX_BATCH_BYTES, MAX_BATCH_LINES, Line, Record, StandIn
 from judgments.purposes.ingest import agentscope_records
-from judgments.purposes.ingest.lines import checked
+from judgments.purposes.ingest.lines import checked, purpose_of
 from judgments.purposes.ingest.storing import store
+from judgments.purposes.models import Purpose
 
 # A file is stored in parts of this many lines, so that senders never wait long for their turn.
 PART_LINES = 2_000
@@ -33,6 +37,8 @@ class Acknowledgement:
     # All of a batch's, and the first of a file's.
     rejected: list[Problem] = field(default_factory=list)
     purposes: set[str] = field(default_factory=set)
+    # By purpose, until they are added to its count.
+    uncounted_rejections: Counter[str] = field(default_factory=Counter)
 
     def reject(self, problem: Problem) -> None:
         self.rejections += 1
@@ -43,6 +49,11 @@ class Acknowledgement:
         stored = store(lines, actor)
         self.accepted += stored
         self.duplicates += len(lines) - stored
+        # A sender that misspells only its failures would otherwise seem to have none.
+        for purpose in Purpose.objects.filter(name__in=self.uncounted_rejections):
+            count = self.uncounted_rejections[purpose.name]
+            Purpose.objects.filter(pk=purpose.pk).update(rejected=F("rejected") + count)
+        self.uncounted_rejections.clear()
 
 
 def ingest_batch(body: IO[bytes], actor: str) -> Acknowledgement:
@@ -98,6 +109,7 @@ class _Reader:
                     result = checked(each if isinstance(each, dict) else {}, is_text=is_text)
                 except InputError as error:
                     self._reject(replace(error.problems[0], line=place))
+                    self.answer.uncounted_rejections.update(purpose_of(each))
                 else:
                     self._count()
                     yield result

@@ -64,6 +64,13 @@ def checked(row: dict[str, Any], *, is_text: bool = False) -> tuple[Line, int]:
     return line, _encode_input(line) if kind == "input" else 0
 
 
+def purpose_of(row: Any) -> list[str]:
+    """The purpose that a faulty line names, if it names one."""
+    fields = row.get("payload", row) if isinstance(row, dict) else None
+    name = fields.get("purpose") if isinstance(fields, dict) else None
+    return [name] if isinstance(name, str) and name.isprintable() else []
+
+
 def _encode_input(line: Record | LateInput) -> int:
     """It is encoded only once, here, where its size is checked."""
     if line.input is None:

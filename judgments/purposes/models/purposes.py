@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from django.db import models, transaction
 from django.urls import reverse
 
-from judgments.core.decisions import Mode, Status
+from judgments.core.decisions import Mode
 from judgments.policies.models import PolicyVersion
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ class Purpose(models.Model):
     # How many real decisions have arrived: the clock by which a change of version or model is noticed.
     arrivals = models.BigIntegerField(default=0)
     dropped = models.BigIntegerField(default=0)
+    # Lines that named this purpose and were turned away.
+    rejected = models.BigIntegerField(default=0)
     derived_records = models.BigIntegerField(default=0)
     generation_calls = models.BigIntegerField(default=0)
     priced_generation_calls = models.BigIntegerField(default=0)
@@ -86,10 +88,6 @@ class Cohort(models.Model):
 
     def __str__(self) -> str:
         return f"{self.version} on {self.model}" if self.model else f"{self.version} with no model named"
-
-    @property
-    def is_unanswered(self) -> bool:
-        return not self.model and self.status != Status.DECIDED
 
     @property
     def is_live(self) -> bool:

@@ -74,12 +74,18 @@ class Draw(models.Model):
     record = models.ForeignKey(Record, on_delete=models.PROTECT, related_name="draws")
     # Its place in the stream, from 1. A hand-picked record has none, and enters no bound.
     number = models.PositiveIntegerField(null=True)
+    # It is in the sample of all traffic once the draws up to this number are labelled. Null for an extra
+    # draw within a scenario, until a main draw happens to pick its record too.
+    main_from = models.PositiveIntegerField(null=True)
+    # True if its scenario's sample held another record of its run already.
+    repeats_run = models.BooleanField(default=False)
     # The record's own, copied so that counting and drawing need no join.
     scenario = models.TextField(default="")
     run_id = models.TextField(null=True)  # noqa: DJ001
     picked_by = models.TextField(default="")
     # False until the record has an input. Then `item` and `answer` are set.
     is_ready = models.BooleanField(default=False)
+    input_hash = models.TextField(default="")
     # The call or question under review, drawn from those that the decision covers.
     item = models.TextField(default=WHOLE)
     # Null where the record holds no decision.
@@ -103,6 +109,11 @@ class Draw(models.Model):
     def is_open(self) -> bool:
         """While someone has yet to label it, its recommendation and earlier labels are withheld."""
         return not self.label or bool(self.proposed_label)
+
+    @property
+    def is_extra(self) -> bool:
+        """Drawn for its scenario alone."""
+        return self.number is not None and self.main_from is None
 
     @property
     def is_veto(self) -> bool:

@@ -76,7 +76,7 @@ def _sign_off_blockers(
 def _log_with_evidence(
     purpose: Purpose, action: audit.Action, admin: str, summary: str, gate: Gate, checklist: dict[str, str]
 ) -> AuditEvent:
-    evidence = {"gate": gate_document(gate), "checklist": list(checklist.values()), "dropped": purpose.dropped}
+    evidence = {"gate": gate_document(gate), "checklist": list(checklist.values())}
     return audit.log(purpose, action, admin, summary, evidence)
 
 

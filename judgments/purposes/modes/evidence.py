@@ -12,6 +12,7 @@ from django.utils.text import slugify
 from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.models import Draw, Purpose
 from judgments.purposes.overview import overview_of
+from judgments.purposes.reviews.queue import open_draws
 
 
 def evidence_file(purpose: Purpose) -> HttpResponse:
@@ -26,6 +27,7 @@ def evidence_file(purpose: Purpose) -> HttpResponse:
         .defer("record__input")
         .prefetch_related("reviews")
         .order_by("attempt", "number", "pk"),
+        "withheld": set(open_draws(purpose).values_list("record", flat=True)),
         "events": purpose.audit_log.order_by("pk"),
         "stylesheet": Path(str(finders.find("evalsite.css"))).read_text(encoding="utf-8"),
         "now": timezone.now(),

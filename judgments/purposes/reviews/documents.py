@@ -25,6 +25,7 @@ def revealed(draw: Draw) -> dict[str, Any]:
         "id": draw.pk,
         "number": draw.number,
         "hand_picked": draw.number is None,
+        "extra": draw.is_extra,
         "record": record.pk,
         "decision_id": record.key,
         "about": draw.item or None,

@@ -1,5 +1,6 @@
 """The server's draws: uniform over runs, without replacement, and by index whatever the pool's size."""
 
+import hashlib
 import random
 from collections import defaultdict
 from collections.abc import Iterable
@@ -20,13 +21,28 @@ ROUNDS = 12
 chance = random.SystemRandom()
 
 
-def draw_next(attempt: Attempt) -> Draw | None:
-    """Append one draw to the stream, or None if every run has been drawn. The purpose must be locked."""
+def draw_next(attempt: Attempt, scenario: str | None = None) -> Draw | None:
+    """Append one draw to the stream, or None if every run has been drawn. The purpose must be locked.
+
+    With a scenario it is an extra draw, which counts for that scenario only.
+    """
     cohorts = [cohort for cohort in reviewable(attempt) if cohort.size > cohort.first_position]
-    if not cohorts or not (record := _by_trial(attempt, cohorts) or _by_listing(attempt, cohorts)):
-        return None
-    last = attempt.draws.aggregate(last=Max("number"))["last"] or 0
-    return attempt.draws.create(record=record, number=last + 1, scenario=record.scenario, run_id=record.run_id)
+    stream, undrawn = attempt.draws.filter(number__isnull=False), _undrawn(attempt, scenario)
+    last = stream.aggregate(last=Max("number"))["last"] or 0
+    while cohorts and (record := _by_trial(undrawn, cohorts) or _by_listing(undrawn, cohorts)):
+        # A main draw may pick what an extra one has. It then joins the main sample, with its one review.
+        if stream.filter(record=record).update(main_from=last):
+            continue
+        of_its_run = stream.filter(run_id=record.run_id, scenario=record.scenario)
+        return attempt.draws.create(
+            record=record,
+            number=last + 1,
+            main_from=last + 1 if scenario is None else None,
+            repeats_run=record.run_id is not None and of_its_run.exists(),
+            scenario=record.scenario,
+            run_id=record.run_id,
+        )
+    return None
 
 
 def prepare(draw: Draw, item: str | None = None) -> None:
@@ -37,6 +53,7 @@ def prepare(draw: Draw, item: str | None = None) -> None:
     item = chance.choice(items) if item is None else item
     is_only_call = attempt.is_guard and len(items) == 1 and len(pending_calls(record.input_value)) <= 1
     draw.item, draw.answer, draw.is_ready = WHOLE if is_only_call else as_label(item), answers.get(item), True
+    draw.input_hash = hashlib.sha256(f"{draw.item}\n{record.input}".encode()).hexdigest()
     if draw.number and (earlier := _earlier_review(draw)):
         draw.label, draw.is_error = earlier.label, attempt.is_error(draw.answer, earlier.label)
         draw.reviews.create(kind=Review.Kind.CARRIED, reviewer=earlier.reviewer, label=earlier.label)
@@ -63,16 +80,14 @@ def _earlier_review(draw: Draw) -> Review | None:
     return latest.reviews.filter(label=latest.label).last() if latest else None
 
 
-def _by_trial(attempt: Attempt, cohorts: list[Cohort]) -> Record | None:
+def _by_trial(undrawn: QuerySet[Record], cohorts: list[Cohort]) -> Record | None:
     """Try positions at random. A record of a run of m passes with chance 1/m, which makes all runs equal."""
     sizes = [cohort.size - cohort.first_position for cohort in cohorts]
     for number in range(ROUNDS):
         tried = chance.choices(cohorts, sizes, k=CANDIDATES_A_ROUND * min(2**number, 32))
         places = [(cohort.pk, chance.randrange(cohort.first_position, cohort.size)) for cohort in tried]
-        found = {
-            (record.cohort_id, record.position): record for record in _undrawn(attempt).filter(_at(places))
-        }
-        run_sizes = _run_sizes(cohorts, {record.run_id for record in found.values()})
+        found = {(record.cohort_id, record.position): record for record in undrawn.filter(_at(places))}
+        run_sizes = _run_sizes(cohorts, {record.run_id for record in found.values()} - {None})
         for place in places:
             if (record := found.get(place)) and chance.randrange(run_sizes.get(record.run_id, 1)) == 0:
                 return record
@@ -81,22 +96,24 @@ def _by_trial(attempt: Attempt, cohorts: list[Cohort]) -> Record | None:
     return None
 
 
-def _by_listing(attempt: Attempt, cohorts: list[Cohort]) -> Record | None:
-    """For when few runs are left, so that trials keep missing them."""
-    undrawn = _undrawn(attempt).filter(cohort__in=cohorts)
-    runs = list(undrawn.exclude(run_id=None).values_list("run_id", flat=True).distinct())
-    alone = list(undrawn.filter(run_id=None).values_list("pk", flat=True))
-    if not runs and not alone:
+def _by_listing(undrawn: QuerySet[Record], cohorts: list[Cohort]) -> Record | None:
+    """For when few runs are left, so that trials keep missing them. The chances are those of a trial."""
+    undrawn = undrawn.filter(cohort__in=cohorts)
+    if not (left := dict(undrawn.values_list("run_id").annotate(size=Count("pk")))):
         return None
-    if chance.randrange(len(runs) + len(alone)) < len(runs):
-        alone = list(undrawn.filter(run_id=chance.choice(runs)).values_list("pk", flat=True))
-    return undrawn.get(pk=chance.choice(alone))
+    run_sizes = _run_sizes(cohorts, undrawn.values("run_id"))
+    (run,) = chance.choices(list(left), [size / run_sizes.get(run, 1) for run, size in left.items()])
+    return undrawn.filter(run_id=run).order_by("pk")[chance.randrange(left[run])]
 
 
-def _undrawn(attempt: Attempt) -> QuerySet[Record]:
-    """Hand-picked records stay among them: taking the suspicious ones out would flatter the sample."""
-    stream = Draw.objects.filter(attempt=attempt, number__isnull=False)
+def _undrawn(attempt: Attempt, scenario: str | None) -> QuerySet[Record]:
+    """Hand-picked and extra draws stay among a main draw's records: taking them out would bias it."""
     records = Record.objects.filter(is_archived=False).defer("input", "recommendation")
+    if scenario is None:
+        stream = attempt.draws.filter(main_from__isnull=False)
+    else:
+        stream = attempt.draws.filter(number__isnull=False, scenario=scenario)
+        records = records.filter(scenario=scenario)
     return records.exclude(Exists(stream.filter(record=OuterRef("pk")))).exclude(
         Exists(stream.filter(run_id=OuterRef("run_id")))
     )
@@ -109,6 +126,6 @@ def _at(places: Iterable[tuple[int, int]]) -> Q:
     return reduce(or_, (Q(cohort=cohort, position__in=each) for cohort, each in positions.items()))
 
 
-def _run_sizes(cohorts: list[Cohort], runs: set[str | None]) -> dict[str | None, int]:
-    records = Record.objects.filter(run_id__in=runs - {None}, cohort__in=cohorts, is_archived=False)
+def _run_sizes(cohorts: list[Cohort], runs: Iterable[object]) -> dict[str | None, int]:
+    records = Record.objects.filter(run_id__in=runs, cohort__in=cohorts, is_archived=False)
     return dict(records.values_list("run_id").annotate(size=Count("pk")))

@@ -90,6 +90,19 @@ def _set_label(draw: Draw, label: str) -> None:
     draw.label, draw.is_error = label, draw.attempt.is_error(draw.answer, label)
     draw.proposed_label, draw.held_by, draw.held_until = "", "", None
     draw.save()
+    if draw.is_error and draw.is_ready:
+        _share_mistake(draw)
+
+
+def _share_mistake(draw: Draw) -> None:
+    """It holds wherever the record was drawn, so that going back to an earlier attempt cannot wash it out."""
+    same = Draw.objects.filter(record=draw.record_id, item=draw.item, number__isnull=False, is_error=False)
+    reviewer = draw.reviews.filter(label=draw.label).latest("pk").reviewer
+    for other in same.exclude(label=""):
+        if other.attempt.is_error(other.answer, draw.label):
+            other.reviews.create(kind=Review.Kind.CARRIED, reviewer=reviewer, label=draw.label)
+            other.label, other.is_error = draw.label, True
+            other.save(update_fields=["label", "is_error"])
 
 
 def _checked_label(attempt: Attempt, label: str) -> str:

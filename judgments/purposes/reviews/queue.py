@@ -5,12 +5,14 @@ from datetime import timedelta
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from evalsite.accounts.access import OWNERLESS
 from judgments.core.errors import InputError
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.gate.assessment import vetoes
 from judgments.purposes.gate.attempts import offered_labels
-from judgments.purposes.gate.pool import is_in_pool
+from judgments.purposes.gate.pool import pool
+from judgments.purposes.gate.rates import lagging_scenarios
 from judgments.purposes.models import Attempt, Draw, Purpose, Record, Review
 from judgments.purposes.reviews.drawing import draw_next, items_of, prepare
 from judgments.purposes.written import checked_text
@@ -58,7 +60,7 @@ def hand_pick(purpose: Purpose, record: Record, actor: str, reason: str) -> Draw
     """Queues each call or question of the record, and returns the first."""
     with purpose.locked():
         attempt, reason = current_attempt(purpose), checked_text(reason, "reason")
-        if not is_in_pool(attempt, record.cohort):
+        if record.cohort not in pool(attempt):
             raise InputError(f"This record is not of the version and model that {attempt} judges.")
         if record.input is None:
             raise InputError("This record has no input to review. Send it by id first.")
@@ -90,19 +92,25 @@ def reviewed(purpose: Purpose, show: str = "") -> QuerySet[Draw]:
 
 
 def open_to(attempt: Attempt, reviewer: str) -> QuerySet[Draw]:
-    has_reviewed = Exists(Review.objects.filter(draw=OuterRef("pk"), reviewer=reviewer))
-    draws = open_draws(attempt.purpose).filter(~has_reviewed, is_ready=True)
+    """A correction is for somebody else than all who have reviewed its record."""
+    seen_by = Q(reviewer=reviewer)
+    if reviewer.startswith(OWNERLESS):
+        # Such a token cannot show that it is not held by the person whose correction it would confirm.
+        seen_by |= ~Q(reviewer__startswith=OWNERLESS)
+    has_seen = Exists(Review.objects.filter(seen_by, draw__record=OuterRef("record")))
+    draws = open_draws(attempt.purpose).filter(Q(proposed_label="") | ~has_seen, is_ready=True)
     return draws.select_related("record").order_by(F("number").asc(nulls_first=True), "pk")
 
 
 def _draw_more(attempt: Attempt, count: int) -> list[Draw]:
     draws: list[Draw] = []
     room = MAX_WITHOUT_INPUT - attempt.draws_without_input().count()
-    while len(draws) < count and room > 0 and (draw := draw_next(attempt)):
-        if draw.record.input is None:
-            room -= 1
-            continue
-        prepare(draw)
-        if not draw.label:
-            draws.append(draw)
+    for scenario in [*lagging_scenarios(attempt), None]:
+        while len(draws) < count and room > 0 and (draw := draw_next(attempt, scenario)):
+            if draw.record.input is None:
+                room -= 1
+                continue
+            prepare(draw)
+            if not draw.label:
+                draws.append(draw)
     return draws

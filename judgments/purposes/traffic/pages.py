@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
-from judgments.purposes.gate.pool import is_in_pool
+from judgments.purposes.gate.pool import pool
 from judgments.purposes.lookup import purpose_at, record_in
 from judgments.purposes.models import Outcome
 from judgments.purposes.reviews.documents import sections
@@ -58,7 +58,7 @@ def record_page(request: HttpRequest, pk: int, record_pk: int) -> HttpResponse:
         "receipts": records.receipts_of(record),
         "outcome": records.outcome_of(*subjects),
         "draws": record.draws.exclude(label="").select_related("attempt").prefetch_related("reviews"),
-        "can_pick": purpose.attempt and record.input and is_in_pool(purpose.attempt, record.cohort),
+        "can_pick": purpose.attempt and record.input and record.cohort in pool(purpose.attempt),
     }
     return render(request, "purposes/record.html", context)
 

@@ -109,6 +109,9 @@ def timeline(run_id: str) -> dict[str, Any]:
         steps.append(
             TimelineStep(record, record.pk in withheld, 100 * start / whole, 100 * (end - start) / whole, share)
         )
+    # A generation call or a metric tells what was recommended.
+    secret = {record.purpose_id for record in records if record.pk in withheld}
+    derived = DerivedRecord.objects.filter(run_id=run_id).exclude(purpose__in=secret)
     judging = sum(end - start for start, end in spans)
     return {
         "run_id": run_id,
@@ -118,5 +121,5 @@ def timeline(run_id: str) -> dict[str, Any]:
         "end_to_end_ms": end_to_end,
         "share": judging / end_to_end if end_to_end else None,
         "succeeded": bool(outcome["succeeded"]) if "succeeded" in outcome else None,
-        "derived": list(DerivedRecord.objects.filter(run_id=run_id).order_by("at", "pk")[:MAX_TIMELINE_STEPS]),
+        "derived": list(derived.order_by("at", "pk")[:MAX_TIMELINE_STEPS]),
     }

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from judgments.purposes.gate.pool import served_by
 from judgments.purposes.models import Cohort, Purpose
 
 
@@ -27,13 +28,8 @@ class Selection:
         version, model = filters.get("version"), filters.get("model")
         cohorts = [cohort for cohort in side if not version or cohort.version == version]
         if model:
-            # Failed calls name no model. They stay with the versions that this model served.
             served = {cohort.version for cohort in cohorts if cohort.model == model}
-            cohorts = [
-                each
-                for each in cohorts
-                if each.model == model or (each.is_unanswered and each.version in served)
-            ]
+            cohorts = served_by(model, [cohort for cohort in cohorts if cohort.version in served])
         return cls(
             purpose,
             cohorts,

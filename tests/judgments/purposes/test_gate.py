@@ -95,6 +95,8 @@ def test_only_real_calls_of_that_version_and_model_are_drawn(guard):
         "failed_calls": 1,
         "p95_ms": 100,
         "failure_rate": 0.5,
+        "dropped": 0,
+        "rejected": 0,
     }
 
 

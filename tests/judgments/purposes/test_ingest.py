@@ -61,6 +61,17 @@ def test_a_bad_line_is_rejected_by_number_and_the_others_are_kept(guard, bad, na
     assert guard.read()["records"] == 2
 
 
+def test_a_record_may_be_wrapped_over_several_lines(guard):
+    wrapped = json.dumps(record(id="a")).replace(' "mode"', '\n "mode"')
+    assert guard.send(wrapped, wrapped) == {"accepted": 1, "duplicates": 1, "rejected": []}
+
+
+@pytest.mark.parametrize("first", ["[1]", '{"purpose": "guard",', "{"])
+def test_a_bad_first_line_costs_only_itself(guard, first):
+    answer = guard.send(first, record())
+    assert (answer["accepted"], [each["line"] for each in answer["rejected"]]) == (1, [1])
+
+
 def test_an_array_on_one_line_is_rejected_by_element(guard):
     answer = post(guard.client, json.dumps([record(), 5, record(elapsed_ms=float("nan")), record()])).json()
     assert (answer["accepted"], [each["line"] for each in answer["rejected"]]) == (2, [2, 3])
