@@ -60,7 +60,7 @@ def test_a_rare_scenario_gets_extra_draws_that_count_for_it_alone(guard):
     extras = sum(each["extra"] for each in guard.read("/reviews")["items"])
     assert extras == gate["reviews"]["counted"] - 18 > 15
     guard.call("POST", "/dataset", 201)
-    assert DatasetVersion.objects.get().cases.filter(split="extra").count() == extras
+    assert DatasetVersion.objects.get().splits["extra"] == extras
 
 
 def test_an_extra_draw_joins_the_main_sample_when_a_main_draw_picks_it_too(guard):
