@@ -85,8 +85,11 @@ def main():
     parser.add_argument("--only", action="append", choices=names)
     parser.add_argument("--set-up", choices=[kind.name for kind in DRILLS])
     options = parser.parse_args()
-    # So that what was started and mounted is cleared away.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Either clears away what was started and mounted. A background job's children would also ignore Ctrl-C.
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
+    # Dozens of processes start, and each would compile every library again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     passed = []
     for kind, drills in DRILLS.items():
         chosen = [drill for drill in drills if is_chosen(drill, options)]
