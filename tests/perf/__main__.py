@@ -36,7 +36,7 @@ def main():
         bench = Bench(Path(folder), peers, options.scale)
         for name in options.workloads or WORKLOADS:
             for figure in WORKLOADS[name](bench):
-                print(f"{name}: {figure.work}: {figure.value:,.2f} {figure.unit}", file=sys.stderr)
+                print(f"{name}: {figure}", file=sys.stderr)
                 figures.append(figure)
     console.print(table_of(figures))
     if options.json:

@@ -17,6 +17,9 @@ class Figure:
     at_least: float | None = None
     at_most: float | None = None
 
+    def __str__(self):
+        return " | ".join(filter(None, self.cells()))
+
     @property
     def ratio(self):
         return self.value / self.reference if self.reference else None
@@ -36,6 +39,11 @@ class Figure:
         is_met = self.ratio >= self.at_least if self.at_least else self.ratio <= self.at_most
         return "met" if is_met else "MISSED"
 
+    def cells(self):
+        against = f"{self.against} {_amount(self.reference, self.unit)}" if self.reference else ""
+        ratio = "" if self.ratio is None else f"{self.ratio:.3g}×"
+        return self.work, _amount(self.value, self.unit), against, ratio, self.must, self.verdict
+
     def document(self):
         return asdict(self) | {"ratio": self.ratio, "verdict": self.verdict or None}
 
@@ -43,10 +51,7 @@ class Figure:
 def table_of(figures):
     table = Table("Work", "Evalsite", "Against", "Ratio", "Must", "", box=None)
     for figure in figures:
-        against = f"{figure.against} {_amount(figure.reference, figure.unit)}" if figure.reference else ""
-        ratio = "" if figure.ratio is None else f"{figure.ratio:.3g}×"
-        value = _amount(figure.value, figure.unit)
-        table.add_row(figure.work, value, against, ratio, figure.must, figure.verdict)
+        table.add_row(*figure.cells())
     return table
 
 
