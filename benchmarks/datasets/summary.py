@@ -108,9 +108,12 @@ class Tally:
         summary = self._summary
         summary.labels_by_question = {name: _commonest_first(seen) for name, seen in self._labels.items()}
         summary.scenarios = _commonest_first(summary.scenarios)
-        groups = "COUNT(DISTINCT COALESCE(family, input, position))"
-        [summary.groups] = self._database.execute(f"SELECT {groups} FROM cases").fetchone()
-        by_split = f"SELECT COALESCE(split, ''), {groups} FROM cases WHERE label IS NOT NULL GROUP BY 1"
+        # GROUP BY sorts. COUNT(DISTINCT) fills a tree at random, which is slow once it outgrows the cache.
+        group = "COALESCE(family, input, position)"
+        groups = f"SELECT 1 FROM cases GROUP BY {group}"
+        [summary.groups] = self._database.execute(f"SELECT COUNT(*) FROM ({groups})").fetchone()
+        labelled = f"SELECT COALESCE(split, '') AS name FROM cases WHERE label IS NOT NULL GROUP BY 1, {group}"
+        by_split = f"SELECT name, COUNT(*) FROM ({labelled}) GROUP BY 1"
         summary.labelled_groups = dict(self._database.execute(by_split))
         summary.duplicate_inputs = self._sets_of("input", differing_in="position")
         if summary.duplicate_inputs.sets:

@@ -52,6 +52,7 @@ def main() -> None:
 
 
 main.add_command(serve.serve)
+main.add_command(serve.before_serving)
 main.add_command(serve.worker)
 main.add_command(serve.demo)
 main.add_command(runs.compare)

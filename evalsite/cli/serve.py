@@ -26,24 +26,14 @@ from judgments.core.errors import InputError
 def serve(host: str, port: int, demo: bool, no_worker: bool) -> None:
     """Start the web server and a worker."""
     _check_port(host, port)
-    open_store()
-    check_secret_key(must_match=False)
-    from django.conf import settings
-    from django.db import connections
+    # In a process of its own, so that Django does not stay in the memory of this one, which only supervises.
+    options = [f"--address=http://{_host_to_visit(host)}:{port}", *(["--demo"] if demo else [])]
+    if status := subprocess.call([sys.executable, "-m", "evalsite", "before-serving", *options]):
+        raise SystemExit(status)
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
-    from evalsite.accounts.welcome import first_admin_path
-
-    if demo:
-        # In a process of its own, so that what it imports does not stay in the server's memory.
-        subprocess.run([sys.executable, "-m", "evalsite", "demo"], check=True)
-    address = settings.SITE_URL or f"http://{_host_to_visit(host)}:{port}"
-    click.echo(f"Evalsite is at {address}/ (Ctrl-C stops it)")
-    if path := first_admin_path():
-        click.echo(f"Sign in as admin and set a password; this link works once:\n{address}{path}")
-    connections.close_all()
     server = Granian(
         "evalsite.wsgi:application",
         address=host,
@@ -57,6 +47,25 @@ def serve(host: str, port: int, demo: bool, no_worker: bool) -> None:
     )
     with _worker_beside(enabled=not no_worker):
         server.serve(target_loader=partial(_load_site, os.getpid()), wrap_loader=False)
+
+
+@click.command(hidden=True)
+@click.option("--address", required=True)
+@click.option("--demo", "with_demo", is_flag=True)
+def before_serving(address: str, with_demo: bool) -> None:
+    """Set the store up, and say where to sign in."""
+    open_store()
+    check_secret_key(must_match=False)
+    from django.conf import settings
+
+    from evalsite.accounts.welcome import first_admin_path
+
+    if with_demo:
+        click.get_current_context().invoke(demo)
+    address = settings.SITE_URL or address
+    click.echo(f"Evalsite is at {address}/ (Ctrl-C stops it)")
+    if path := first_admin_path():
+        click.echo(f"Sign in as admin and set a password; this link works once:\n{address}{path}")
 
 
 @click.command()

@@ -51,7 +51,9 @@ def test_the_api_example_runs(install):
 
 def test_every_command_is_listed():
     text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    assert [name for name in main.commands if f"`{name}" not in text] == []
+    assert [
+        name for name, command in main.commands.items() if not command.hidden and f"`{name}" not in text
+    ] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
