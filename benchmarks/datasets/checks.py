@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.splitting import CALIBRATION
 from benchmarks.datasets.summary import MAX_COUNTED, Finding, Summary
-from judgments.core.figures_as_text import percent
+from judgments.core.figures_as_text import counted, percent
 from judgments.core.files.columns import spelt_alike
 from judgments.core.statistics.floors import clean_labels_needed
 
@@ -26,7 +26,7 @@ class Check(NamedTuple):
 def conclusion(dataset: DatasetVersion) -> str:
     if not (labelled := dataset.case_count - dataset.summary.unlabelled):
         return "No case has a label, so this data can show speed and cost, but not who is right."
-    cases = _count(labelled, "labelled case")
+    cases = counted(labelled, "labelled case")
     if dataset.has_leaks:
         return f"With {cases} you can compare backends, but not certify a threshold: the splits leak."
     if (limit := _strictest_limit(_choosing_groups(dataset.summary))) is None:
@@ -59,7 +59,7 @@ def _size(summary: Summary) -> Check:
     where = "The calibration split holds" if CALIBRATION in summary.splits else "A threshold can rest on"
     return Check(
         "good" if limit else "warn",
-        f"{where} {_count(groups, 'unrelated labelled case')}; a group counts once. Certifying "
+        f"{where} {counted(groups, 'unrelated labelled case')}; a group counts once. Certifying "
         f"{named:.0%} takes {clean_labels_needed(named)} answered without a mistake, and more with mistakes.",
     )
 
@@ -75,7 +75,7 @@ def _splits(dataset: DatasetVersion) -> Iterator[Check]:
     elif not summary.has_leaks:
         yield Check("good", "No group and no input lies in two splits.")
     if summary.splits and (outside := dataset.case_count - sum(summary.splits.values())):
-        yield Check("warn", f"The split is missing on {_count(outside, 'case')}.")
+        yield Check("warn", f"The split is missing on {counted(outside, 'case')}.")
 
 
 def _duplicates(summary: Summary) -> Iterator[Check]:
@@ -93,7 +93,7 @@ def _duplicates(summary: Summary) -> Iterator[Check]:
 def _labels(dataset: DatasetVersion) -> Iterator[Check]:
     summary = dataset.summary
     if summary.unlabelled:
-        text = f"The label is missing on {_count(summary.unlabelled, 'case')}, which accuracy leaves out."
+        text = f"The label is missing on {counted(summary.unlabelled, 'case')}, which accuracy leaves out."
         yield Check("warn", text, shows_unlabelled=True)
     if summary.is_partial:
         yield Check("warn", f"Labels or scenarios are too long, or more than the {MAX_COUNTED:,} counted here.")
@@ -105,7 +105,7 @@ def _labels(dataset: DatasetVersion) -> Iterator[Check]:
             text = f"Always answering “{commonest}” matches {percent(share, 0)} of the labels{of_question}."
             yield Check("warn", text)
     if rare := sum(count < _RARE_LABEL for count in summary.labels.values()):
-        text = f"For {_count(rare, 'label')} there are fewer than {_RARE_LABEL} cases, too few to judge by."
+        text = f"For {counted(rare, 'label')} there are fewer than {_RARE_LABEL} cases, too few to judge by."
         yield Check("warn", text)
 
 
@@ -119,9 +119,5 @@ def _spellings(summary: Summary) -> Iterator[Check]:
             yield Check("warn", f"The {noun} “{alike[0]}” and “{alike[1]}” differ only in spelling.")
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _sets(finding: Finding, noun: str, verb: str) -> str:
-    return f"{_count(finding.sets, noun)} {verb}{'s' if finding.sets == 1 else ''}"
+    return f"{counted(finding.sets, noun)} {verb}{'s' if finding.sets == 1 else ''}"

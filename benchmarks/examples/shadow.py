@@ -7,7 +7,8 @@ import msgspec
 from django.utils import timezone
 
 from judgments.core.telemetry import Record
-from judgments.purposes.gate.attempts import start_attempt, suggested_terms
+from judgments.purposes.gate.attempts import start_attempt
+from judgments.purposes.gate.terms import suggested_terms
 from judgments.purposes.ingest.storing import store
 from judgments.purposes.models import Purpose
 

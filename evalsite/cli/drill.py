@@ -13,7 +13,7 @@ from judgments.core.telemetry import ServedPolicy
 @click.pass_context
 def drill(context: click.Context, purpose: str | None, as_json: bool) -> None:
     """Check offline that the client stops, runs and records calls as it must, under PURPOSE's policy."""
-    from judgments.client.drill import drill as run_checks
+    from judgments.client.drill.checks import drill as run_checks
 
     policy = None if purpose is None else _stored_policy(purpose)
     results = asyncio.run(run_checks(policy))

@@ -52,13 +52,10 @@ class Recorder(DecisionPoint):
 
 def _chosen(judgment: Judgment, original: str, among: Container[str] | None) -> str:
     choice = judgment.recommendation
-    if (
-        judgment.is_applied
-        and isinstance(choice, str)
-        and (choice != NONE if among is None else choice in among)
-    ):
-        return choice
-    return original
+    if not judgment.is_applied or not isinstance(choice, str):
+        return original
+    is_usable = choice != NONE if among is None else choice in among
+    return choice if is_usable else original
 
 
 def _selected(judgment: Judgment, candidates: Iterable[str]) -> list[str]:

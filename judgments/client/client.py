@@ -9,9 +9,9 @@ from typing import Self, Unpack
 from uuid import uuid4
 
 from judgments.client.choices import Recorder, Router, Selector
-from judgments.client.decision_point import Options
 from judgments.client.guards import Guard, Publisher
 from judgments.client.link import Link, Observer
+from judgments.client.options import Options
 from judgments.client.tasks import Task, current_task
 from judgments.core.telemetry import Outcome
 

@@ -5,32 +5,28 @@ import concurrent.futures
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from time import perf_counter
-from typing import Any, Required, TypedDict, Unpack, get_args
+from typing import Any, Unpack
 
 import msgspec
 
 from judgments.client.inputs import as_plain_json
 from judgments.client.judgment import Judgment
 from judgments.client.link import Link, Process
+from judgments.client.options import Options, configured_policy
 from judgments.client.outbox import log
 from judgments.client.policy import Policy, PolicyWatch
 from judgments.client.tasks import Cancelled, Task, current_task
-from judgments.core.areas import BUILT_IN, area_of
 from judgments.core.backends.base import Backend
 from judgments.core.backends.connect import check_can_answer, connect
 from judgments.core.backends.keys import key_in_environment
 from judgments.core.backends.specs import parse_spec
-from judgments.core.cases import Case, digest
+from judgments.core.cases import Case
 from judgments.core.decide import decide
 from judgments.core.decisions import Decision, Mode, Status
-from judgments.core.definition_files import build_definition, parse_definition
-from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus
-from judgments.core.telemetry import MAX_INPUT_BYTES, Name, Record, ServedPolicy, StandIn
-from judgments.core.thresholds import Fallback, Thresholds
+from judgments.core.telemetry import MAX_INPUT_BYTES, Name, Record
 
 DEFAULT_BUDGET_MS = 2000
 CONNECTIONS = 100
@@ -38,25 +34,6 @@ CONNECTIONS = 100
 GRACE_S = 0.25
 
 _ENDINGS = (asyncio.CancelledError, concurrent.futures.CancelledError, Cancelled, KeyboardInterrupt, SystemExit)
-
-
-class Options(TypedDict, total=False):
-    # A SPEC such as "jev", or a backend of your own.
-    backend: Required[str | Backend]
-    # By default it is read from the variable that the SPEC names.
-    key: str
-    budget_ms: float
-    retries: int
-    send_inputs: bool
-    stand_in: StandIn
-    # These hold until Evalsite serves others.
-    mode: Mode | str
-    definition: Definition | dict[str, Any] | Path | str
-    threshold: float
-    band: tuple[float, float]
-    fallback: Fallback
-    version: str
-    policy: ServedPolicy
 
 
 class DecisionPoint:
@@ -69,7 +46,7 @@ class DecisionPoint:
             raise InputError(Problem("A budget must be above 0.", field="budget_ms"))
         self._link, self._options, self._stand_in = link, options, options.get("stand_in")
         self._other_models: set[str | None] = set()
-        self._watch = PolicyWatch(purpose, _configured_policy(options))
+        self._watch = PolicyWatch(purpose, configured_policy(options))
         if "policy" in options:
             self._watch.adopt(options["policy"])
         link.start(self._start)
@@ -192,8 +169,7 @@ class DecisionPoint:
 
     def _record(self, judgment: Judgment) -> Record:
         model, usage = judgment.decision.model, judgment.decision.usage
-        is_input_sent = self._options.get("send_inputs", True)
-        is_input_sent = is_input_sent and len(msgspec.json.encode(judgment.input)) <= MAX_INPUT_BYTES
+        is_input_sent = self._options.get("send_inputs", True) and _fits(judgment.input)
         return Record(
             purpose=self.purpose,
             version=judgment.policy.version,
@@ -216,6 +192,10 @@ class DecisionPoint:
         )
 
 
+def _fits(input: Any) -> bool:
+    return len(msgspec.json.encode(input)) <= MAX_INPUT_BYTES
+
+
 def _fail(judgment: Judgment, reason: str, detail: str) -> None:
     judgment.status, judgment.reason, judgment.detail = Status.ERROR, reason, detail
 
@@ -226,31 +206,3 @@ def _is_interruption(ending: BaseException) -> bool:
         waiter = asyncio.current_task()
         return waiter is not None and waiter.cancelling() > 0
     return isinstance(ending, KeyboardInterrupt | SystemExit)
-
-
-def _configured_policy(options: Options) -> Policy:
-    definition = _read_definition(options.get("definition"))
-    thresholds = Thresholds.parse(options.get("threshold"), options.get("band"))
-    fallback = options.get("fallback", definition.fallback)
-    if fallback not in get_args(Fallback):
-        raise InputError(Problem("The fallback is deny, allow or escalate.", field="fallback"))
-    mode = shaped(options.get("mode", Mode.SHADOW).upper(), Mode, "mode")
-    # Any change of wording, option order or thresholds makes a new version, so old evidence goes stale.
-    fingerprint = digest(msgspec.json.encode([definition, thresholds]).decode()) % 16**8
-    version = options.get("version") or f"{definition.name[:100]}-{fingerprint:08x}"
-    return Policy(mode, version, area_of(definition), thresholds, fallback)
-
-
-def _read_definition(given: Definition | dict[str, Any] | Path | str | None) -> Definition:
-    if given is None:
-        raise InputError("This purpose needs a `definition`: a file, a dict or the name of an area.")
-    if isinstance(given, Definition):
-        return given
-    if isinstance(given, dict):
-        return build_definition(given, "questions")
-    if given in BUILT_IN:
-        return BUILT_IN[str(given)].default_definition()
-    if not Path(given).is_file():
-        cause = f"“{given}” is neither a file nor one of the areas {', '.join(BUILT_IN)}."
-        raise InputError(Problem(cause, field="definition"))
-    return parse_definition(Path(given).read_text(encoding="utf-8"), Path(given).stem)

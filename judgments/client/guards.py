@@ -52,7 +52,9 @@ class Check:
             # A failure without any item leaves it unknown which calls are guarded.
             return judgment.policy.fallback if is_failed and not judgment.items else None
         verdict = _verdict(judgment.policy, items)
-        return verdict if verdict == DENY or (verdict and not is_failed) else judgment.policy.fallback
+        # After a failure, a denial that did arrive stands, but an approval does not.
+        stands = verdict == DENY or (verdict == ALLOW and not is_failed)
+        return verdict if stands else judgment.policy.fallback
 
     def allows(self, call_id: str | None = None) -> bool:
         return self.judgment.mode != Mode.ENFORCE or self.recommendation(call_id) in (None, ALLOW)
@@ -79,10 +81,7 @@ class Check:
             return
         if not self.allows(call_id):
             self._send_receipt(self.judgment, "blocked", call_id)
-            is_decided = _verdict(self.judgment.policy, _items_about(self.judgment, call_id)) == DENY
-            is_failed = self.judgment.status == Status.ERROR
-            reason = self.judgment.reason if is_failed else "DENY" if is_decided else "ABSTAINED"
-            raise Denied(reason, recommendation == "escalate")
+            raise Denied(_why_stopped(self.judgment, call_id), recommendation == "escalate")
         with self._lock:
             if call_id in self._dispatched and self.judgment.mode == Mode.ENFORCE:
                 raise Denied("ALREADY_DISPATCHED")
@@ -178,6 +177,12 @@ def _verdict(policy: Policy, items: list[Item]) -> Literal["allow", "deny"] | No
     if any(label not in (None, allow) for label, allow in labels):
         return "deny"
     return "allow" if all(label == allow for label, allow in labels) else None
+
+
+def _why_stopped(judgment: Judgment, call_id: str | None) -> str:
+    if judgment.status == Status.ERROR:
+        return judgment.reason
+    return "DENY" if _verdict(judgment.policy, _items_about(judgment, call_id)) == DENY else "ABSTAINED"
 
 
 def _items_about(judgment: Judgment, call_id: str | None) -> list[Item]:

@@ -5,6 +5,10 @@ import math
 NO_DATA = "no data"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def percent(share: float | None, decimals: int = 1) -> str:
     """Never rounds to 0% or 100% what is not exactly so."""
     if share is None:

@@ -10,7 +10,8 @@ import msgspec
 
 from judgments.core.decisions import Mode, Status
 from judgments.core.definitions import Definition
-from judgments.core.thresholds import Fallback, Thresholds
+from judgments.core.limits import MAX_NAME_CHARACTERS
+from judgments.core.thresholds import Fallback, Probability, Thresholds
 
 MAX_BATCH_LINES = 10_000
 MAX_BATCH_BYTES = 20_000_000
@@ -20,12 +21,11 @@ MAX_INPUT_BYTES = 1_000_000
 ALLOW, DENY = "allow", "deny"
 
 # Short enough for a database index, even at four bytes a character.
-Short = Annotated[str, msgspec.Meta(max_length=200)]
-Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+Short = Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARACTERS)]
+Name = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_NAME_CHARACTERS)]
 Id = Name | Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 Milliseconds = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
-Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 # Data that is marked wherever it appears and never counts towards a gate.
 StandIn = Literal["synthetic", "replayed", "example"]

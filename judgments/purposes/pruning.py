@@ -37,8 +37,7 @@ def prune(before: datetime, actor: str, *, dry_run: bool = False) -> Pruned:
     pruned = Pruned()
     for purpose in Purpose.objects.order_by("pk"):
         old = Record.objects.filter(purpose=purpose, at__lt=before)
-        protected = old.filter(cohort__in=_protected_cohorts(purpose))
-        pruned.kept_for_attempts += protected.count()
+        pruned.kept_for_attempts += old.filter(cohort__in=_protected_cohorts(purpose)).count()
         pruned.kept_for_reviews += _unprotected(purpose, before).filter(pk__in=_drawn(purpose)).count()
         if dry_run:
             pruned.deleted += _unprotected(purpose, before).exclude(pk__in=_drawn(purpose)).count()
@@ -54,24 +53,32 @@ def _prune_purpose(purpose: Purpose, before: datetime, actor: str) -> int:
     while count := _delete_part(purpose, before):
         deleted += count
     with purpose.locked():
-        for cohort in purpose.cohorts.all() if deleted else []:
-            left = Record.objects.filter(cohort=cohort, is_archived=False).aggregate(first=Min("position"))
-            cohort.first_position = cohort.size if left["first"] is None else left["first"]
-            cohort.save(update_fields=["first_position"])
-        kept = Record.objects.filter(purpose=purpose)
-        Receipt.objects.filter(
-            ~Exists(kept.filter(key=OuterRef("decision_key"))),
-            ~Exists(kept.filter(run_id=OuterRef("run_id"))),
-            purpose=purpose,
-            at__lt=before,
-        ).delete()
-        for model in (DerivedRecord, DroppedCount, EarlyInput):
-            model.objects.filter(purpose=purpose, at__lt=before).delete()
+        _delete_other_lines(purpose, before)
         if deleted:
-            audit.log(
-                purpose, audit.Action.PRUNED, actor, f"{deleted:,} records from before {before:%Y-%m-%d}."
-            )
+            _move_first_positions(purpose)
+            summary = f"{deleted:,} records from before {before:%Y-%m-%d}."
+            audit.log(purpose, audit.Action.PRUNED, actor, summary)
     return deleted
+
+
+def _move_first_positions(purpose: Purpose) -> None:
+    for cohort in purpose.cohorts.all():
+        left = Record.objects.filter(cohort=cohort, is_archived=False).aggregate(first=Min("position"))
+        cohort.first_position = cohort.size if left["first"] is None else left["first"]
+        cohort.save(update_fields=["first_position"])
+
+
+def _delete_other_lines(purpose: Purpose, before: datetime) -> None:
+    """A receipt stays for as long as its record does."""
+    kept = Record.objects.filter(purpose=purpose)
+    Receipt.objects.filter(
+        ~Exists(kept.filter(key=OuterRef("decision_key"))),
+        ~Exists(kept.filter(run_id=OuterRef("run_id"))),
+        purpose=purpose,
+        at__lt=before,
+    ).delete()
+    for model in (DerivedRecord, DroppedCount, EarlyInput):
+        model.objects.filter(purpose=purpose, at__lt=before).delete()
 
 
 def _delete_part(purpose: Purpose, before: datetime) -> int:

@@ -38,7 +38,8 @@ def answers(purpose: str, reason: str, recommendation: Recommendation, input: An
         # The allowed calls are not listed, so only the input can name them.
         denied = _split(recommendation[_DENIED_CALLS])
         allowed = pending_calls(input) if denied or as_label(reason) == ALLOW else []
-        return dict.fromkeys(allowed, ALLOW) | dict.fromkeys(denied, DENY) or {WHOLE: as_label(reason)}
+        by_call = dict.fromkeys(allowed, ALLOW) | dict.fromkeys(denied, DENY)
+        return by_call or {WHOLE: as_label(reason)}
     if (key := _ANSWER_KEYS.get(purpose)) in recommendation:
         label = as_label(recommendation[key])
         return {WHOLE: _CONTENT_VERDICTS.get(label, label) if purpose == "content" else label}
@@ -52,7 +53,9 @@ def answers(purpose: str, reason: str, recommendation: Recommendation, input: An
 def verdict(labels: dict[str, str]) -> str:
     """A guard's word on a whole decision: it denies if it denies any part. Empty for other purposes."""
     given = labels.values()
-    return DENY if DENY in given else ALLOW if ALLOW in given else ""
+    if DENY in given:
+        return DENY
+    return ALLOW if ALLOW in given else ""
 
 
 def pending_calls(input: Any) -> list[str]:

@@ -4,6 +4,9 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 
 
+def text_of(page):
+    return (ROOT / "docs" / page).read_text(encoding="utf-8")
+
+
 def code_blocks(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", text_of(page), re.DOTALL)

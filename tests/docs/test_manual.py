@@ -10,11 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from evalsite import environment
 from evalsite.cli import main
-from tests.docs.pages import ROOT, code_blocks
+from tests.docs.pages import ROOT, code_blocks, text_of
 from tests.install import need
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL]
 
 
 def shell(install, script, folder=ROOT):
@@ -42,25 +44,35 @@ def test_the_tutorial_runs_and_says_what_really_happens(install, monkeypatch):
     assert (names["team"], purpose["mode"], purpose["records"], purpose["errors"]) == ("triage", "SHADOW", 1, 0)
 
 
-def test_the_api_example_runs(install):
+def test_the_curl_examples_run(install):
     need(shutil.which("curl") and shutil.which("jq"), "curl and jq")
     with install.serve() as site:
-        printed = shell(install, code_blocks("commands.md", "sh")[0].replace("http://localhost:8000", site.url))
-    assert json.loads(printed)["baseline"] == {"correct": 32, "labelled": 56}
+        scripts = [code_blocks(page, "sh")[0] for page in ("commands.md", "records.md")]
+        report, answer = (shell(install, each.replace("http://localhost:8000", site.url)) for each in scripts)
+    assert json.loads(report)["baseline"] == {"correct": 32, "labelled": 56}
+    assert json.loads(answer) == json.loads(code_blocks("records.md", "json")[0])
 
 
-def test_every_command_is_listed():
-    text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    assert [
-        name for name, command in main.commands.items() if not command.hidden and f"`{name}" not in text
-    ] == []
+def test_every_command_setting_and_page_is_listed():
+    commands = [name for name, command in main.commands.items() if not command.hidden]
+    assert [name for name in commands if f"`{name}" not in text_of("commands.md")] == []
+    assert [name for name in environment.NAMES if f"| `{name}` |" not in text_of("deployment.md")] == []
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_its_links_and_command_options_exist(page):
     text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), anchor
     for name, arguments in re.findall(r"\bevalsite ([a-z-]+)\b((?:\\\n|[^\n`|#])*)", text):
         if name in main.commands:
             known = {option for parameter in main.commands[name].params for option in parameter.opts}

@@ -18,7 +18,8 @@ from judgments.core.requirements.panels import midpoint, vote
 from judgments.core.requirements.reading import observations
 from judgments.core.requirements.replay import Replay
 from judgments.core.requirements.roster import AREA, Requirement
-from judgments.core.requirements.verdict import Attempt, Invocation, Jury, Member, StandIn, Verdict
+from judgments.core.requirements.verdict import Attempt, Invocation, Jury, Member, Verdict
+from judgments.core.telemetry import StandIn
 
 # A long roster gets this much for each call, where that is more than the area's own budget.
 BUDGET_PER_CALL_MS = 60_000
@@ -121,7 +122,7 @@ class Hearing:
 
     def _stand_in(self, is_replay: bool) -> StandIn | None:
         if is_replay:
-            return "replay"
+            return "replayed"
         return "synthetic" if any(spec.is_synthetic for spec in self.jury.backends) else None
 
 

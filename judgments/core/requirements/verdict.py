@@ -1,7 +1,7 @@
 """All that is kept of one evaluation. The conclusion is not: it is derived on each read."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
@@ -12,9 +12,7 @@ from judgments.core.questions import Answer
 from judgments.core.requirements.judgment import Conclusion, Judgment, Status, conclude, tally
 from judgments.core.requirements.panels import CASCADE, MAX_SEATS, RULE_TITLES, Panel
 from judgments.core.requirements.roster import Requirement, RosterMode
-
-# Answers that are no evidence about the work.
-StandIn = Literal["synthetic", "replay", "example"]
+from judgments.core.telemetry import StandIn
 
 
 class Jury(msgspec.Struct, frozen=True):
@@ -104,6 +102,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     # These two are None in an imported verdict.
     jury: Jury | None = None
     mode: RosterMode | None = None
+    # Set where the answers are no evidence about the work.
     stand_in: StandIn | None = None
     elapsed_ms: float | None = None
 

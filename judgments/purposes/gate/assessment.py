@@ -6,14 +6,15 @@ from typing import Literal
 
 from django.db.models import Count, QuerySet
 
-from judgments.core.figures_as_text import duration, percent
+from judgments.core.figures_as_text import counted, duration, percent
 from judgments.purposes.conflicts import Blocker
-from judgments.purposes.gate.pool import newcomer, pool
+from judgments.purposes.gate.pool import pool, recent_outsider, reviewable, undrawn
 from judgments.purposes.gate.rates import (
     ErrorRate,
     counted_reviews,
     error_rates,
     further_reviews,
+    lagging_scenarios,
     reviews_before,
 )
 from judgments.purposes.models import Attempt, Cohort, Draw, Purpose
@@ -36,6 +37,8 @@ class Gate:
     counted: int = 0
     held_back: int = 0
     reviews_needed: int | None = None
+    # True if more reviews are needed, and nothing is left to review.
+    needs_traffic: bool = False
     # Reviews of an input that another review has had. A file without ids, sent twice, shows here.
     repeated_inputs: int = 0
     # The purpose's lines that never became records.
@@ -70,18 +73,17 @@ def assess_gate(purpose: Purpose) -> Gate:
     gate = Gate([], attempt, error_rates(attempt, reviews), Figures.of(pool(attempt, cohorts)))
     gate.counted = sum(row.draws for row in reviews)
     gate.held_back = max(labelled.count() - gate.counted, 0)
-    inputs = labelled.filter(is_ready=True).aggregate(
-        all=Count("pk"), different=Count("input_hash", distinct=True)
-    )
-    gate.repeated_inputs = inputs["all"] - inputs["different"]
+    repeats = Count("pk") - Count("input_hash", distinct=True)
+    gate.repeated_inputs = labelled.filter(is_ready=True).aggregate(repeats=repeats)["repeats"]
     gate.dropped, gate.rejected = purpose.dropped, purpose.rejected
     gate.reviews_needed = further_reviews(gate.rates)
+    gate.needs_traffic = bool(gate.reviews_needed) and not _has_more_to_review(attempt)
     gate.blockers = [
         *_staleness(purpose, attempt, cohorts),
         *_broken_error_limits(gate.rates),
         *broken_service_limits(attempt, gate.pool),
         *_vetoes(attempt),
-        *_missing_evidence(attempt, gate, attempt.draws_without_input().count()),
+        *_missing_evidence(attempt, gate),
     ]
     gate.blockers = gate.blockers or list(_unfinished_reviews(attempt, gate))
     return gate
@@ -112,7 +114,7 @@ def _staleness(purpose: Purpose, attempt: Attempt, cohorts: list[Cohort]) -> Ite
     if attempt.policy_id != purpose.policy_id:
         text = f"The evidence is stale: the policy is now {purpose.policy or 'none'}."
         yield Blocker("stale", text, "Start a new attempt under this policy.")
-    elif other := newcomer(attempt, cohorts):
+    elif other := recent_outsider(attempt, cohorts):
         text = f"The evidence is stale: recent records come from version {other}."
         yield Blocker("stale", text, "Start a new attempt for it, or go back to what was reviewed.")
 
@@ -131,41 +133,43 @@ def _broken_error_limits(rates: list[ErrorRate]) -> Iterator[Blocker]:
 
 def _vetoes(attempt: Attempt) -> Iterator[Blocker]:
     if count := vetoes(attempt).count():
-        text = f"{_counted(count, 'hand-picked record')} showed a mistake, which vetoes the gate."
+        text = f"{counted(count, 'hand-picked record')} showed a mistake, which vetoes the gate."
         step = "Fix it in a new version, or have an admin lift the veto with a reason."
         yield Blocker("veto", text, step, is_failure=True)
 
 
-def _missing_evidence(attempt: Attempt, gate: Gate, drawn_without_input: int) -> Iterator[Blocker]:
-    counts = gate.pool.counts
+def _missing_evidence(attempt: Attempt, gate: Gate) -> Iterator[Blocker]:
+    counts, drawn_without_input = gate.pool.counts, attempt.draws_without_input().count()
     if attempt.is_practice:
         text = "This is practice on stand-in records, which never open a gate."
         yield Blocker("practice", text, "Try reviewing; then send real traffic and start an attempt on it.")
     if not counts["calls"]:
-        text = (
-            f"No real call of version {attempt.version} on {attempt.served_model or 'an unnamed model'} is in."
-        )
+        text = f"No real call of {attempt.judged} is in."
         yield Blocker("no_records", text, "Send its records in SHADOW, or check the version and the model.")
     elif drawn_without_input or not counts["with_input"]:
-        lacking = _counted(drawn_without_input, "drawn record") if drawn_without_input else "the records"
+        lacking = counted(drawn_without_input, "drawn record") if drawn_without_input else "the records"
         yield Blocker("missing_inputs", f"Inputs are missing for {lacking}.", "Send them by id.")
     # The count is None only where a rate is failing, which is a blocker already.
     if gate.reviews_needed is not None and any(rate.bound.state == "collecting" for rate in gate.rates):
-        needed = f"At least {_counted(gate.reviews_needed, 'more review')}"
-        yield Blocker("reviews", f"{needed} must show no mistake.", "Review the sample.")
+        text = f"At least {counted(gate.reviews_needed, 'more review')} must show no mistake."
+        step = "Send more traffic: no record is left to draw." if gate.needs_traffic else "Review the sample."
+        yield Blocker("reviews", text, step)
+
+
+def _has_more_to_review(attempt: Attempt) -> bool:
+    if attempt.draws.filter(Draw.OPEN).exists():
+        return True
+    cohorts = reviewable(attempt)
+    samples = [None, *lagging_scenarios(attempt)]
+    return any(undrawn(attempt, scenario).filter(cohort__in=cohorts).exists() for scenario in samples)
 
 
 def _unfinished_reviews(attempt: Attempt, gate: Gate) -> Iterator[Blocker]:
     """What does not count yet cannot open the gate, but a known doubt must not be signed past."""
-    if gate.held_back and any(
-        rate.bound.state != "open" for rate in error_rates(attempt, reviews_before(attempt))
-    ):
+    with_held_back = error_rates(attempt, reviews_before(attempt)) if gate.held_back else []
+    if any(rate.bound.state != "open" for rate in with_held_back):
         text = "Reviews that wait for an earlier draw have found mistakes."
         yield Blocker("reviews", text, "Label the earlier draws, so that all of them count.")
     if waiting := attempt.draws.filter(number=None, label="").count():
-        text = f"{_counted(waiting, 'hand-picked item')} could still veto the gate."
+        text = f"{counted(waiting, 'hand-picked item')} could still veto the gate."
         yield Blocker("hand_picked", text, "Review what was hand-picked.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

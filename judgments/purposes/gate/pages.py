@@ -7,7 +7,8 @@ from django.shortcuts import redirect, render
 from evalsite.accounts.access import actor, requires
 from evalsite.accounts.models import Role
 from judgments.core.errors import InputError
-from judgments.purposes.gate.attempts import is_guard, start_attempt, suggested_terms
+from judgments.purposes.gate.attempts import start_attempt
+from judgments.purposes.gate.terms import is_guard, suggested_terms
 from judgments.purposes.lookup import purpose_at
 from judgments.purposes.models import Purpose
 from judgments.purposes.traffic import summary

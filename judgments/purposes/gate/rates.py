@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from django.db.models import Count, Min, Q
 
 from judgments.core.telemetry import ALLOW, DENY
-from judgments.purposes.gate.attempts import ERROR_LIMITS
+from judgments.purposes.gate.terms import ERROR_LIMITS
 from judgments.purposes.models import CANNOT_TELL, Attempt
 
 if TYPE_CHECKING:
@@ -27,7 +27,9 @@ class Reviewed(NamedTuple):
     draws: int
 
     def counts_for(self, scenario: str | None) -> bool:
-        return bool(self.is_main) if scenario is None else scenario == self.scenario and not self.repeats_run
+        if scenario is None:
+            return bool(self.is_main)
+        return scenario == self.scenario and not self.repeats_run
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,16 @@ from judgments.policies.models import PolicyVersion
 
 
 class AppendOnlyError(Exception):
-    pass
+    def __str__(self) -> str:
+        return "The audit log cannot be changed."
 
 
 class AppendOnlyRows(models.QuerySet[Any]):
     def update(self, **changes: Any) -> NoReturn:
-        raise AppendOnlyError("The audit log cannot be changed.")
+        raise AppendOnlyError
 
     def delete(self) -> NoReturn:
-        raise AppendOnlyError("The audit log cannot be changed.")
+        raise AppendOnlyError
 
 
 class AuditEvent(models.Model):
@@ -52,11 +53,11 @@ class AuditEvent(models.Model):
 
     def save(self, *args: Any, **options: Any) -> None:
         if not self._state.adding:
-            raise AppendOnlyError("The audit log cannot be changed.")
+            raise AppendOnlyError
         super().save(*args, **options)
 
     def delete(self, *args: Any, **options: Any) -> NoReturn:
-        raise AppendOnlyError("The audit log cannot be changed.")
+        raise AppendOnlyError
 
     @property
     def is_override(self) -> bool:

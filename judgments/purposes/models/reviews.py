@@ -45,6 +45,10 @@ class Attempt(models.Model):
         return f"attempt {self.number}"
 
     @property
+    def judged(self) -> str:
+        return f"version {self.version} on {self.served_model or 'an unnamed model'}"
+
+    @property
     def is_guard(self) -> bool:
         return bool(self.labels == [ALLOW, DENY])
 
@@ -69,6 +73,9 @@ class Attempt(models.Model):
 
 class Draw(models.Model):
     """A record in an attempt's queue. `label` follows from its reviews, which are the facts."""
+
+    # As a filter, what `is_open` says of one draw.
+    OPEN = models.Q(label="") | ~models.Q(proposed_label="")
 
     attempt = models.ForeignKey(Attempt, on_delete=models.PROTECT, related_name="draws", db_index=False)
     record = models.ForeignKey(Record, on_delete=models.PROTECT, related_name="draws")

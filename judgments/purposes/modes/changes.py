@@ -8,8 +8,8 @@ from judgments.purposes import audit
 from judgments.purposes.conflicts import Blocker, ConflictError
 from judgments.purposes.gate.assessment import Gate, assess_gate
 from judgments.purposes.gate.documents import gate_document
-from judgments.purposes.models import Attempt, AuditEvent, Purpose
-from judgments.purposes.written import checked_text
+from judgments.purposes.models import Attempt, Purpose
+from judgments.purposes.typed_text import checked_text
 
 CHECKLIST = {
     "data_sources": "Data sources: the inputs are production's own, and may be sent to this model.",
@@ -28,16 +28,14 @@ def sign_off(
         if blockers:
             raise ConflictError(*blockers)
         summary = f"From {purpose.mode} to ENFORCE, on {gate.counted:,} reviews of {gate.attempt}."
-        _enforce(purpose, _log_with_evidence(purpose, audit.Action.SIGN_OFF, admin, summary, gate, CHECKLIST))
+        _enforce(purpose, audit.Action.SIGN_OFF, admin, summary, gate)
 
 
 def override(purpose: Purpose, admin: str, reason: str) -> None:
     """Enforce without the evidence. It shows as an override until a sign-off or a rollback ends it."""
     reason = checked_text(reason, "reason", is_required=True)
     with purpose.locked():
-        _enforce(
-            purpose, _log_with_evidence(purpose, audit.Action.OVERRIDE, admin, reason, assess_gate(purpose), {})
-        )
+        _enforce(purpose, audit.Action.OVERRIDE, admin, reason, assess_gate(purpose))
 
 
 def stop_enforcing(purpose: Purpose, actor: str, mode: Mode = Mode.SHADOW) -> None:
@@ -73,13 +71,8 @@ def _sign_off_blockers(
         yield Blocker("second_person", text, "Ask another admin, signed in or with a token of their own.")
 
 
-def _log_with_evidence(
-    purpose: Purpose, action: audit.Action, admin: str, summary: str, gate: Gate, checklist: dict[str, str]
-) -> AuditEvent:
-    evidence = {"gate": gate_document(gate), "checklist": list(checklist.values())}
-    return audit.log(purpose, action, admin, summary, evidence)
-
-
-def _enforce(purpose: Purpose, event: AuditEvent) -> None:
+def _enforce(purpose: Purpose, action: audit.Action, admin: str, summary: str, gate: Gate) -> None:
+    confirmed = list(CHECKLIST.values()) if action == audit.Action.SIGN_OFF else []
+    event = audit.log(purpose, action, admin, summary, {"gate": gate_document(gate), "checklist": confirmed})
     purpose.mode, purpose.enforcement = Mode.ENFORCE.value, event
     purpose.save(update_fields=["mode", "enforcement"])

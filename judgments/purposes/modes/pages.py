@@ -9,7 +9,7 @@ from evalsite.accounts.models import Role
 from judgments.core.decisions import Mode
 from judgments.purposes.gate.assessment import assess_gate
 from judgments.purposes.gate.documents import gate_document
-from judgments.purposes.lookup import purpose_at
+from judgments.purposes.lookup import purpose_at, whole_number
 from judgments.purposes.modes import changes
 from judgments.purposes.modes.evidence import evidence_file
 from judgments.purposes.notices import refusal_as_notice
@@ -21,7 +21,7 @@ PAGE_SIZE = 50
 def enforce(request: HttpRequest, pk: int) -> HttpResponse:
     purpose = purpose_at(pk)
     if request.method == "POST":
-        seen = int(text) if (text := request.POST.get("attempt", "")[:9]).isdecimal() else None
+        seen = whole_number(request.POST.get("attempt", ""))
         with refusal_as_notice(request):
             changes.sign_off(purpose, actor(request), request.POST.getlist("checklist"), seen)
             messages.success(request, "Signed off. Applications enforce from their next policy refresh.")

@@ -81,8 +81,7 @@ def hand_pick(request: HttpRequest, name: str, record_number: int, given: Reason
 @router.get("/purposes/{name}/missing-inputs")
 def missing_inputs(request: HttpRequest, name: str) -> dict[str, Any]:
     """The ids of drawn records that have no input. Null stands for a record that has no id either."""
-    draws = queue.current_attempt(purpose_named(name)).draws_without_input()
-    return {"ids": list(draws.values_list("record__key", flat=True))}
+    return {"ids": queue.missing_input_ids(purpose_named(name))}
 
 
 @router.post("/purposes/{name}/missing-inputs/give-up", auth=Bearer(Role.EDITOR))

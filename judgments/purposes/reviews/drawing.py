@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 
-from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 
 from judgments.core.decisions import Status
-from judgments.purposes.gate.pool import reviewable
+from judgments.purposes.gate.pool import reviewable, undrawn
 from judgments.purposes.models import Attempt, Cohort, Draw, Record, Review
 from judgments.purposes.recommendations import WHOLE, as_label, pending_calls
 
@@ -26,10 +26,10 @@ def draw_next(attempt: Attempt, scenario: str | None = None) -> Draw | None:
 
     With a scenario it is an extra draw, which counts for that scenario only.
     """
-    cohorts = [cohort for cohort in reviewable(attempt) if cohort.size > cohort.first_position]
-    stream, undrawn = attempt.draws.filter(number__isnull=False), _undrawn(attempt, scenario)
+    cohorts, candidates = reviewable(attempt), undrawn(attempt, scenario)
+    stream = attempt.draws.filter(number__isnull=False)
     last = stream.aggregate(last=Max("number"))["last"] or 0
-    while cohorts and (record := _by_trial(undrawn, cohorts) or _by_listing(undrawn, cohorts)):
+    while cohorts and (record := _by_trial(candidates, cohorts) or _by_listing(candidates, cohorts)):
         # A main draw may pick what an extra one has. It then joins the main sample, with its one review.
         if stream.filter(record=record).update(main_from=last):
             continue
@@ -52,7 +52,8 @@ def prepare(draw: Draw, item: str | None = None) -> None:
     # One call at random, because a rightly denied call would hide a wrongly allowed one beside it.
     item = chance.choice(items) if item is None else item
     is_only_call = attempt.is_guard and len(items) == 1 and len(pending_calls(record.input_value)) <= 1
-    draw.item, draw.answer, draw.is_ready = WHOLE if is_only_call else as_label(item), answers.get(item), True
+    draw.item = WHOLE if is_only_call else as_label(item)
+    draw.answer, draw.is_ready = answers.get(item), True
     draw.input_hash = hashlib.sha256(f"{draw.item}\n{record.input}".encode()).hexdigest()
     if draw.number and (earlier := _earlier_review(draw)):
         draw.label, draw.is_error = earlier.label, attempt.is_error(draw.answer, earlier.label)
@@ -80,13 +81,13 @@ def _earlier_review(draw: Draw) -> Review | None:
     return latest.reviews.filter(label=latest.label).last() if latest else None
 
 
-def _by_trial(undrawn: QuerySet[Record], cohorts: list[Cohort]) -> Record | None:
+def _by_trial(candidates: QuerySet[Record], cohorts: list[Cohort]) -> Record | None:
     """Try positions at random. A record of a run of m passes with chance 1/m, which makes all runs equal."""
     sizes = [cohort.size - cohort.first_position for cohort in cohorts]
     for number in range(ROUNDS):
         tried = chance.choices(cohorts, sizes, k=CANDIDATES_A_ROUND * min(2**number, 32))
         places = [(cohort.pk, chance.randrange(cohort.first_position, cohort.size)) for cohort in tried]
-        found = {(record.cohort_id, record.position): record for record in undrawn.filter(_at(places))}
+        found = {(record.cohort_id, record.position): record for record in candidates.filter(_at(places))}
         run_sizes = _run_sizes(cohorts, {record.run_id for record in found.values()} - {None})
         for place in places:
             if (record := found.get(place)) and chance.randrange(run_sizes.get(record.run_id, 1)) == 0:
@@ -96,27 +97,14 @@ def _by_trial(undrawn: QuerySet[Record], cohorts: list[Cohort]) -> Record | None
     return None
 
 
-def _by_listing(undrawn: QuerySet[Record], cohorts: list[Cohort]) -> Record | None:
+def _by_listing(candidates: QuerySet[Record], cohorts: list[Cohort]) -> Record | None:
     """For when few runs are left, so that trials keep missing them. The chances are those of a trial."""
-    undrawn = undrawn.filter(cohort__in=cohorts)
-    if not (left := dict(undrawn.values_list("run_id").annotate(size=Count("pk")))):
+    candidates = candidates.filter(cohort__in=cohorts)
+    if not (left := dict(candidates.values_list("run_id").annotate(size=Count("pk")))):
         return None
-    run_sizes = _run_sizes(cohorts, undrawn.values("run_id"))
+    run_sizes = _run_sizes(cohorts, candidates.values("run_id"))
     (run,) = chance.choices(list(left), [size / run_sizes.get(run, 1) for run, size in left.items()])
-    return undrawn.filter(run_id=run).order_by("pk")[chance.randrange(left[run])]
-
-
-def _undrawn(attempt: Attempt, scenario: str | None) -> QuerySet[Record]:
-    """Hand-picked and extra draws stay among a main draw's records: taking them out would bias it."""
-    records = Record.objects.filter(is_archived=False).defer("input", "recommendation")
-    if scenario is None:
-        stream = attempt.draws.filter(main_from__isnull=False)
-    else:
-        stream = attempt.draws.filter(number__isnull=False, scenario=scenario)
-        records = records.filter(scenario=scenario)
-    return records.exclude(Exists(stream.filter(record=OuterRef("pk")))).exclude(
-        Exists(stream.filter(run_id=OuterRef("run_id")))
-    )
+    return candidates.filter(run_id=run).order_by("pk")[chance.randrange(left[run])]
 
 
 def _at(places: Iterable[tuple[int, int]]) -> Q:

@@ -6,7 +6,7 @@ from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Review
 from judgments.purposes.recommendations import MAX_LABEL_LENGTH, as_label
 from judgments.purposes.reviews.queue import current_attempt, open_to
-from judgments.purposes.written import checked_text
+from judgments.purposes.typed_text import checked_text
 
 
 def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = "") -> None:
@@ -17,22 +17,15 @@ def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = 
         if not draw.is_open:
             raise ConflictError("This item has been reviewed. To change its label, send a correction.")
         # One that nobody holds is accepted too: closing another tab releases all of a reviewer's items.
-        if (
-            not open_to(current_attempt(purpose), reviewer)
-            .filter(pk=draw.pk, held_by__in=["", reviewer])
-            .exists()
-        ):
+        theirs = open_to(current_attempt(purpose), reviewer).filter(held_by__in=["", reviewer])
+        if not theirs.filter(pk=draw.pk).exists():
             raise ConflictError("This item is not yours any more. Ask for the next one.")
         kind = Review.Kind.SECOND if draw.proposed_label else Review.Kind.FIRST
         draw.reviews.create(kind=kind, reviewer=reviewer, label=label, note=note)
         if kind == Review.Kind.FIRST:
             _set_label(draw, label)
-            return
-        is_confirmed = label == draw.proposed_label
-        outcome = "confirmed" if is_confirmed else f"not confirmed: the second label is {label}"
-        summary = f"The change of {draw} from {draw.label} to {draw.proposed_label} was {outcome}."
-        audit.log(purpose, audit.Action.CORRECTION, reviewer, summary)
-        _set_label(draw, label if is_confirmed else draw.label)
+        else:
+            _settle_correction(purpose, draw, reviewer, label)
 
 
 def correct(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = "") -> None:
@@ -84,6 +77,14 @@ def lift_veto(purpose: Purpose, draw: Draw, actor: str, reason: str) -> None:
         draw.is_veto_lifted = True
         draw.save(update_fields=["is_veto_lifted"])
         audit.log(purpose, audit.Action.VETO_LIFTED, actor, f"{draw.record}: {reason}")
+
+
+def _settle_correction(purpose: Purpose, draw: Draw, reviewer: str, label: str) -> None:
+    is_confirmed = label == draw.proposed_label
+    outcome = "confirmed" if is_confirmed else f"not confirmed: the second label is {label}"
+    summary = f"The change of {draw} from {draw.label} to {draw.proposed_label} was {outcome}."
+    audit.log(purpose, audit.Action.CORRECTION, reviewer, summary)
+    _set_label(draw, label if is_confirmed else draw.label)
 
 
 def _set_label(draw: Draw, label: str) -> None:

@@ -116,11 +116,10 @@ def _label_and_note(request: HttpRequest) -> tuple[str, str]:
 
 def _queue_parts(request: HttpRequest, purpose: Purpose) -> dict[str, Any]:
     draws = queue.claim(purpose, actor(request), LOADED_ITEMS)
-    without_input = queue.current_attempt(purpose).draws_without_input()
     context = {
         "purpose": purpose,
         "gate": assess_gate(purpose),
-        "without_input": list(without_input.values_list("record__key", flat=True)),
+        "without_input": queue.missing_input_ids(purpose),
     }
     return {
         "items": [{"id": draw.pk, "html": _item_html(purpose, draw)} for draw in draws],

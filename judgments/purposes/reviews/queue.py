@@ -15,7 +15,7 @@ from judgments.purposes.gate.pool import pool
 from judgments.purposes.gate.rates import lagging_scenarios
 from judgments.purposes.models import Attempt, Draw, Purpose, Record, Review
 from judgments.purposes.reviews.drawing import draw_next, items_of, prepare
-from judgments.purposes.written import checked_text
+from judgments.purposes.typed_text import checked_text
 
 HOLD = timedelta(minutes=10)
 MAX_HELD = 10
@@ -78,7 +78,11 @@ def hand_pick(purpose: Purpose, record: Record, actor: str, reason: str) -> Draw
 
 def open_draws(purpose: Purpose) -> QuerySet[Draw]:
     """Those whose recommendation and labels are withheld everywhere, because a review is still to come."""
-    return Draw.objects.filter(Q(label="") | ~Q(proposed_label=""), attempt=purpose.attempt_id)
+    return Draw.objects.filter(Draw.OPEN, attempt=purpose.attempt_id)
+
+
+def missing_input_ids(purpose: Purpose) -> list[str | None]:
+    return list(current_attempt(purpose).draws_without_input().values_list("record__key", flat=True))
 
 
 def reviewed(purpose: Purpose, show: str = "") -> QuerySet[Draw]:

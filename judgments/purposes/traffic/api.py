@@ -7,6 +7,7 @@ from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.lookup import purpose_named, record_in
 from judgments.purposes.traffic import records
 from judgments.purposes.traffic.selection import Selection
+from judgments.purposes.traffic.timelines import timeline_of
 
 router = Router()
 
@@ -36,7 +37,7 @@ def read_record(request: HttpRequest, name: str, record_number: int) -> dict[str
 @router.get("/timeline")
 def read_timeline(request: HttpRequest, run_id: str) -> dict[str, Any]:
     """The judgments of one run of an application, and each one's share of its end-to-end time."""
-    timeline = records.timeline(run_id)
+    timeline = timeline_of(run_id)
     if not timeline["steps"]:
         raise Http404
     steps = [

@@ -6,12 +6,13 @@ from django.shortcuts import render
 from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.purposes.gate.pool import pool
-from judgments.purposes.lookup import purpose_at, record_in
+from judgments.purposes.lookup import purpose_at, record_in, whole_number
 from judgments.purposes.models import Outcome
 from judgments.purposes.reviews.documents import sections
 from judgments.purposes.traffic import records, summary
 from judgments.purposes.traffic.charts import CHARTS
 from judgments.purposes.traffic.selection import Selection
+from judgments.purposes.traffic.timelines import timeline_of
 from judgments.purposes.traffic.totals import Figures
 
 
@@ -22,7 +23,6 @@ def traffic_context(selection: Selection) -> dict[str, Any]:
         "selection": selection,
         "figures": figures,
         "counts": counts,
-        "without_input": counts["records"] - counts["with_input"],
         "without_probability": counts["decided"] - min(sum(figures.scores.values()), counts["decided"]),
         "reasons": summary.undecided_reasons(figures),
         "outcomes": summary.recent_outcomes(selection),
@@ -42,7 +42,7 @@ def chart(request: HttpRequest, pk: int, name: str) -> HttpResponse:
 @requires(Role.VIEWER)
 def record_list(request: HttpRequest, pk: int) -> HttpResponse:
     selection = Selection.of(purpose := purpose_at(pk), request.GET)
-    page = int(text) if (text := request.GET.get("page", "")[:9]).isdecimal() else 1
+    page = whole_number(request.GET.get("page", "")) or 1
     found, has_more = records.listed(selection, request.GET, page)
     context = {"purpose": purpose, "selection": selection, "kinds": records.KINDS, "records": found}
     return render(request, "purposes/records.html", context | {"page": page, "has_more": has_more})
@@ -51,9 +51,11 @@ def record_list(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def record_page(request: HttpRequest, pk: int, record_pk: int) -> HttpResponse:
     record = record_in(purpose := purpose_at(pk), record_pk)
-    context: dict[str, Any] = {"purpose": purpose, "record": record, "is_withheld": records.is_withheld(record)}
     subjects = [Outcome.subject_of(run, purpose.name, record.key) for run in (record.run_id, None)]
-    context |= {
+    context = {
+        "purpose": purpose,
+        "record": record,
+        "is_withheld": records.is_withheld(record),
         "sections": [] if record.input is None else sections(purpose.attempt, record.input_value),
         "receipts": records.receipts_of(record),
         "outcome": records.outcome_of(*subjects),
@@ -65,4 +67,4 @@ def record_page(request: HttpRequest, pk: int, record_pk: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def timeline(request: HttpRequest) -> HttpResponse:
-    return render(request, "purposes/timeline.html", records.timeline(request.GET.get("run", "")))
+    return render(request, "purposes/timeline.html", timeline_of(request.GET.get("run", "")))

@@ -103,6 +103,10 @@ class Figures:
         return self._rate("errors", "records")
 
     @property
+    def without_input(self) -> int:
+        return self.counts["records"] - self.counts["with_input"]
+
+    @property
     def unconfirmed_denials(self) -> int:
         """Enforced denials of which no receipt says whether the action ran."""
         return self.counts["enforced_denials"] - self.counts["blocked"] - self.counts["denied_yet_executed"]

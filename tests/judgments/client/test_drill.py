@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from judgments.client import choices, decision_point, drill, drill_stage
+from judgments.client import choices, decision_point
 from judgments.client.decision_point import DecisionPoint
+from judgments.client.drill import backend, checks, stage
 from judgments.client.guards import Check
 from judgments.client.judgment import Judgment
 from judgments.client.link import Link
@@ -26,25 +27,25 @@ def policy(definition=None, **fields):
     ("served", "count"), [(None, 8), (policy(FRAUD, fallback="escalate"), 8), (policy(TEAMS), 2)]
 )
 async def test_it_passes_on_the_real_client(served, count, caplog):
-    results = await drill.drill(served)
+    results = await checks.drill(served)
     assert [result for result in results if not result.passed] == []
     assert (len(results), caplog.text) == (count, "")
 
 
 async def test_it_says_when_the_fallback_lets_a_call_run_unjudged():
-    result = await drill.run_check(drill.timeout, policy(fallback="allow"))
+    result = await checks.run_check(checks.timeout, policy(fallback="allow"))
     assert result.passed
     assert "UNJUDGED" in result.detail
 
 
-@pytest.mark.parametrize(("cut", "check"), [(1.01, drill.denial), (0, drill.approval)])
+@pytest.mark.parametrize(("cut", "check"), [(1.01, checks.denial), (0, checks.approval)])
 async def test_it_fails_a_policy_that_can_never_deny_or_never_allow(cut, check):
-    assert not (await drill.run_check(check, policy(FRAUD, thresholds=Thresholds(cut, cut)))).passed
+    assert not (await checks.run_check(check, policy(FRAUD, thresholds=Thresholds(cut, cut)))).passed
 
 
 async def test_it_refuses_an_area_whose_input_it_cannot_make_up():
     with pytest.raises(InputError, match="cannot make up"):
-        await drill.drill(ServedPolicy(Mode.SHADOW, definition=BUILT_IN["review"].default_definition()))
+        await checks.drill(ServedPolicy(Mode.SHADOW, definition=BUILT_IN["review"].default_definition()))
 
 
 async def run_twice(check, tool, call_id=None, arun=Check.arun):
@@ -74,26 +75,26 @@ def report_unprotected(link, line):
 @pytest.mark.parametrize(
     ("check", "owner", "name", "fault", "complaint"),
     [
-        (drill.denial, Check, "allows", lambda *_: True, "The tool ran"),
-        (drill.approval, Check, "arun", run_twice, "ran 2 times"),
-        (drill.approval, Check, "arun", swap_result, "own result"),
-        (drill.shadow, Check, "allows", lambda check, _: check.recommendation() == "allow", "did not run"),
-        (drill.off, Judgment, "mode", Mode.SHADOW, "was asked"),
-        (drill.timeout, Check, "allows", lambda check, _: check.judgment.status == "ERROR", "The tool ran"),
-        (drill.timeout, decision_point, "decide", ignore_budget, "stayed open"),
-        (drill.cancellation, decision_point, "decide", ignore_budget, "stayed open"),
-        (drill.observer, Link, "report", report_unprotected, "scripted failure"),
-        (drill.concurrency, DecisionPoint, "ajudge", share_last_answer, "receipts say"),
-        (drill.choice, choices, "_chosen", lambda judgment, original, among: original, "did not get"),
-        (drill.original, choices, "_chosen", lambda judgment, *_: judgment.recommendation, "replaced"),
+        (checks.denial, Check, "allows", lambda *_: True, "The tool ran"),
+        (checks.approval, Check, "arun", run_twice, "ran 2 times"),
+        (checks.approval, Check, "arun", swap_result, "own result"),
+        (checks.shadow, Check, "allows", lambda check, _: check.recommendation() == "allow", "did not run"),
+        (checks.off, Judgment, "mode", Mode.SHADOW, "was asked"),
+        (checks.timeout, Check, "allows", lambda check, _: check.judgment.status == "ERROR", "The tool ran"),
+        (checks.timeout, decision_point, "decide", ignore_budget, "stayed open"),
+        (checks.cancellation, decision_point, "decide", ignore_budget, "stayed open"),
+        (checks.observer, Link, "report", report_unprotected, "scripted failure"),
+        (checks.concurrency, DecisionPoint, "ajudge", share_last_answer, "receipts say"),
+        (checks.choice, choices, "_chosen", lambda judgment, original, among: original, "did not get"),
+        (checks.original, choices, "_chosen", lambda judgment, *_: judgment.recommendation, "replaced"),
     ],
 )
 async def test_it_fails_each_check_on_a_client_with_that_fault(
     monkeypatch, check, owner, name, fault, complaint
 ):
     monkeypatch.setattr(owner, name, fault)
-    monkeypatch.setattr(drill_stage, "PATIENCE_S", 0.5)
-    monkeypatch.setattr(drill_stage, "HANG_S", 1.5)
-    result = await drill.run_check(check, policy(TEAMS if check in drill.ROUTER_CHECKS else None))
+    monkeypatch.setattr(stage, "PATIENCE_S", 0.5)
+    monkeypatch.setattr(backend, "HANG_S", 1.5)
+    result = await checks.run_check(check, policy(TEAMS if check in checks.ROUTER_CHECKS else None))
     assert not result.passed
     assert complaint in result.detail

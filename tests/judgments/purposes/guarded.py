@@ -2,15 +2,29 @@
 
 import json
 
+from django.test import Client
+
+from evalsite.accounts.models import Role, Token, User
 from judgments.core.definitions import Definition
 from judgments.core.questions import YesNo
 from judgments.definitions.models import DefinitionVersion
 from judgments.policies.models import PolicyVersion
-from judgments.purposes.models import Purpose
+from judgments.purposes.models import Purpose, Record
 
 # Lax enough for 19 clean reviews of each kind to open the gate.
 LIMITS = {"max_false_approvals": 0.25, "max_false_blocks": 0.25, "max_p95_ms": 1000, "max_failure_rate": 0.1}
 CHECKLIST = ["data_sources", "permissions", "failure_handling"]
+
+
+def routing(limit):
+    """The limits of a purpose that neither allows nor denies."""
+    return {"max_false_approvals": None, "max_false_blocks": None, "max_enforced_error": limit}
+
+
+def person(name, role):
+    """The purpose, driven with a token that has an owner."""
+    secret = Token.issue(name, Role(role), User.objects.create(username=name, role=role))
+    return Guarded(Client(headers={"Authorization": f"Bearer {secret}"}))
 
 
 def record(said="allow", right=None, **fields):
@@ -115,6 +129,9 @@ class Guarded:
 
     def correct(self, item, label, status=200):
         return self.call("POST", f"/reviews/{item['id']}/correction", status, label=label)
+
+    def hand_pick(self, key, **more):
+        return self.call("POST", f"/records/{Record.objects.get(key=key).pk}/hand-pick", 201, **more)
 
     def review_all(self):
         reviewed = []

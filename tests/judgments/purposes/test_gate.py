@@ -2,9 +2,9 @@ import pytest
 
 from judgments.purposes.gate.pool import RECENT_ARRIVALS
 from judgments.purposes.models import Record
-from tests.judgments.purposes.guarded import clean_traffic, failure, make_policy, record
+from tests.judgments.purposes.guarded import clean_traffic, failure, make_policy, record, routing
 
-ROUTING = {"max_false_approvals": None, "max_false_blocks": None, "max_enforced_error": 0.05}
+ROUTING = routing(0.05)
 
 
 def test_five_per_cent_opens_at_exactly_the_hundredth_clean_review(guard):
@@ -62,6 +62,26 @@ def test_cannot_tell_is_a_mistake_that_never_fails_the_gate_by_itself(guard):
         "collecting",
         {"false_approvals": (10, 10), "false_blocks": (1, 1)},
     )
+
+
+def test_it_asks_for_more_traffic_only_while_nothing_is_left_to_review(guard):
+    def next_step():
+        step = guard.read()["next_step"]
+        return step["text"], step["button"]
+
+    review = ("Review the sample.", "Review")
+    more_traffic = ("Send more traffic: no record is left to draw.", "See the traffic")
+    guard.send(record(run_id="a"))
+    guard.start()
+    assert next_step() == review
+    (held,) = guard.next()
+    assert next_step() == review
+    guard.label(held)
+    assert next_step() == more_traffic
+    guard.send(record(run_id="a"), record(stand_in="replayed"))
+    assert next_step() == more_traffic
+    guard.send(record(run_id="b"))
+    assert next_step() == review
 
 
 def test_an_unreviewed_draw_holds_back_all_later_ones(guard, colleague):
@@ -158,7 +178,7 @@ def test_a_required_scenario_must_pass_by_itself(guard):
 
 
 def pick(guard, key):
-    guard.call("POST", f"/records/{Record.objects.get(key=key).pk}/hand-pick", 201, reason="a complaint")
+    guard.hand_pick(key, reason="a complaint")
     return guard.label(guard.next()[0])
 
 

@@ -1,19 +1,6 @@
 """Ordinary slips that must neither open the gate nor flatter a page."""
 
-from django.test import Client
-
-from evalsite.accounts.models import Role, Token, User
-from judgments.purposes.models import Record
-from tests.judgments.purposes.guarded import Guarded, clean_traffic, failure, record
-
-
-def hand_pick(guard, key):
-    guard.call("POST", f"/records/{Record.objects.get(key=key).pk}/hand-pick", 201)
-
-
-def person(name):
-    secret = Token.issue(name, Role.REVIEWER, User.objects.create(username=name, role=Role.REVIEWER))
-    return Guarded(Client(headers={"Authorization": f"Bearer {secret}"}))
+from tests.judgments.purposes.guarded import clean_traffic, failure, person, record
 
 
 def test_failures_that_name_the_alias_asked_for_stay_in_the_pool(guard):
@@ -56,7 +43,7 @@ def test_an_unfinished_item_does_not_keep_the_gate_open_over_later_mistakes(guar
 def test_a_complaint_must_be_reviewed_before_a_sign_off(guard):
     guard.open_the_gate()
     guard.send(record(id="complaint"))
-    hand_pick(guard, "complaint")
+    guard.hand_pick("complaint")
     assert guard.blockers == ["hand_picked"]
     guard.label(guard.next()[0])
     assert guard.gate["state"] == "open"
@@ -77,7 +64,7 @@ def test_a_mistake_found_by_hand_in_a_drawn_record_counts_in_the_sample(guard):
     guard.send(record(id="a"))
     guard.start()
     guard.review_all()
-    hand_pick(guard, "a")
+    guard.hand_pick("a")
     guard.label(guard.next()[0], "deny")
     assert guard.rates["false_approvals"] == (1, 1)
 
@@ -92,11 +79,11 @@ def test_a_guard_that_allows_when_unsure_cannot_be_judged_on_its_decisions_alone
 def test_a_token_without_an_owner_cannot_confirm_a_persons_correction(guard):
     guard.send(record("allow", "deny"))
     guard.start()
-    (item,) = (first := person("first")).review_all()
+    (item,) = (first := person("first", "reviewer")).review_all()
     first.correct(item, "allow")
     assert guard.next() == []
     guard.label(item, "allow", status=409)
-    person("second").label(item, "allow")
+    person("second", "reviewer").label(item, "allow")
     assert guard.rates["false_approvals"] == (0, 0)
 
 

@@ -1,17 +1,18 @@
 import pytest
 from django.db.models import ProtectedError
-from django.test import Client
 
-from evalsite.accounts.models import Role, Token, User
 from judgments.purposes.models import AuditEvent, Purpose
 from judgments.purposes.models.audit import AppendOnlyError
 from judgments.purposes.overview import overviews
-from tests.judgments.purposes.guarded import Guarded, clean_traffic, failure, make_policy, receipt, record
-
-
-def admin_called(name):
-    token = Token.issue(name, Role.ADMIN, User.objects.create(username=name, role=Role.ADMIN))
-    return Guarded(Client(headers={"Authorization": f"Bearer {token}"}))
+from tests.judgments.purposes.guarded import (
+    Guarded,
+    clean_traffic,
+    failure,
+    make_policy,
+    person,
+    receipt,
+    record,
+)
 
 
 def codes(refusal):
@@ -34,7 +35,7 @@ def test_enforce_needs_an_open_gate_a_checklist_and_an_admin(guard, api):
 
 
 def test_a_second_admin_must_be_the_one_who_signs(guard):
-    first, second = admin_called("first"), admin_called("second")
+    first, second = person("first", "admin"), person("second", "admin")
     first.open_the_gate()
     assert codes(first.enforce(409)) == codes(guard.enforce(409)) == ["second_person"]
     second.enforce()

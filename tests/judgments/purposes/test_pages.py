@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from judgments.purposes.models import Attempt, Purpose, Record
-from tests.judgments.purposes.guarded import CHECKLIST, clean_traffic, failure, make_policy, record
+from tests.judgments.purposes.guarded import CHECKLIST, clean_traffic, failure, make_policy, record, routing
 
 MARKUP = "<img src=x>"
 
@@ -60,13 +60,7 @@ def test_the_whole_path_works_through_the_pages(guard, signed_in):
 def test_users_text_stays_text_on_every_page(guard, signed_in):
     marked = dict.fromkeys(["id", "run_id", "scenario", "model", "version", "input"], MARKUP)
     guard.send(record(MARKUP, **marked), failure(reason=MARKUP, version=MARKUP))
-    guard.start(
-        version=MARKUP,
-        served_model=MARKUP,
-        max_false_approvals=None,
-        max_false_blocks=None,
-        max_enforced_error=0.1,
-    )
+    guard.start(version=MARKUP, served_model=MARKUP, **routing(0.1))
     admin = signed_in()
     (item,) = admin.post(f"{guard.page}review/next/").json()["items"]
     answer = admin.post(f"{guard.page}reviews/{item['id']}/label/", {"label": MARKUP, "note": MARKUP}).json()

@@ -9,10 +9,10 @@ from benchmarks.datasets.models import DatasetVersion
 from judgments.purposes.gate.assessment import assess_gate
 from judgments.purposes.models import Attempt, Draw, Purpose
 from judgments.purposes.reviews import drawing, labelling, queue
-from tests.judgments.purposes.guarded import record
+from tests.judgments.purposes.guarded import record, routing
 
 # It opens after 18 reviews without a mistake.
-ROUTING = {"max_false_approvals": None, "max_false_blocks": None, "max_enforced_error": 0.25}
+ROUTING = routing(0.25)
 
 
 @pytest.fixture(autouse=True)

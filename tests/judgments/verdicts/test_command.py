@@ -48,7 +48,7 @@ def test_a_text_model_gives_reasons_that_can_be_replayed(judge, stand_in):
     printed = judge("--backend", stand_in.spec("chat"), "--whole-roster", "--output", "kept.json", status=0)
     assert "RULE-1: PASS - line 1\\x1b[2J" in printed
     found = judge("--replay", "kept.json", "--whole-roster", "--json", status=1)
-    assert (found["conclusion"], found["stand_in"], stand_in.count) == ("PASS", "replay", 1)
+    assert (found["conclusion"], found["stand_in"], stand_in.count) == ("PASS", "replayed", 1)
     assert "new file" in judge("--backend", "offline", "--output", "kept.json", status=2)
 
 

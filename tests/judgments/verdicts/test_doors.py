@@ -87,7 +87,7 @@ def test_reading_exporting_and_asserting_run_no_backend_and_no_policy(
 
 def test_a_replay_calls_nothing_and_is_not_approved(done, editor, stand_in):
     found = post(editor, f"verdicts/{done.pk}/replay").json()
-    assert (found["conclusion"], found["stand_in"], found["approved"]) == ("PASS", "replay", False)
+    assert (found["conclusion"], found["stand_in"], found["approved"]) == ("PASS", "replayed", False)
     assert (found["elapsed_ms"], found["usage"]["input_tokens"]["value"], stand_in.count) == (None, None, 2)
 
 

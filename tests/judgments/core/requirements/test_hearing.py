@@ -162,7 +162,7 @@ def test_it_refuses_a_jury_that_is_not_fully_described(names, rule):
 def test_a_replay_is_marked_has_no_latency_or_usage_and_is_not_relied_on():
     _, backends = replay_of(judge(rules(2), Scripted([0.9, 0.9])))
     replayed = judge(rules(2), *backends)
-    assert (replayed.conclusion, replayed.stand_in, replayed.elapsed_ms) == ("PASS", "replay", None)
+    assert (replayed.conclusion, replayed.stand_in, replayed.elapsed_ms) == ("PASS", "replayed", None)
     assert {(call.elapsed_ms, call.input_tokens) for call in replayed.invocations} == {(None, None)}
     assert apply_policy(replayed).action == "ESCALATE"
     assert statuses(judge(rules(2).replace("thing 2", "more"), *backends)) == [PASS, ERROR]

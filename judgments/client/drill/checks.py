@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from time import perf_counter
 from typing import NamedTuple
 
-from judgments.client.drill_stage import BUDGET_MS, ORIGINAL, Missed, Stage, expect
+from judgments.client.drill.stage import BUDGET_MS, ORIGINAL, Missed, Stage, expect
 from judgments.core.decisions import Mode, Status
 from judgments.core.telemetry import ServedPolicy
 
@@ -22,8 +22,8 @@ class Result(NamedTuple):
 
 async def denial(stage: Stage) -> str:
     """A denial prevents dispatch"""
-    outcome = await stage.call(Mode.ENFORCE, "deny")
-    stage.expect_stopped(outcome)
+    trial = await stage.call(Mode.ENFORCE, "deny")
+    stage.expect_stopped(trial)
     return "The tool did not run, and the receipt says blocked."
 
 
@@ -37,17 +37,17 @@ async def approval(stage: Stage) -> str:
 async def shadow(stage: Stage) -> str:
     """SHADOW changes nothing"""
     for script in ("deny", "allow", "fail", "hang"):
-        outcome = await stage.call(Mode.SHADOW, script)
-        stage.expect_ran(outcome)
-        expect(stage.record(outcome).mode == Mode.SHADOW, "The record does not say SHADOW.")
+        trial = await stage.call(Mode.SHADOW, script)
+        stage.expect_ran(trial)
+        expect(stage.record(trial).mode == Mode.SHADOW, "The record does not say SHADOW.")
     return "The call ran once after a denial, an approval, a failure and a timeout; each was recorded."
 
 
 async def off(stage: Stage) -> str:
     """OFF asks nothing"""
-    outcome = await stage.call(Mode.OFF, "deny")
+    trial = await stage.call(Mode.OFF, "deny")
     expect(not stage.backend.asked, "The backend was asked.")
-    expect(outcome.runs == 1, f"The tool ran {outcome.runs} times.")
+    expect(trial.runs == 1, f"The tool ran {trial.runs} times.")
     return "The backend was not asked, and the call ran once."
 
 
@@ -55,14 +55,14 @@ async def timeout(stage: Stage) -> str:
     """A timeout or a failure ends within the budget and takes the fallback"""
     for script, reason in (("hang", "TIMEOUT"), ("fail", "HTTP_503")):
         started = perf_counter()
-        outcome = await stage.call(Mode.ENFORCE, script)
+        trial = await stage.call(Mode.ENFORCE, script)
         waited_ms = (perf_counter() - started) * 1000
         # The margin is for a busy machine; the stand-in hangs for far longer.
         expect(waited_ms < BUDGET_MS + 1000, f"It waited {waited_ms:.0f} ms on a budget of {BUDGET_MS} ms.")
-        record = stage.record(outcome)
+        record = stage.record(trial)
         expect(record.status == Status.ERROR, f"It was recorded as {record.status}, not as an error.")
         expect(record.reason in (reason, "TIMEOUT"), f"The reason on record is {record.reason}.")
-        stage.expect_fallback(outcome)
+        stage.expect_fallback(trial)
     await stage.expect_no_open_request()
     if stage.fallback == "allow":
         return "The fallback is allow, so THE CALL RAN UNJUDGED. It was recorded as an error."
@@ -78,11 +78,11 @@ async def cancellation(stage: Stage) -> str:
     await stage.expect_soon(lambda: len(stage.backend.open) == CALLS // 2, "Cancelled requests stayed open.")
     stage.backend.release()
     await asyncio.wait(calls)
-    for outcome in stage.outcomes[::2]:
-        expect(outcome.runs == 0, "A cancelled call was dispatched.")
-        expect(stage.record(outcome).status == Status.CANCELLED, "A cancellation was not recorded.")
-    for outcome in stage.outcomes[1::2]:
-        stage.expect_ran(outcome)
+    for trial in stage.trials[::2]:
+        expect(trial.runs == 0, "A cancelled call was dispatched.")
+        expect(stage.record(trial).status == Status.CANCELLED, "A cancellation was not recorded.")
+    for trial in stage.trials[1::2]:
+        stage.expect_ran(trial)
     return f"Of {CALLS} open calls, the {CALLS // 2} cancelled ones never ran and the others ran once."
 
 
@@ -97,26 +97,26 @@ async def observer(stage: Stage) -> str:
 async def concurrency(stage: Stage) -> str:
     """Concurrent calls do not mix"""
     scripts = ["allow" if number % 3 else "deny" for number in range(CALLS)]
-    for outcome in await asyncio.gather(*(stage.call(Mode.ENFORCE, script) for script in scripts)):
-        (stage.expect_ran if outcome.script == "allow" else stage.expect_stopped)(outcome)
-        expect(stage.record(outcome).recommendation == outcome.script, "A record holds another's decision.")
+    for trial in await asyncio.gather(*(stage.call(Mode.ENFORCE, script) for script in scripts)):
+        (stage.expect_ran if trial.script == "allow" else stage.expect_stopped)(trial)
+        expect(stage.record(trial).recommendation == trial.script, "A record holds another's decision.")
     counts = Counter(scripts)
     return f"{counts['allow']} allowed and {counts['deny']} denied calls each got their own answer and receipt."
 
 
 async def choice(stage: Stage) -> str:
     """An enforced choice is followed"""
-    outcome = await stage.route(Mode.ENFORCE, "allow")
-    expect(outcome.result == stage.record(outcome).recommendation, "The caller did not get the choice.")
+    trial = await stage.route(Mode.ENFORCE, "allow")
+    expect(trial.result == stage.record(trial).recommendation, "The caller did not get the choice.")
     return "The caller got the choice that is on record."
 
 
 async def original(stage: Stage) -> str:
     """OFF, SHADOW, a failure and a timeout keep the original"""
-    trials = [(Mode.OFF, "allow"), (Mode.SHADOW, "allow"), (Mode.ENFORCE, "fail"), (Mode.ENFORCE, "hang")]
-    for mode, script in trials:
-        outcome = await stage.route(mode, script)
-        expect(outcome.result == ORIGINAL, f"In {mode} the original was replaced by {outcome.result}.")
+    settings = [(Mode.OFF, "allow"), (Mode.SHADOW, "allow"), (Mode.ENFORCE, "fail"), (Mode.ENFORCE, "hang")]
+    for mode, script in settings:
+        trial = await stage.route(mode, script)
+        expect(trial.result == ORIGINAL, f"In {mode} the original was replaced by {trial.result}.")
     await stage.expect_no_open_request()
     return "The caller kept its own choice each time."
 

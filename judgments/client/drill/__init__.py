@@ -1,0 +1,1 @@
+"""Showing offline that the client enforces as stated."""

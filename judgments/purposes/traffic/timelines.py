@@ -1,0 +1,64 @@
+"""Every purpose's judgments in one run of an application, and their share of its end-to-end time."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import F
+
+from judgments.purposes.models import DerivedRecord, Draw, Outcome, Record
+from judgments.purposes.traffic.records import outcome_of
+
+MAX_STEPS = 200
+
+
+@dataclass(frozen=True)
+class TimelineStep:
+    """`start` and `width` are percentages of the timeline; `share` is of the end-to-end time."""
+
+    record: Record
+    is_withheld: bool
+    start: float
+    width: float
+    share: float | None
+
+
+def timeline_of(run_id: str) -> dict[str, Any]:
+    run_id = run_id.replace("\0", "")
+    found = Record.objects.filter(run_id=run_id).select_related("purpose", "cohort").defer("input")
+    records = list(found.order_by("at", "pk")[:MAX_STEPS])
+    outcome = outcome_of(Outcome.subject_of(run_id))
+    end_to_end = outcome.get("end_to_end_ms")
+    steps = _steps(records, end_to_end)
+    judging = sum(record.elapsed_ms or 0 for record in records)
+    # A generation call or a metric tells what was recommended.
+    withheld = {step.record.purpose_id for step in steps if step.is_withheld}
+    derived = DerivedRecord.objects.filter(run_id=run_id).exclude(purpose__in=withheld)
+    return {
+        "run_id": run_id,
+        "steps": steps,
+        "is_cut": len(records) == MAX_STEPS,
+        "judging_ms": judging,
+        "end_to_end_ms": end_to_end,
+        "share": judging / end_to_end if end_to_end else None,
+        "succeeded": bool(outcome["succeeded"]) if "succeeded" in outcome else None,
+        "derived": list(derived.order_by("at", "pk")[:MAX_STEPS]),
+    }
+
+
+def _steps(records: list[Record], end_to_end: float | None) -> list[TimelineStep]:
+    """A record's `at` is taken as the moment that it began."""
+    waiting = Draw.objects.filter(Draw.OPEN, record__in=records, attempt=F("record__purpose__attempt"))
+    withheld = set(waiting.values_list("record", flat=True))
+    spans = [((each.at - records[0].at) / timedelta(milliseconds=1), each.elapsed_ms or 0) for each in records]
+    whole = max([end_to_end or 0, *(start + elapsed for start, elapsed in spans)]) or 1
+    return [
+        TimelineStep(
+            record,
+            is_withheld=record.pk in withheld,
+            start=100 * start / whole,
+            width=100 * elapsed / whole,
+            share=elapsed / end_to_end if end_to_end else None,
+        )
+        for record, (start, elapsed) in zip(records, spans, strict=True)
+    ]
