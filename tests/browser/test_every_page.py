@@ -18,6 +18,7 @@ PAGES = [
     "/runs/1/cases/",
     "/purposes/1/",
     "/purposes/1/review/",
+    "/purposes/1/audit-log/",
     "/verdicts/1/",
     "/team/",
 ]

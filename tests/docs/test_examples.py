@@ -90,7 +90,7 @@ def _rules():
 def test_the_sample_requirements_are_judged_and_their_judge_is_measured(stand_in):
     stand_in.answer = lambda state, name, _: 0.1 if name == "RULE-1" else 0.9
     judge, compare = code_blocks("requirements.md", "sh")
-    with open("change.diff", "rb") as diff:
+    with Path("change.diff").open("rb") as diff:
         assert run(judge, status=1, piped=diff)["members"] == {"RULE-1": "FAIL", "UC1-AC1": "PASS"}
     Path("cases.jsonl").write_text(code_blocks("requirements.md", "json")[0])
     assert {name: each["correct"] for name, each in run(compare)["backends"].items()} == {

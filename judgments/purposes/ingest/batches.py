@@ -104,7 +104,8 @@ class _Reader:
             is_text = table.is_table
         for line, row in rows:
             events = agentscope_records.unwrapped(row)
-            for place, each in [(line, row)] if events is None else enumerate(events, start=1):
+            numbered = [(line, row)] if events is None else enumerate(events, start=1)
+            for place, each in numbered:
                 try:
                     result = checked(each if isinstance(each, dict) else {}, is_text=is_text)
                 except InputError as error:

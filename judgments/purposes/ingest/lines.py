@@ -24,6 +24,8 @@ _TYPES: dict[str, type[Line]] = {
     "dropped": Dropped,
 }
 _FIELDS = {"type", "elapsed"} | {field for shape in _TYPES.values() for field in shape.__struct_fields__}
+_JSON_FIELDS = {"input", "recommendation"}
+_PLAIN_FIELDS = _FIELDS - _JSON_FIELDS
 _NUMBERS = {"elapsed_ms", "probability", "budget_ms", "end_to_end_ms", "count", "input_tokens", "output_tokens"}
 _encode = msgspec.json.Encoder().encode
 _check_purpose = lru_cache(maxsize=1024)(check_name)
@@ -41,12 +43,7 @@ def checked(row: dict[str, Any], *, is_text: bool = False) -> tuple[Line, int]:
         raise InputError(f"{str(error)[:300]}.") from None
 
     for field, value in row.items():
-        if (
-            type(value) is str
-            and "\0" in value
-            and field in _FIELDS
-            and field not in ("input", "recommendation")
-        ):
+        if type(value) is str and "\0" in value and field in _PLAIN_FIELDS:
             raise InputError(Problem("The text holds a NUL character.", "Remove it.", field=field))
     if line.purpose is not None:
         _check_purpose(line.purpose, "purpose")
@@ -99,7 +96,7 @@ def _from_cells(cells: dict[str, str]) -> dict[str, Any]:
                 cause = f"The point in “{text[:40]}” stands beside decimal commas, so it may group thousands."
                 raise InputError(Problem(cause, "Write numbers without grouping.", field=field))
             row[field] = as_number(text, field)
-        elif field in ("input", "recommendation"):
+        elif field in _JSON_FIELDS:
             row[field] = _json_or_text(cells[column] if field == "input" else text)
         else:
             row[field] = text.upper() if field in ("mode", "status") else text

@@ -119,11 +119,8 @@ class _Writer:
         is_decided = cohort.status == Status.DECIDED
         rows, counted = [], defaultdict(list)
         for position, line in enumerate(lines, start=cohort.size):
-            at, scenario, verdict = (
-                self._time(line.at),
-                line.scenario or "",
-                _verdict(line) if is_decided else "",
-            )
+            at, scenario = self._time(line.at), line.scenario or ""
+            verdict = _verdict(line) if is_decided else ""
             rows.append((
                 *shared, position, _text(line.id), at, _text(line.run_id), scenario, verdict,
                 line.probability, line.reason, line.elapsed_ms, line.input_tokens, line.output_tokens,
