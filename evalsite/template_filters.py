@@ -36,8 +36,6 @@ def entries(mapping: Mapping[str, Any]) -> list[tuple[str, Any]]:
 
 @register.filter
 def time_left(milliseconds: float) -> str:
-    return (
-        f"{math.ceil(milliseconds / 1000)} s"
-        if milliseconds < 10_000
-        else figures_as_text.duration(milliseconds)
-    )
+    if milliseconds < 10_000:
+        return f"{math.ceil(milliseconds / 1000)} s"
+    return figures_as_text.duration(milliseconds)

@@ -23,7 +23,6 @@ urlpatterns = [
     path("", include("judgments.verdicts.urls")),
     path("", include("benchmarks.datasets.urls")),
     path("", include("benchmarks.examples.urls")),
-    path("", include("benchmarks.datasets.from_reviews")),
     path("", include("benchmarks.runs.urls")),
     path("", include("benchmarks.reports.urls")),
     path("", include("benchmarks.panels.urls")),

@@ -1,8 +1,10 @@
 """The worker process: Celery, with a sweeper beside it."""
 
 import threading
+import warnings
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
 from django.conf import settings
 
@@ -17,6 +19,8 @@ def work_until_shutdown() -> None:
 
         # This transport refuses the interval as an option, and its default of a second feels slow.
         Transport.polling_interval = 0.1
+    # Celery warns root to use an option that this command lacks. Messages are JSON and carry only ids.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     app.autodiscover_tasks(settings.INSTALLED_APPS, force=True)
     # Threads to spare, so that a short task never waits behind runs.
     pool = ["--pool=threads", f"--concurrency={tasks.SLOTS * 2}"]

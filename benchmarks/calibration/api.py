@@ -75,5 +75,7 @@ def create_policy(request: HttpRequest, run_id: int, body: PolicyIn) -> Any:
     from benchmarks.calibration.saving import save_policy
 
     given = Thresholds.parse(body.threshold, body.band, body.minimum)
-    setting = body.subject(run_id), body.targets(), None if given == Thresholds() else given
-    return Status(201, save_policy(*setting, name=body.name, created_by=actor(request)).described())
+    thresholds = None if given == Thresholds() else given
+    subject, targets = body.subject(run_id), body.targets()
+    policy = save_policy(subject, targets, thresholds, name=body.name, created_by=actor(request))
+    return Status(201, policy.described())

@@ -63,12 +63,13 @@ def _one_cut(cuts: Thresholds) -> float | None:
 
 def _report_options(subject: Subject, cuts: Thresholds) -> list[str]:
     """What `evalsite report` needs to apply exactly this policy, to what it was certified for."""
-    area, kind, options = subject.run.definition.area, subject.kind, []
+    area, kind = subject.run.definition.area, subject.kind
     if (cut := _one_cut(cuts)) is not None:
-        options += ["--threshold", str(cut)]
+        options = ["--threshold", str(cut)]
     else:
-        options += ["--band", str(cuts.low), str(cuts.high)]
-        options += [] if cuts.minimum is None else ["--minimum", str(cuts.minimum)]
+        options = ["--band", str(cuts.low), str(cuts.high)]
+        if cuts.minimum is not None:
+            options += ["--minimum", str(cuts.minimum)]
     if len(area.kinds) > 1:
         options += ["--question", kind.name]
     if kind not in area.kinds:

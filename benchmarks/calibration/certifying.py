@@ -78,10 +78,9 @@ class Certification:
         if self.advice and self.advice.more_labels is None and self.more_labels:
             return f"at least {self.more_labels:,} more labels, from new groups"
         least = self.floor - self.groups
-        could_be_fewer = self.more_labels and 0 < least < self.more_labels
-        return (
-            f"{self.advice} (as few as {least:,} if none is a mistake)" if could_be_fewer else str(self.advice)
-        )
+        if self.more_labels and 0 < least < self.more_labels:
+            return f"{self.advice} (as few as {least:,} if none is a mistake)"
+        return str(self.advice)
 
 
 def certify(subject: Subject, targets: Targets) -> Certification:

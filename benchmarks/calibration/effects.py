@@ -39,26 +39,39 @@ def _effects(frames: Frames, subject: Subject, thresholds: Thresholds, split: st
 
 @remembered(keep=16)
 def _empirical(frames: Frames, subject: Subject, max_error: float | None) -> dict[str, Any] | None:
-    items = subject.items()
-    groups, labelled = items["group"].to_numpy(), len(items)
     if not subject.has_minimum:
-        cut = best_cut(items["probability"].to_numpy(), (items["gold"] == subject.kind.yes).to_numpy(), groups)
-        assert cut is not None
-        checked = cut.cross_validated
-        return {
-            "threshold": cut.threshold,
-            "best_range": cut.best_range,
-            "folds": cut.folds,
-            "cross_validated": checked and {"correct": checked.k, "labelled": labelled, "accuracy": checked},
-        }
-    scores, is_right = items["score"].to_numpy().round(DECIMALS), (items["leaning"] == items["gold"]).to_numpy()
-    if max_error is None or not (best := best_threshold(scores, is_right, groups, max_error=max_error)):
-        return None
-    left_out = best.cross_validated
+        return _best_cut(subject)
+    return None if max_error is None else _best_minimum(subject, max_error)
+
+
+def _best_cut(subject: Subject) -> dict[str, Any]:
+    items = subject.items()
+    gold_yes = (items["gold"] == subject.kind.yes).to_numpy()
+    cut = best_cut(items["probability"].to_numpy(), gold_yes, items["group"].to_numpy())
+    assert cut is not None
+    checked = None
+    if accuracy := cut.cross_validated:
+        checked = {"correct": accuracy.k, "labelled": len(items), "accuracy": accuracy}
     return {
-        "threshold": best.threshold,
-        "folds": best.folds,
-        "cross_validated": left_out
-        and {"correct": left_out.error.n - left_out.error.k, "labelled": labelled}
-        | {"coverage": left_out.coverage, "enforced_error": left_out.error},
+        "threshold": cut.threshold,
+        "best_range": cut.best_range,
+        "folds": cut.folds,
+        "cross_validated": checked,
     }
+
+
+def _best_minimum(subject: Subject, max_error: float) -> dict[str, Any] | None:
+    items = subject.items()
+    scores = items["score"].to_numpy().round(DECIMALS)
+    is_right = (items["leaning"] == items["gold"]).to_numpy()
+    if not (best := best_threshold(scores, is_right, items["group"].to_numpy(), max_error=max_error)):
+        return None
+    checked = None
+    if left_out := best.cross_validated:
+        checked = {
+            "correct": left_out.error.n - left_out.error.k,
+            "labelled": len(items),
+            "coverage": left_out.coverage,
+            "enforced_error": left_out.error,
+        }
+    return {"threshold": best.threshold, "folds": best.folds, "cross_validated": checked}

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from django.urls import reverse
-
 from benchmarks.calibration import held_out
 from benchmarks.calibration.certifying import Targets, certify
 from benchmarks.calibration.effects import effects
@@ -70,23 +68,23 @@ def setting_layout(subject: Subject, targets: Targets, thresholds: Thresholds) -
 def effects_layout(
     subject: Subject, thresholds: Thresholds, figures: dict[str, Any], split: str | None = None
 ) -> dict[str, Any]:
-    query = subject.at(thresholds, split).as_query(backend=subject.backend)
-    cases = f"{reverse('run-cases', args=[subject.run.pk])}?{query}"
+    cases = subject.at(thresholds, split).cases_url(subject.run, backend=subject.backend)
     is_escalated = not subject.is_guard or subject.kind.fallback == "escalate"
-    fates = [
-        {
-            "title": FATES[name][0],
-            "outcome": FATES[name][1],
-            "href": f"{cases}&show={FATES[name][2]}",
-            "share": share,
-            "requests": _of_a_thousand(share.value),
-            # Without escalation nobody is asked, and that is no estimate.
-            "range": (name != "to_a_person" or is_escalated)
-            and share.interval
-            and [round(bound * REQUESTS) for bound in share.interval],
-        }
-        for name, share in figures["shares"].items()
-    ]
+    fates = []
+    for name, share in figures["shares"].items():
+        title, outcome, view = FATES[name]
+        # Without escalation nobody is asked, and that is no estimate.
+        has_range = share.interval and (name != "to_a_person" or is_escalated)
+        fates.append(
+            {
+                "title": title,
+                "outcome": outcome,
+                "href": f"{cases}&show={view}",
+                "share": share,
+                "requests": _of_a_thousand(share.value),
+                "range": [round(bound * REQUESTS) for bound in share.interval] if has_range else None,
+            }
+        )
     return figures | {"fates": fates, "cases": cases}
 
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from benchmarks.calibration.subject import Subject
+from benchmarks.reports.charts import DIAGONAL
 from benchmarks.reports.figures import score_figures
 from benchmarks.reports.frames import Frames, remembered
 from benchmarks.reports.outcomes import scored
@@ -38,7 +39,11 @@ def _chart(diagram: Reliability, subject: Subject, of_yes: bool) -> Figure:
         "name": "A perfectly calibrated backend, 9 times in 10",
         "x": band.scores + band.scores[::-1],
         "y": band.high + band.low[::-1],
-        **{"fill": "toself", "fillcolor": "var(--line)", "opacity": 0.6, "mode": "none", "hoverinfo": "skip"},
+        "fill": "toself",
+        "fillcolor": "var(--line)",
+        "opacity": 0.6,
+        "mode": "none",
+        "hoverinfo": "skip",
     }
     observed = {
         "name": label(subject.backend),
@@ -53,14 +58,15 @@ def _chart(diagram: Reliability, subject: Subject, of_yes: bool) -> Figure:
         "type": "bar",
         "x": [(place + 0.5) / bins for place in range(bins)],
         "y": diagram.histogram,
-        **{"yaxis": "y2", "showlegend": False, "marker": {"color": "var(--muted)"}},
+        "yaxis": "y2",
+        "showlegend": False,
+        "marker": {"color": "var(--muted)"},
         "hovertemplate": "%{y:,} answers<extra></extra>",
     }
-    diagonal = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1}
     return figure(
         [chance, observed, histogram],
         height=400,
-        shapes=[diagonal | {"line": {"color": "var(--muted)", "width": 1, "dash": "dash"}}],
+        shapes=[DIAGONAL],
         xaxis=axis(
             "Stated P(yes)" if of_yes else "Stated probability of the answer", anchor="y2", **SHARE_AXIS
         ),

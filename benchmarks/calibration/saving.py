@@ -16,6 +16,9 @@ from judgments.core.statistics.redraws import score_bins
 from judgments.core.thresholds import Thresholds
 from judgments.policies.models import PolicyVersion
 
+# The parts of a calibration that a policy keeps as they are.
+COPIED = ("run", "backend", "scenario", "targets", "delta", "groups", "splits", "missing", "attempts")
+
 
 def save_policy(
     subject: Subject, targets: Targets, thresholds: Thresholds | None, *, name: str, created_by: str
@@ -29,17 +32,12 @@ def save_policy(
     thresholds = subject.fitted(thresholds)
     scores = subject.items()["probability" if subject.has_band else "score"].dropna().to_numpy()
     evidence = {
-        **{
-            key: calibration[key]
-            for key in ("run", "backend", "scenario", "delta", "groups", "splits", "missing")
-        },
+        **{key: calibration[key] for key in COPIED},
         "dataset": str(subject.run.dataset),
         "dataset_sha256": subject.run.dataset.sha256,
-        "targets": calibration["targets"],
         "promise": str(targets),
         "observed": effects(subject, thresholds),
         "held_out": confirmed(subject, thresholds),
-        "attempts": calibration["attempts"],
         "held_out_looks": held_out.count(subject.run, Look.At.HELD_OUT),
         "score_histogram": np.bincount(score_bins(scores, HISTOGRAM_BINS), minlength=HISTOGRAM_BINS).tolist(),
     }

@@ -9,6 +9,7 @@ from benchmarks.datasets.browsing import find_cases
 from benchmarks.datasets.case_files import CaseFile
 from benchmarks.datasets.deleting import delete_version
 from benchmarks.datasets.describing import describe
+from benchmarks.datasets.from_reviews import dataset_from_reviews
 from benchmarks.datasets.mapping import FIELDS
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.previews import preview_of
@@ -18,6 +19,7 @@ from evalsite.accounts.models import Role
 from judgments.core import limits
 from judgments.core.errors import InputError
 from judgments.core.files.columns import parse_mapping
+from judgments.purposes.lookup import purpose_named
 
 router = Router(tags=["datasets"])
 
@@ -63,7 +65,7 @@ def upload_dataset(request: HttpRequest, file: File[UploadedFile], form: Form[Up
 def preview_dataset(request: HttpRequest, file: File[UploadedFile], form: Form[Reading]) -> dict[str, Any]:
     """How a file's first rows would be read, and what a backend would receive. Stores nothing."""
     read = CaseFile(cast(IO[bytes], file), file.name or "", parse_mapping(form.map, FIELDS), form.area)
-    return {"area": read.area, "columns": read.columns, "mapping": read.mapping, **preview_of(read)._asdict()}
+    return {"area": read.area, "columns": read.columns, "mapping": read.mapping, **vars(preview_of(read))}
 
 
 @router.get("/datasets")
@@ -95,3 +97,11 @@ def delete_dataset(request: HttpRequest, dataset_id: int) -> Status[None]:
     except InputError as error:
         raise HttpError(409, str(error)) from None
     return Status(204, None)
+
+
+@router.post(
+    "/purposes/{name}/dataset", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]}, tags=["purposes"]
+)
+def add_dataset_from_reviews(request: HttpRequest, name: str) -> Status[Any]:
+    """Make the reviewed records a dataset version."""
+    return Status(201, describe(dataset_from_reviews(purpose_named(name))))

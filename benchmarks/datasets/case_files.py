@@ -1,15 +1,14 @@
 """Reading a user's file as cases."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from typing import IO, Any
 
 import msgspec
 
 from benchmarks.datasets import mapping as mappings
-from judgments.core import limits
+from benchmarks.datasets.columns import GivenMapping, sample_of, unused
 from judgments.core.areas import AREAS, BUILT_IN, recognise
 from judgments.core.cases import Case, as_text
 from judgments.core.definitions import CUSTOM
@@ -18,9 +17,9 @@ from judgments.core.files.columns import find_column
 from judgments.core.files.rows import read_rows
 from judgments.core.workflows import task_gold
 
-GivenMapping = Mapping[str, str | Sequence[str]]
-
-_SAMPLE_ROWS = 1_000
+_NO_CASES = Problem(
+    "The file holds no cases.", "Give one JSON object a line, or a table with a header and a row for each case."
+)
 
 
 class CaseFile:
@@ -30,10 +29,8 @@ class CaseFile:
         self, stream: IO[bytes], filename: str, given: GivenMapping | None = None, area: str | None = None
     ) -> None:
         self._stream, self._filename = stream, filename
-        # Each column, with its first value.
-        self.samples: dict[str, Any] = {}
-        first_row = self._read_sample()
-        self.area = area or _area_of(first_row, given)
+        self.sample = sample_of(stream, filename, if_empty=_NO_CASES)
+        self.area = area or _area_of(self.sample.first_row, given)
         if self.area not in AREAS:
             raise InputError(Problem(f"There is no area “{area}”.", f"Choose one of {', '.join(AREAS)}."))
         self.mapping = mappings.resolve(self.columns, given or {})
@@ -42,11 +39,11 @@ class CaseFile:
 
     @property
     def columns(self) -> list[str]:
-        return list(self.samples)
+        return list(self.sample.columns)
 
     @property
     def unused_columns(self) -> list[str]:
-        return mappings.unused(self.columns, self.mapping) if self.area == CUSTOM else []
+        return unused(self.columns, self.mapping) if self.area == CUSTOM else []
 
     def doubts(self) -> list[Problem]:
         return mappings.doubts(self.columns, self.mapping) if self.area == CUSTOM else []
@@ -65,39 +62,17 @@ class CaseFile:
             else:
                 yield line, case
 
-    def _read_sample(self) -> dict[str, Any]:
-        problems = Problems()
-        self._stream.seek(0)
-        rows = read_rows(self._stream, self._filename, problems.add)
-        self._is_table = rows.is_table
-        first_row: dict[str, Any] = {}
-        for _, row in islice(rows, _SAMPLE_ROWS):
-            first_row = first_row or row
-            self._note_columns(row)
-        if not first_row:
-            problems.raise_if_any()
-            remedy = "Give one JSON object a line, or a table with a header and a row for each case."
-            raise InputError(Problem("The file holds no cases.", remedy))
-        return first_row
-
-    def _note_columns(self, row: dict[str, Any]) -> None:
-        for column, value in row.items():
-            if self.samples.get(column) in (None, ""):
-                self.samples[column] = value
-        if len(self.samples) > limits.MAX_COLUMNS:
-            cause = f"The rows have more than the limit of {limits.MAX_COLUMNS:,} different keys."
-            raise InputError(Problem(cause, "Move the keys that vary into the input."))
-
     def _built_in_case(self, row: dict[str, Any]) -> Case:
         renamed = {field: self._value(row, field) for field in self.mapping}
         return BUILT_IN[self.area].read_case(row | renamed)
 
     def _mapped_case(self, row: dict[str, Any]) -> Case:
-        if not self._is_table:
+        if not self.sample.is_table:
             self._map_new_keys(row)
         if (input := self._value(row, "input")) is None:
             field = ", ".join(self.mapping["input"])
             raise InputError(Problem("The case has no input.", "Fill it in, or remove the row.", field=field))
+        task = self._value(row, "task")
         return Case(
             input=input,
             id=self._name(row, "id") or "",
@@ -107,13 +82,13 @@ class CaseFile:
             group=self._name(row, "group"),
             baseline=self._label(row, "baseline"),
             reason=self._name(row, "reason"),
-            task=task if isinstance(task := self._value(row, "task"), dict) else None,
+            task=task if isinstance(task, dict) else None,
         )
 
     def _map_new_keys(self, row: dict[str, Any]) -> None:
         """JSON rows may differ in their keys: the first label can come after a million cases without."""
-        if not row.keys() <= self.samples.keys():
-            self._note_columns(row)
+        if not row.keys() <= self.sample.columns.keys():
+            self.sample.add(row)
             self.mapping = mappings.suggest(self.columns, self.mapping)
 
     def _value(self, row: dict[str, Any], field: str) -> Any:
@@ -127,7 +102,7 @@ class CaseFile:
         return None if column is None or self._is_empty(row[column]) else row[column]
 
     def _is_empty(self, value: Any) -> bool:
-        return not value.strip() if self._is_table else value is None
+        return not value.strip() if self.sample.is_table else value is None
 
     def _name(self, row: dict[str, Any], field: str) -> str | None:
         value = self._value(row, field)
@@ -135,7 +110,7 @@ class CaseFile:
 
     def _label(self, row: dict[str, Any], field: str) -> Any:
         value = self._value(row, field)
-        if self._is_table and isinstance(value, str) and value.startswith("{"):
+        if self.sample.is_table and isinstance(value, str) and value.startswith("{"):
             # A cell can hold a map from question to label only as JSON.
             with suppress(msgspec.DecodeError, RecursionError):
                 value = msgspec.json.decode(value, type=dict[str, str | bool | int | float | None])

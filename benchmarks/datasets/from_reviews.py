@@ -3,25 +3,14 @@
 from collections import defaultdict
 from typing import Any
 
-from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.urls import path
-from django.views.decorators.http import require_POST
-from ninja import Router, Status
-
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.storing import store_cases
-from evalsite.accounts.access import Bearer, requires
-from evalsite.accounts.models import Role
 from judgments.core.areas.tool_guard import ToolGuard
 from judgments.core.cases import NO, YES, Case
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError
 from judgments.core.telemetry import ALLOW
-from judgments.purposes.lookup import purpose_at, purpose_named
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Record
-from judgments.purposes.notices import refusal_as_notice
 from judgments.purposes.recommendations import WHOLE, pending_calls
 from judgments.purposes.reviews.queue import current_attempt, open_draws
 
@@ -43,17 +32,13 @@ def dataset_from_reviews(purpose: Purpose) -> DatasetVersion:
             splits[draw.record.input] = None
         elif draw.is_extra:
             splits.setdefault(draw.record.input, EXTRA)
-    is_tool_guard = attempt.is_guard and all(
-        ToolGuard.recognises({"input": each.input_value}) for each in labels
-    )
+    is_tool_guard = attempt.is_guard and all(map(_holds_tool_calls, labels))
     cases = []
     for record, by_item in labels.items():
         known = {item: label for item, label in by_item.items() if label != CANNOT_TELL}
-        if known and (expected := _by_call(record, known) if is_tool_guard else _by_question(attempt, known)):
-            split = splits.get(record.input, HAND_PICKED)
-            cases.append(
-                Case(record.input_value, f"record-{record.pk}", expected, record.scenario or None, split)
-            )
+        if expected := _by_call(record, known) if is_tool_guard else _by_question(attempt, known):
+            split, scenario = splits.get(record.input, HAND_PICKED), record.scenario or None
+            cases.append(Case(record.input_value, f"record-{record.pk}", expected, scenario, split))
     if not cases:
         raise InputError("No record has a label yet. Review some first.")
     return store_cases(
@@ -63,6 +48,10 @@ def dataset_from_reviews(purpose: Purpose) -> DatasetVersion:
         split_seed=SPLIT_SEED,
         is_example=attempt.is_practice,
     )
+
+
+def _holds_tool_calls(record: Record) -> bool:
+    return ToolGuard.recognises({"input": record.input_value})
 
 
 def _by_call(record: Record, labels: dict[str, str]) -> dict[str, bool]:
@@ -85,26 +74,3 @@ def _by_question(attempt: Attempt, labels: dict[str, str]) -> Any:
     if attempt.is_guard and allow:
         label = YES if (label == ALLOW) == (allow == YES) else NO
     return {policy.kind: label}
-
-
-@require_POST
-@requires(Role.EDITOR)
-def make_dataset(request: HttpRequest, pk: int) -> HttpResponse:
-    with refusal_as_notice(request):
-        dataset = dataset_from_reviews(purpose_at(pk))
-        messages.success(request, f"{dataset} holds {dataset.case_count:,} reviewed records.")
-        return redirect(dataset)
-    return redirect("reviews", pk)
-
-
-urlpatterns = [path("purposes/<int:pk>/dataset/", make_dataset, name="dataset-from-reviews")]
-router = Router(tags=["purposes"])
-
-
-@router.post("/purposes/{name}/dataset", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]})
-def add_dataset_from_reviews(request: HttpRequest, name: str) -> Status[dict[str, Any]]:
-    """Make the reviewed records a dataset version."""
-    dataset = dataset_from_reviews(purpose_named(name))
-    return Status(
-        201, {"id": dataset.pk, "name": dataset.name, "version": dataset.number, "cases": dataset.case_count}
-    )

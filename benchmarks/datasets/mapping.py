@@ -1,11 +1,10 @@
 """Which of a file's columns hold which field of a case."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
+from benchmarks.datasets.columns import ColumnMapping, GivenMapping, as_spelt_in, choose, listed, unused
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.columns import find_column, loose_name
-
-ColumnMapping = dict[str, list[str]]
 
 # What a field is called in other people's files, in tiers: the first tier with a match decides.
 _OTHER_NAMES = {
@@ -51,16 +50,11 @@ def suggest(columns: Sequence[str], chosen: ColumnMapping) -> ColumnMapping:
     return {field: found for field, found in guesses.items() if len(found) == 1} | chosen
 
 
-def resolve(columns: Sequence[str], given: Mapping[str, str | Sequence[str]]) -> ColumnMapping:
-    """The user's choices under the file's own spelling of each column."""
-    chosen = {}
-    for field, wanted in given.items():
+def resolve(columns: Sequence[str], given: GivenMapping) -> ColumnMapping:
+    for field in given:
         if field not in FIELDS:
             raise InputError(Problem(f"A case has no field “{field}”.", f"The fields are {listed(FIELDS)}."))
-        names = [wanted] if isinstance(wanted, str) else wanted
-        found = [column for name in names if name for column in find_columns(name, columns, field)]
-        chosen[field] = list(dict.fromkeys(found))
-    return chosen
+    return as_spelt_in(columns, given)
 
 
 def doubts(columns: Sequence[str], mapping: ColumnMapping) -> list[Problem]:
@@ -86,28 +80,5 @@ def doubts(columns: Sequence[str], mapping: ColumnMapping) -> list[Problem]:
     return problems
 
 
-def unused(columns: Sequence[str], mapping: ColumnMapping) -> list[str]:
-    used = {column for found in mapping.values() for column in found}
-    return [column for column in columns if column not in used]
-
-
 def _is_own_format(columns: Sequence[str]) -> bool:
     return find_column("input", columns) is not None
-
-
-def find_columns(name: str, columns: Sequence[str], field: str) -> list[str]:
-    if (column := find_column(name, columns)) is not None:
-        return [column]
-    if "," in name:
-        return [column for part in name.split(",") for column in find_columns(part, columns, field)]
-    raise InputError(
-        Problem(f"There is no column “{name}”.", f"The columns are {listed(columns)}.", field=field)
-    )
-
-
-def choose(field: str) -> str:
-    return f"Choose its column (--map {field}=COLUMN)."
-
-
-def listed(names: Sequence[str], most: int = 20) -> str:
-    return ", ".join(f"“{name[:60]}”" for name in names[:most]) + (" and more" if len(names) > most else "")

@@ -1,23 +1,26 @@
-"""The list of datasets, a dataset's own page, one of its cases, and deleting it."""
+"""The list of datasets, a dataset's own page, one of its cases, deleting it, and making one from reviews."""
 
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_POST
 
 from benchmarks.datasets.browsing import find_cases, known_count, sent_state
 from benchmarks.datasets.checks import checks, conclusion
 from benchmarks.datasets.deleting import delete_version, dependents
+from benchmarks.datasets.from_reviews import dataset_from_reviews
 from benchmarks.datasets.models import DatasetVersion
-from benchmarks.datasets.staging import default_area
 from benchmarks.examples.sets import EXAMPLES
 from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.core import limits
+from judgments.core.areas import default_area
 from judgments.core.errors import InputError
 from judgments.definitions.models import DefinitionVersion
+from judgments.purposes.lookup import purpose_at
+from judgments.purposes.notices import refusal_as_notice
 
 _PAGE_SIZE = 25
 _SHOWN_VERSIONS = 20
@@ -40,9 +43,9 @@ def datasets(request: HttpRequest) -> HttpResponse:
 def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(DatasetVersion, pk=pk)
     filters = {name: request.GET.get(name, "") for name in _FILTERS}
-    cases = find_cases(version, **filters, unlabelled="unlabelled" in request.GET)
-    pages = Paginator(cases, _PAGE_SIZE)
-    if "unlabelled" not in request.GET and (count := known_count(version, **filters)):
+    only_unlabelled = "unlabelled" in request.GET
+    pages = Paginator(find_cases(version, **filters, unlabelled=only_unlabelled), _PAGE_SIZE)
+    if not only_unlabelled and (count := known_count(version, **filters)):
         pages.count = count
     versions = DatasetVersion.objects.filter(name=version.name).defer("summary_json").order_by("-number")
     context = {
@@ -57,7 +60,7 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
         "splits": list(version.splits.items()),
         "mapping": list(version.summary.mapping.items()),
         "filters": filters,
-        "is_filtered": any(filters.values()) or "unlabelled" in request.GET,
+        "is_filtered": any(filters.values()) or only_unlabelled,
         "page": pages.get_page(request.GET.get("page")),
     }
     return render(request, "datasets/dataset.html", context)
@@ -90,3 +93,13 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "datasets/delete.html", {"dataset": version, "problems": error.problems})
     messages.success(request, f"Deleted {version}.")
     return redirect("datasets")
+
+
+@require_POST
+@requires(Role.EDITOR)
+def from_reviews(request: HttpRequest, pk: int) -> HttpResponse:
+    with refusal_as_notice(request):
+        version = dataset_from_reviews(purpose_at(pk))
+        messages.success(request, f"{version} holds {version.case_count:,} reviewed records.")
+        return redirect(version)
+    return redirect("reviews", pk)

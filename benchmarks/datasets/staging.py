@@ -9,10 +9,10 @@ from tempfile import TemporaryFile
 import msgspec
 
 from benchmarks.datasets.splitting import drawn_split, usual_spelling
-from benchmarks.datasets.summary import Summary, Tally
+from benchmarks.datasets.summary import Summary
+from benchmarks.datasets.tally import Tally
 from judgments.core import limits
-from judgments.core.areas import BUILT_IN
-from judgments.core.areas.base import Area
+from judgments.core.areas import default_area
 from judgments.core.cases import Case, as_text
 from judgments.core.errors import InputError, Problem, Problems
 
@@ -69,7 +69,8 @@ class Staged:
         return (marshal.loads(self._file.read(size)) for size in self._batch_sizes)
 
     def _row(self, case: Case, line: int | None) -> _Row:
-        position, self.count = self.count, self.count + 1
+        position = self.count
+        self.count += 1
         if self.count > limits.MAX_CASES:
             cause = f"There are more than the limit of {limits.MAX_CASES:,} cases."
             raise InputError(Problem(cause, "Take a sample, or divide the file.", line))
@@ -77,7 +78,8 @@ class Staged:
         if case.split:
             case.split = usual_spelling(case.split)
         elif self._split_seed is not None:
-            case.split, self._has_drawn_splits = drawn_split(case, self._split_seed), True
+            case.split = drawn_split(case, self._split_seed)
+            self._has_drawn_splits = True
         labels = self._labels(case)
         self._tally.add(position, line, case, labels)
         content = _encode(case)
@@ -97,9 +99,3 @@ class Staged:
 
     def _set_aside(self, batch: list[_Row]) -> None:
         self._batch_sizes.append(self._file.write(marshal.dumps(batch)))
-
-
-def default_area(name: str) -> Area | None:
-    """A built-in area with the definition that it comes with."""
-    area = BUILT_IN.get(name)
-    return area(area.default_definition()) if area else None

@@ -4,13 +4,15 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
+from io import BufferedIOBase
 from pathlib import PurePath
-from typing import IO
+from typing import IO, cast
 
 import msgspec
 from django.utils import timezone
 
-from benchmarks.datasets.case_files import CaseFile, GivenMapping
+from benchmarks.datasets.case_files import CaseFile
+from benchmarks.datasets.columns import GivenMapping
 from benchmarks.datasets.models import DatasetVersion, StoredCase
 from benchmarks.datasets.staging import BATCH_CASES, COLUMNS, Staged
 from benchmarks.datasets.summary import Summary
@@ -47,7 +49,7 @@ def store_file(
         summary = staged.read(file.cases(staged.problems))
         summary.mapping = {field: columns for field, columns in file.mapping.items() if columns}
         summary.unused_columns = file.unused_columns
-        version = _store(staged, summary, name, _sha256(stream), is_example)
+        version = _store(staged, summary, name, sha256_of(stream), is_example)
     return version if hidden else _shown(version)
 
 
@@ -83,6 +85,11 @@ def on_probation(version: DatasetVersion) -> Iterator[DatasetVersion]:
 
 def name_from(filename: str) -> str:
     return PurePath(filename.removesuffix(".gz")).stem[: limits.MAX_NAME_CHARACTERS] or "cases"
+
+
+def sha256_of(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").hexdigest()
 
 
 def _store(staged: Staged, summary: Summary, name: str, sha256: str, is_example: bool) -> DatasetVersion:
@@ -134,14 +141,6 @@ def _remove_abandoned() -> None:
     long_ago = timezone.now() - _ABANDONED_AFTER
     for version in DatasetVersion.with_incomplete.filter(is_complete=False, created_at__lt=long_ago):
         discard(version)
-
-
-def _sha256(stream: IO[bytes]) -> str:
-    stream.seek(0)
-    hashed = hashlib.sha256()
-    while chunk := stream.read(1024**2):
-        hashed.update(chunk)
-    return hashed.hexdigest()
 
 
 def _checked_name(name: str) -> str:

@@ -1,7 +1,6 @@
 """From a dropped file, through a preview of how it is read, to a dataset version."""
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import IO
 
 from django.contrib import messages
@@ -14,18 +13,19 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from benchmarks.datasets import pending_files
 from benchmarks.datasets.case_files import CaseFile
-from benchmarks.datasets.mapping import ColumnMapping, candidates
+from benchmarks.datasets.column_roles import mapping_from_roles, role_rows
+from benchmarks.datasets.columns import ColumnMapping
+from benchmarks.datasets.mapping import candidates
 from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.splitting import DEFAULT_SEED
-from benchmarks.datasets.staging import default_area
 from benchmarks.datasets.storing import name_from, store_file
 from evalsite.accounts.access import requires
 from evalsite.accounts.models import Role
 from judgments.core import limits
+from judgments.core.areas import default_area
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.columns import loose_name
 
-_SHOWN_COLUMNS = 200
 _ROLES = {
     "input": "Input (is sent)",
     "expected": "Label",
@@ -98,16 +98,15 @@ def _preview_page(
     if mapping := _chosen_mapping(form, file) or _likely_label(file):
         file = CaseFile(stream, filename, mapping, file.area)
     shown = preview_of(file)
-    roles = {column: field for field, columns in file.mapping.items() for column in columns}
-    columns = islice(file.samples.items(), _SHOWN_COLUMNS)
+    area = default_area(file.area)
     context = {
         "filename": filename,
         "name": form.get("name") or name_from(filename),
-        "area": default_area(file.area),
+        "area": area,
         "roles": _ROLES,
-        "columns": [(column, sample, roles.get(column)) for column, sample in columns],
+        "columns": role_rows(file.sample.columns, file.mapping),
         "preview": shown,
-        "lacks_labels": not file.mapping.get("expected") and not default_area(file.area),
+        "lacks_labels": not file.mapping.get("expected") and not area,
         "problems": [problem for problem in refusal if problem not in shown.doubts] or shown.problems,
         "offers_split": not file.mapping.get("split") and not shown.has_splits,
         "draws_split": "draw_split" in form or "split_offered" not in form,
@@ -124,15 +123,9 @@ def _likely_label(file: CaseFile) -> ColumnMapping:
     return {"expected": left} if len(left) == 1 else {}
 
 
-def _chosen_mapping(form: QueryDict, suggested: CaseFile) -> ColumnMapping:
-    """The form holds a role for each column, in the order of the columns."""
+def _chosen_mapping(form: QueryDict, file: CaseFile) -> ColumnMapping:
     if not (roles := form.getlist("role")):
         return {}
-    columns = suggested.columns
-    # A field that the user was in no position to refuse stays open for keys further down a JSON file.
-    doubted = {doubt.field for doubt in suggested.doubts()}
-    mapping: ColumnMapping = {field: [] for field in _ROLES if field in doubted or candidates(field, columns)}
-    for column, role in zip(columns, roles, strict=False):
-        if role in _ROLES:
-            mapping.setdefault(role, []).append(column)
-    return mapping
+    doubted = {doubt.field for doubt in file.doubts()}
+    suggested = [field for field in _ROLES if field in doubted or candidates(field, file.columns)]
+    return mapping_from_roles(roles, file.columns, fields=_ROLES, suggested=suggested)

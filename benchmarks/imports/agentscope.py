@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from benchmarks.datasets.mapping import listed
+from benchmarks.datasets.columns import listed
 from benchmarks.imports.choices import File
 from benchmarks.runs.options import MAX_PASSES
 from judgments.core.backends.base import BASELINE
@@ -135,7 +135,9 @@ def _fault_in_row(row: Row, manifest: Manifest) -> str | None:
         return f"has the mode {row.mode}, and the baseline alone is OFF"
     if row.backend != BASELINE and not row.request_sha256:
         return "has no request hash"
-    for judgment in row.judgments if row.status == Status.DECIDED else []:
+    if row.status != Status.DECIDED:
+        return None
+    for judgment in row.judgments:
         if judgment.probability is None:
             return "is DECIDED without a probability"
         if judgment.model_allow != (judgment.probability >= manifest.threshold):
@@ -153,10 +155,9 @@ def _disagreement(row: Row, recording: Recording, hashes: dict[tuple[str, int], 
         return f"has other labels than that of “{first.backend}”"
     if (row.family, row.scenario, row.split) != (first.family, first.scenario, first.split):
         return f"has another family, scenario or split than that of “{first.backend}”"
-    if (
-        row.backend != BASELINE
-        and hashes.setdefault((row.id, row.repeat), row.request_sha256) != row.request_sha256
-    ):
+    if row.backend == BASELINE:
+        return None
+    if hashes.setdefault((row.id, row.repeat), row.request_sha256) != row.request_sha256:
         return "has another request hash than the other backends, so they were not asked the same"
     return None
 

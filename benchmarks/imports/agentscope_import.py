@@ -28,7 +28,7 @@ Placed = dict[str, tuple[int, Case]]
 def import_recording(recording: Recording, choices: Choices) -> Imported:
     manifest, notes = recording.manifest, []
     options = _options(recording)
-    if not (dataset := stored_dataset(manifest)):
+    if not (dataset := _stored_dataset(manifest)):
         cases = map(_case, recording.cases.values())
         name = choices.name or f"{manifest.suite} (labels only)"
         dataset = store_cases(cases, name=name, area=ToolGuard.name, sha256=manifest.data_sha256)
@@ -57,14 +57,10 @@ def import_recording(recording: Recording, choices: Choices) -> Imported:
     return Imported(run, notes)
 
 
-def stored_dataset(manifest: Manifest) -> DatasetVersion | None:
+def _stored_dataset(manifest: Manifest) -> DatasetVersion | None:
     """The very file that the run was made on, rather than what an earlier import made of its rows."""
-    for dataset in DatasetVersion.objects.filter(sha256=manifest.data_sha256, area=ToolGuard.name).order_by(
-        "-pk"
-    ):
-        if dataset.has_inputs:
-            return dataset
-    return None
+    same_file = DatasetVersion.objects.filter(sha256=manifest.data_sha256, area=ToolGuard.name)
+    return next((dataset for dataset in same_file.order_by("-pk") if dataset.has_inputs), None)
 
 
 def _options(recording: Recording) -> RunOptions:
@@ -92,8 +88,8 @@ def _case(row: Row) -> Case:
 def _placed(recording: Recording, dataset: DatasetVersion) -> Placed:
     stored = ((each.position, each.case) for each in dataset.stored_cases().iterator())
     placed = {case.id: (position, case) for position, case in stored if case.id in recording.cases}
-    for case_id in recording.cases.keys() - placed.keys():
-        raise _mismatch(f"{dataset} has no case “{case_id}”")
+    if missing := recording.cases.keys() - placed.keys():
+        raise _mismatch(f"{dataset} has no case “{min(missing)}”")
     return placed
 
 

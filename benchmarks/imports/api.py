@@ -46,7 +46,9 @@ def _file(upload: UploadedFile) -> choices.File:
 
 
 def _choices(request: HttpRequest, form: ImportOptions) -> choices.Choices:
-    mapping = parse_mapping(form.map, FIELDS)
     return choices.Choices(
-        form.name, mapping, form.backend, form.yes, form.allow_when, form.fallback, actor(request)
+        mapping=parse_mapping(form.map, FIELDS),
+        yes_label=form.yes,
+        created_by=actor(request),
+        **form.model_dump(exclude={"map", "yes"}),
     )

@@ -1,8 +1,8 @@
 """Which columns of a results table hold which field."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from benchmarks.datasets.mapping import ColumnMapping, choose, find_columns, listed, unused
+from benchmarks.datasets.columns import ColumnMapping, GivenMapping, as_spelt_in, choose, listed, unused
 from judgments.core.errors import Problem
 from judgments.core.files.columns import loose_name
 
@@ -33,12 +33,9 @@ ANSWER_FIELDS = ("answer", "probability", "probabilities")
 _MANY_COLUMNS = ("input", "probabilities")
 
 
-def map_columns(columns: Sequence[str], given: Mapping[str, Sequence[str]]) -> ColumnMapping:
+def map_columns(columns: Sequence[str], given: GivenMapping) -> ColumnMapping:
     """The user's choices, and for each other field the free column whose name suits it best."""
-    mapping: ColumnMapping = {}
-    for field, names in given.items():
-        found = [column for name in names if name for column in find_columns(name, columns, field)]
-        mapping[field] = list(dict.fromkeys(found))
+    mapping = as_spelt_in(columns, given)
     free = {loose_name(column): column for column in reversed(unused(columns, mapping))}
     for field, (_, other_names) in _FIELDS.items():
         if field not in mapping:

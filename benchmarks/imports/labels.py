@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from benchmarks.datasets.mapping import listed
+from benchmarks.datasets.columns import listed
 from benchmarks.imports.choices import Choices
 from benchmarks.imports.rows import Result
 from judgments.core.areas.open_labels import QUESTION, OpenLabels
@@ -59,7 +59,7 @@ class Reading:
         self.notes: list[str] = []
         self.is_yes_no = bool(choices.yes_label) or _are_yes_no(labels)
         # From each spelling to the label that is stored.
-        self.names = self._yes_no_names() if self.is_yes_no else _option_names(labels)
+        self.names = _yes_no_names(labels, choices.yes_label) if self.is_yes_no else _option_names(labels)
         if self.is_yes_no:
             self._check_probability_is_of_yes()
             self._check_score_is_of_answer()
@@ -97,22 +97,6 @@ class Reading:
             return Answer(pick=pick, probabilities=result.probabilities, confidence=result.score)
         score = result.probability if result.score is None else result.score
         return Answer(pick=pick, probabilities=None if score is None or pick is None else {pick: score})
-
-    def _yes_no_names(self) -> dict[str, str]:
-        """An answer that is neither keeps its spelling, and is a mistake."""
-        labels = self._labels
-        spellings = {*labels.gold, *labels.answers, *labels.options}
-        if yes := self._choices.yes_label.strip():
-            others = {folded(label) for label in labels.gold if not same_label(label, yes)}
-            no = min(others, default=None)
-            if any(no and not same_label(label, no) for label in others):
-                cause = f"“{yes}” must be one of two labels, and they are {listed(sorted(labels.gold), 5)}."
-                raise InputError(Problem(cause, "Correct it, or leave it out.", field="yes"))
-            return {
-                label: YES if same_label(label, yes) else NO if no is None or same_label(label, no) else label
-                for label in spellings
-            }
-        return {label: {True: YES, False: NO, None: label}[as_boolean(label)] for label in spellings}
 
     def _check_probability_is_of_yes(self) -> None:
         """Beside an answer, a column called probability may be that of yes or that of the answer."""
@@ -165,6 +149,25 @@ def _are_yes_no(labels: Labels) -> bool:
     if any(label.isdecimal() or as_boolean(label) is None for label in labels.options):
         return False
     return not any(label.isdecimal() and as_boolean(label) is None for label in labels.answers)
+
+
+def _yes_no_names(labels: Labels, yes_label: str) -> dict[str, str]:
+    """An answer that is neither keeps its spelling, and is a mistake."""
+    spellings = {*labels.gold, *labels.answers, *labels.options}
+    if not (yes := yes_label.strip()):
+        return {label: {True: YES, False: NO, None: label}[as_boolean(label)] for label in spellings}
+    others = {folded(label) for label in labels.gold if not same_label(label, yes)}
+    no = min(others, default=None)
+    if no and not all(same_label(label, no) for label in others):
+        cause = f"“{yes}” must be one of two labels, and they are {listed(sorted(labels.gold), 5)}."
+        raise InputError(Problem(cause, "Correct it, or leave it out.", field="yes"))
+
+    def name(label: str) -> str:
+        if same_label(label, yes):
+            return YES
+        return NO if no is None or same_label(label, no) else label
+
+    return {label: name(label) for label in spellings}
 
 
 def _option_names(labels: Labels) -> dict[str, str]:

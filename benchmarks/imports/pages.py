@@ -5,7 +5,6 @@ The importer loads Arrow, so each view imports it only when it runs.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import IO, cast
 
 from django import forms
@@ -15,6 +14,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from benchmarks.datasets import pending_files
+from benchmarks.datasets.column_roles import SHOWN_COLUMNS, mapping_from_roles, role_rows
 from benchmarks.datasets.storing import name_from
 from benchmarks.imports.choices import DEFAULT_BACKEND, Choices, File
 from benchmarks.imports.columns import TITLES, map_columns
@@ -25,8 +25,6 @@ from evalsite.accounts.models import Role
 from judgments.core import limits
 from judgments.core.errors import InputError, Problem
 from judgments.definitions.forms import ALLOW_WHEN, FALLBACKS
-
-_SHOWN_COLUMNS = 200
 
 
 class ChoicesForm(forms.Form):
@@ -89,18 +87,14 @@ def _import(request: HttpRequest, files: list[File], choices: Choices) -> HttpRe
 
 
 def _choices(request: HttpRequest, file: File) -> Choices:
-    """The form holds a role for each column, in the order of the columns."""
     given = request.POST or request.GET
     form = ChoicesForm(given)
     form.full_clean()
-    mapping: dict[str, list[str]] = {}
+    mapping = {}
     if roles := given.getlist("role"):
         columns = list(sample_columns(file))
-        # A field that was never suggested stays open for keys further down a JSON file.
-        mapping = {field: [] for field in map_columns(columns[:_SHOWN_COLUMNS], {})}
-        for column, role in zip(columns, roles, strict=False):
-            if role in TITLES:
-                mapping.setdefault(role, []).append(column)
+        suggested = map_columns(columns[:SHOWN_COLUMNS], {})
+        mapping = mapping_from_roles(roles, columns, fields=TITLES, suggested=suggested)
     return Choices(mapping=mapping, **{name: value for name, value in form.cleaned_data.items() if value})
 
 
@@ -112,7 +106,6 @@ def _preview_page(
     request: HttpRequest, file: File, choices: Choices, refusal: Sequence[Problem] = ()
 ) -> HttpResponse:
     shown = preview_of(file, choices)
-    roles = {column: field for field, columns in shown.mapping.items() for column in columns}
     names = {"name": choices.name or name_from(file.name), "backend": choices.backend}
     form = ChoicesForm(initial=vars(choices) | names)
     form.fields["backend"].widget.attrs["placeholder"] = DEFAULT_BACKEND
@@ -122,9 +115,6 @@ def _preview_page(
         "preview": shown,
         "problems": refusal or shown.problems,
         "roles": TITLES,
-        "columns": [
-            (column, sample, roles.get(column))
-            for column, sample in islice(shown.columns.items(), _SHOWN_COLUMNS)
-        ],
+        "columns": role_rows(shown.columns, shown.mapping),
     }
     return render(request, "imports/preview.html", context)

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from benchmarks.datasets.mapping import ColumnMapping
+from benchmarks.datasets.columns import SAMPLE_ROWS, ColumnMapping
 from benchmarks.imports.choices import Choices, File
 from benchmarks.imports.columns import map_columns
 from benchmarks.imports.labels import Reading
-from benchmarks.imports.table import SAMPLE_ROWS, Table, sample_columns, unpack_result
+from benchmarks.imports.table import Table, sample_columns, unpack_result
 from judgments.core.errors import InputError, Problem
 
 _SHOWN_CASES = 4
@@ -38,7 +38,8 @@ def preview_of(file: File, choices: Choices) -> Preview:
     except InputError as error:
         preview.problems = error.problems
     else:
-        preview.is_yes_no, preview.notes, preview.rows = reading.is_yes_no, reading.notes, _rows(table, reading)
+        preview.is_yes_no, preview.notes = reading.is_yes_no, reading.notes
+        preview.rows = _rows(table, reading)
     return preview
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from benchmarks.datasets.mapping import choose
+from benchmarks.datasets.columns import SAMPLE_ROWS, choose, sample_of
 from benchmarks.imports import columns
 from benchmarks.imports.choices import DEFAULT_BACKEND, Choices, File
 from benchmarks.imports.labels import Labels, same_label
@@ -22,7 +22,6 @@ from judgments.core.files.rows import read_rows
 MAX_BACKENDS = 50
 MAX_DECISIONS = 10_000_000
 
-SAMPLE_ROWS = 1_000
 _CASE_FIELDS = ("expected", "input", "scenario", "split", "group")
 
 # A million rows wait in memory, so they wait as bytes.
@@ -31,22 +30,11 @@ _unpack_case = msgspec.json.Decoder(Case).decode
 unpack_result = msgspec.json.Decoder(Result).decode
 
 
-def sample_columns(file: File, rows: int | None = SAMPLE_ROWS) -> dict[str, Any]:
+def sample_columns(file: File, json_rows: int | None = SAMPLE_ROWS) -> dict[str, Any]:
     """Each column of the first rows, with its first value."""
-    file.stream.seek(0)
-    problems = Problems()
-    samples: dict[str, Any] = {}
-    read = read_rows(file.stream, file.name, problems.add)
-    for _, cells in islice(read, SAMPLE_ROWS if read.is_table else rows):
-        samples |= {name: value for name, value in cells.items() if samples.get(name) in (None, "")}
-        if len(samples) > limits.MAX_COLUMNS:
-            cause = f"The rows have more than the limit of {limits.MAX_COLUMNS:,} different keys."
-            raise InputError(Problem(cause, "Move the keys that vary into the input."))
-    if not samples:
-        problems.raise_if_any()
-        remedy = "Give one JSON object a line, or a table with a header and a row for each answer."
-        raise InputError(Problem("The file holds no results.", remedy))
-    return samples
+    remedy = "Give one JSON object a line, or a table with a header and a row for each answer."
+    no_results = Problem("The file holds no results.", remedy)
+    return sample_of(file.stream, file.name, if_empty=no_results, json_rows=json_rows).columns
 
 
 class Table:
@@ -64,9 +52,8 @@ class Table:
         self.scored: Counter[tuple[str, bool]] = Counter()
         # By backend, repeat and the position of the case.
         self.results: dict[str, dict[str | None, dict[int, bytes]]] = {}
-        self._default_backend = choices.backend.strip() or (
-            "" if "backend" in self.mapping else DEFAULT_BACKEND
-        )
+        unnamed = "" if "backend" in self.mapping else DEFAULT_BACKEND
+        self._default_backend = choices.backend.strip() or unnamed
         self._repeats: set[str | None] = set()
         self._cases: list[bytes] = []
         self._positions: dict[object, int] = {}
@@ -118,7 +105,7 @@ class Table:
 
     def _results_of(self, backend: str, repeat: str | None) -> dict[int, bytes]:
         if backend not in self.results:
-            if len(backend) > limits.MAX_NAME_CHARACTERS or not backend.isprintable():
+            if not limits.is_name(backend):
                 remedy = f"Use up to {limits.MAX_NAME_CHARACTERS} printable characters."
                 raise _Hopeless(Problem("This cannot be the name of a backend.", remedy, field="backend"))
             self.results[backend] = {}

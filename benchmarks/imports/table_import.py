@@ -1,10 +1,9 @@
 """Storing a results table as a dataset, a definition and a run."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 
-from benchmarks.datasets.mapping import listed, unused
-from benchmarks.datasets.storing import name_from, store_cases
+from benchmarks.datasets.columns import listed, unused
+from benchmarks.datasets.storing import name_from, sha256_of, store_cases
 from benchmarks.imports.choices import Choices, File, Imported
 from benchmarks.imports.labels import Reading
 from benchmarks.imports.rows import Result
@@ -23,22 +22,17 @@ def import_table(file: File, choices: Choices) -> Imported:
     table = Table(file, choices)
     reading = Reading(table.labels, choices)
     name = choices.name or name_from(file.name)
-    file.stream.seek(0)
-    sha256 = hashlib.file_digest(file.stream, "sha256").hexdigest()  # type: ignore[call-overload]
-    dataset = store_cases(_cases(table, reading), name=name, sha256=sha256)
+    dataset = store_cases(_cases(table, reading), name=name, sha256=sha256_of(file.stream))
     definition = DefinitionVersion.store(reading.definition(f"{dataset.name[:180]} (imported)"))
-    backends = [
-        (
-            BackendSpec(backend, "recorded"),
-            _Decisions([results.get(each, {}) for each in table.repeats], reading),
-        )
-        for backend, results in table.results.items()
-    ]
-    notes = reading.notes + _notes(table, choices, [decisions for _, decisions in backends])
+    decisions = {
+        backend: _Decisions([by_repeat.get(repeat, {}) for repeat in table.repeats], reading)
+        for backend, by_repeat in table.results.items()
+    }
+    notes = reading.notes + _notes(table, choices, decisions)
     run = store_recorded_run(
         dataset,
         definition,
-        backends,
+        [(BackendSpec(backend, "recorded"), own) for backend, own in decisions.items()],
         RunOptions(repeats=len(table.repeats), retries=0),
         manifest={"mapping": as_text(table.mapping)},
         created_by=choices.created_by,
@@ -80,13 +74,13 @@ def _decision(result: Result, reading: Reading) -> Decision:
     return Decision({REQUEST: reply}, result.latency_ms)
 
 
-def _notes(table: Table, choices: Choices, decisions: list[_Decisions]) -> list[str]:
+def _notes(table: Table, choices: Choices, decisions: dict[str, _Decisions]) -> list[str]:
     notes = []
     slots = sum(
         len(set().union(*(results.get(repeat, ()) for results in table.results.values())))
         for repeat in table.repeats
     )
-    for backend, own in zip(table.results, decisions, strict=True):
+    for backend, own in decisions.items():
         if len(own) < slots:
             notes.append(
                 f"“{backend}” has {len(own):,} of {slots:,} rows. The missing ones count as its errors."

@@ -1,6 +1,6 @@
 """Members' items as ballots, and what a panel or a cascade makes of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Self
@@ -10,6 +10,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from benchmarks.panels.recipe import Recipe
+from benchmarks.reports.frames import item_numbers
 from benchmarks.reports.outcomes import judge
 from judgments.core.items import ItemStatus, Kind
 from judgments.core.requirements.panels import Panel, midpoint
@@ -21,8 +22,9 @@ SKIPPED = -3
 STATUSES = {ABSTAINED: ItemStatus.ABSTAINED, ERRED: ItemStatus.ERROR, SKIPPED: ItemStatus.SKIPPED}
 
 
-def aligned(frames: Sequence[pd.DataFrame], keys: Sequence[Any]) -> list[pd.DataFrame]:
+def aligned(frames: Sequence[pd.DataFrame], keys_of: Callable[[pd.DataFrame], Any]) -> list[pd.DataFrame]:
     """The rows that all the frames have, in the order of the first. They differ while a run is unfinished."""
+    keys = [keys_of(frame) for frame in frames]
     if all(np.array_equal(keys[0], others) for others in keys[1:]):
         return list(frames)
     rows = np.array([pd.Index(own).get_indexer(keys[0]) for own in keys])
@@ -40,7 +42,7 @@ class Ballots:
 
     @classmethod
     def of(cls, recipe: Recipe, kinds: Sequence[Kind], frames: Sequence[pd.DataFrame]) -> Self:
-        frames = aligned(frames, [frame["item"].to_numpy() + frame["repeat"].to_numpy() for frame in frames])
+        frames = aligned(frames, item_numbers)
         labels = reduce(pd.Index.union, (frame["answer"].cat.categories for frame in frames))
         cast = [
             _ballots(judge(frame, kinds, seat.thresholds.over(recipe.thresholds)), labels)

@@ -33,15 +33,15 @@ def derive(derived: DerivedBackend, kinds: Sequence[Kind], by_backend: Mapping[s
     every_pass = pd.concat([frame[["case", "repeat", "status"]] for frame in (items, permuted)])
     calls = _calls(recipe, members, every_pass, np.hstack([reached, reached_permuted]))
     # An area's own measures come from whole replies, which a derived backend does not have.
-    return Results(
-        BackendSpec(derived.name, DERIVED, options=options), calls, items, members[0].measures[:0], permuted
-    )
+    no_measures = members[0].measures[:0]
+    return Results(BackendSpec(derived.name, DERIVED, options=options), calls, items, no_measures, permuted)
 
 
 def _decide(recipe: Recipe, kinds: Sequence[Kind], frames: list[pd.DataFrame]) -> tuple[pd.DataFrame, Bools]:
     ballots = Ballots.of(recipe, kinds, frames)
     if panel := recipe.panel:
-        result, reached = ballots.vote(panel, kinds, recipe.thresholds), np.ones(ballots.cast.shape, dtype=bool)
+        result = ballots.vote(panel, kinds, recipe.thresholds)
+        reached = np.ones(ballots.cast.shape, dtype=bool)
     else:
         result, reached = ballots.cascade()
     return ballots.as_items(result), reached
@@ -49,9 +49,7 @@ def _decide(recipe: Recipe, kinds: Sequence[Kind], frames: list[pd.DataFrame]) -
 
 def _calls(recipe: Recipe, members: list[Results], items: pd.DataFrame, reached: Bools) -> pd.DataFrame:
     """One unsure item sends its whole case on, so the next member's whole decision is paid for."""
-    frames = aligned(
-        [member.calls for member in members], [decision_numbers(member.calls) for member in members]
-    )
+    frames = aligned([member.calls for member in members], decision_numbers)
     decisions, of_items = decision_numbers(frames[0]), decision_numbers(items)
     asked = np.ones((len(frames), len(decisions)), dtype=bool)
     if recipe.panel is None:

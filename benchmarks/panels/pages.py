@@ -23,12 +23,11 @@ def add(request: HttpRequest, run_id: int) -> HttpResponse:
         return render(request, "panels/form.html", _form_context(run))
     try:
         thresholds = Selection.from_query(request.GET).thresholds
-        on_error = request.POST.get("leave_out_failures")
         recipe = Recipe(
             request.POST.get("rule", ""),
             _seats(request.POST),
             thresholds,
-            "abstain" if on_error else "propagate",
+            on_error="abstain" if request.POST.get("leave_out_failures") else "propagate",
         )
         DerivedBackend.add(run, recipe, request.POST.get("name", "").strip(), actor(request))
     except InputError as error:
@@ -44,10 +43,8 @@ def remove(request: HttpRequest, run_id: int, pk: int) -> HttpResponse:
 
 
 def _form_context(run: Run) -> dict[str, object]:
-    backends, kinds = (
-        sorted(run.backends.all(), key=lambda each: each.spec.is_baseline),
-        run.definition.area.kinds,
-    )
+    backends = sorted(run.backends.all(), key=lambda each: each.spec.is_baseline)
+    kinds = run.definition.area.kinds
     return {
         "backends": backends,
         "seats": [backend.name if place < 2 else "" for place, backend in enumerate(backends[:MAX_SEATS])],

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from zipfile import BadZipFile, ZipFile
 
 import msgspec
@@ -107,7 +107,8 @@ def _load_table(zip_file: ZipFile, model: Model, table: Table) -> None:
         if not isinstance(by_column[column], models.CharField | models.TextField | models.JSONField)
     ]
     count = 0
-    with io.BufferedReader(zip_file.open(archive.rows_path(model._meta.db_table))) as lines:  # type: ignore[type-var]
+    entry = cast(io.RawIOBase, zip_file.open(archive.rows_path(model._meta.db_table)))
+    with io.BufferedReader(entry) as lines:
         while rows := [_read_row(line) for line in lines.readlines(BYTES_IN_MEMORY)]:
             for place, field in spelled_out:
                 _parse_column(rows, place, field)

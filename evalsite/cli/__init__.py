@@ -18,10 +18,32 @@ from evalsite.cli import (
     serve,
     verdicts,
 )
-from evalsite.cli.terminal import print_json, printable
+from evalsite.cli.terminal import print_json, printable, say
 from judgments.core.errors import InputError
 
 BAD_INPUT = 2
+
+COMMANDS = [
+    accounts.sign_in_link,
+    accounts.token,
+    calibration.calibrate,
+    datasets.upload,
+    drill.drill,
+    imports.import_results,
+    operations.backup,
+    operations.check,
+    operations.restore,
+    purposes.prune,
+    reports.report,
+    runs.compare,
+    runs.resume,
+    runs.runs,
+    serve.before_serving,
+    serve.demo,
+    serve.serve,
+    serve.worker,
+    verdicts.judge,
+]
 
 
 class Commands(click.Group):
@@ -41,32 +63,11 @@ class Commands(click.Group):
         except InputError as error:
             if wants_json:
                 print_json({"error": printable(str(error)), "problems": error.problems})
-            click.echo(printable(f"Error: {error}"), err=True)
+            say(f"Error: {error}", err=True)
             ctx.exit(BAD_INPUT)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="evalsite")
 def main() -> None:
     """Find out whether a model's decisions may be enforced, and at what threshold."""
-
-
-main.add_command(serve.serve)
-main.add_command(serve.before_serving)
-main.add_command(serve.worker)
-main.add_command(serve.demo)
-main.add_command(runs.compare)
-main.add_command(runs.resume)
-main.add_command(runs.runs)
-main.add_command(reports.report)
-main.add_command(calibration.calibrate)
-main.add_command(imports.import_results)
-main.add_command(drill.drill)
-main.add_command(purposes.prune)
-main.add_command(accounts.token)
-main.add_command(accounts.sign_in_link)
-main.add_command(verdicts.judge)
-main.add_command(operations.backup)
-main.add_command(operations.restore)
-main.add_command(operations.check)
-main.add_command(datasets.upload)

@@ -19,7 +19,7 @@ def token(name: str, role: str) -> None:
 @click.argument("name", required=False)
 @click.option("--port", default=8000, show_default=True, help="Of the server, unless EVALSITE_URL is set.")
 def sign_in_link(name: str | None, port: int) -> None:
-    """Print a one-time link that signs NAME, or the first admin, in."""
+    """Print a one-time sign-in link. It is for NAME, or else for the first admin."""
     open_store()
     from django.conf import settings
 

@@ -1,10 +1,11 @@
 import shlex
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from evalsite.cli.reports import fallback_option
-from evalsite.cli.terminal import json_option, open_store, print_json, printable
+from evalsite.cli.options import fallback_option, json_option, question_option, scenario_option
+from evalsite.cli.terminal import open_store, print_json, say
 from judgments.core.figures_as_text import interval, percent
 from judgments.core.thresholds import Fallback
 
@@ -15,8 +16,8 @@ from judgments.core.thresholds import Fallback
 @click.option("--max-error", type=float, help="The highest error on enforced cases, such as 0.05.")
 @click.option("--max-false-approvals", type=float, help="For a yes/no guard.")
 @click.option("--max-false-blocks", type=float, help="For a yes/no guard.")
-@click.option("--question", "--kind", "kind", default="", help="Which question, where there are several.")
-@click.option("--scenario", default="", help="Only the cases of this scenario.")
+@question_option
+@scenario_option
 @click.option("--split", default="", help="The split to choose on.  [default: the one named calibration]")
 @fallback_option
 @json_option
@@ -30,7 +31,7 @@ def calibrate(
     as_json: bool,
     **targets: Any,
 ) -> None:
-    """Find a threshold that is certified for the error you can accept, and confirm it on held-out cases."""
+    """Certify a threshold for the error you can accept. It is then confirmed on held-out cases."""
     open_store()
     from benchmarks.calibration.calibrate import calibrate
     from benchmarks.calibration.certifying import Targets
@@ -43,23 +44,26 @@ def calibrate(
     if as_json:
         print_json(found)
     else:
-        click.echo(printable("\n".join(filter(None, _lines(found)))))
+        say("\n".join(_lines(found)))
 
 
-def _lines(found: dict[str, Any]) -> list[str | None]:
-    splits, best = found["splits"], found["empirical"]
-    return [
-        found["finding"],
-        found["why_not"],
-        "This is stand-in data, which proves nothing about real traffic." if found["stand_in"] else None,
-        f"Setting: {shlex.join(found['report_options'])}" if found["certified"] else None,
-        found["observed"] and f"On {splits['choosing'] or 'all cases'}: {_rates(found['observed']['rates'])}",
-        found["held_out"] and f"Held out ({splits['held_out']}): {_rates(found['held_out']['rates'])}",
-        found["missing"],
-        best
-        and f"Best on these labels, with no guarantee: {best['threshold']}{_checked(best['cross_validated'])}",
-        f"Tried on this dataset: {found['attempts']} certificates, {found['held_out_looks']} held-out looks.",
-    ]
+def _lines(found: dict[str, Any]) -> Iterator[str]:
+    splits = found["splits"]
+    yield found["finding"]
+    if found["why_not"]:
+        yield found["why_not"]
+    if found["stand_in"]:
+        yield "This is stand-in data, which proves nothing about real traffic."
+    if found["certified"]:
+        yield f"Setting: {shlex.join(found['report_options'])}"
+        yield f"On {splits['choosing'] or 'all cases'}: {_rates(found['observed']['rates'])}"
+    if found["held_out"]:
+        yield f"Held out ({splits['held_out']}): {_rates(found['held_out']['rates'])}"
+    if found["missing"]:
+        yield found["missing"]
+    if best := found["empirical"]:
+        yield f"Best on these labels, with no guarantee: {best['threshold']}{_checked(best['cross_validated'])}"
+    yield f"Tried on this dataset: {found['attempts']} certificates, {found['held_out_looks']} held-out looks."
 
 
 def _rates(rates: dict[str, Any]) -> str:

@@ -1,18 +1,16 @@
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from tempfile import TemporaryFile
 from typing import IO
 
 import click
 
-from evalsite.cli.terminal import json_option, open_store, print_json, printable
+from evalsite.cli.files import name_of, seekable
+from evalsite.cli.options import json_option, map_option
+from evalsite.cli.terminal import open_store, print_json, say
 
 
 @click.command()
 @click.argument("cases", type=click.File("rb"))
 @click.option("--name", help="The dataset to add a version to. The file's name by default.")
-@click.option("--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="Read a field from this column.")
+@map_option
 @click.option("--area", help="Read the file as this area's, if it is not recognised.")
 @click.option("--split-seed", type=int, help="Divide cases without a split into calibration and test.")
 @json_option
@@ -39,20 +37,4 @@ def upload(
     if as_json:
         print_json(describe(dataset))
     else:
-        click.echo(printable(describe_in_words(dataset)))
-
-
-def name_of(file: IO[bytes]) -> str:
-    name = getattr(file, "name", "<stdin>")
-    return "stdin" if name == "<stdin>" else click.format_filename(name)
-
-
-@contextmanager
-def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    """A file is read more than once, which a pipe cannot be."""
-    if stream.seekable():
-        yield stream
-        return
-    with TemporaryFile() as copy:
-        shutil.copyfileobj(stream, copy)
-        yield copy
+        say(describe_in_words(dataset))

@@ -2,7 +2,8 @@ import asyncio
 
 import click
 
-from evalsite.cli.terminal import json_option, open_store, print_json, printable
+from evalsite.cli.options import json_option
+from evalsite.cli.terminal import open_store, print_json, printable, say
 from judgments.core.errors import InputError
 from judgments.core.telemetry import ServedPolicy
 
@@ -12,7 +13,10 @@ from judgments.core.telemetry import ServedPolicy
 @json_option
 @click.pass_context
 def drill(context: click.Context, purpose: str | None, as_json: bool) -> None:
-    """Check offline that the client stops, runs and records calls as it must, under PURPOSE's policy."""
+    """Check offline that the client enforces as it must.
+
+    It has to stop, run and record calls under PURPOSE's policy, or else under the built-in tool guard.
+    """
     from judgments.client.drill.checks import drill as run_checks
 
     policy = None if purpose is None else _stored_policy(purpose)
@@ -24,7 +28,7 @@ def drill(context: click.Context, purpose: str | None, as_json: bool) -> None:
         print_json({"purpose": purpose, "policy": version, "passed": passed == len(results), "checks": checks})
     else:
         if purpose is not None and version is None:
-            click.echo(printable(f"{purpose} has no policy here, so its own thresholds are not checked."))
+            say(f"{purpose} has no policy here, so its own thresholds are not checked.")
         for result in results:
             mark = click.style("pass", fg="green") if result.passed else click.style("FAIL", fg="red")
             click.echo(f"{mark}  {result.title}\n      {printable(result.detail)}")

@@ -6,14 +6,15 @@ from typing import Any
 
 import click
 
-from evalsite.cli.datasets import name_of, seekable
-from evalsite.cli.reports import output_option, print_report
-from evalsite.cli.terminal import json_option, open_store, printable
+from evalsite.cli.files import name_of, seekable
+from evalsite.cli.options import FALLBACKS, json_option, map_option, output_option
+from evalsite.cli.reports import print_report
+from evalsite.cli.terminal import open_store, say
 
 
 @click.command("import-results")
 @click.argument("path", type=click.Path(exists=True, allow_dash=True, path_type=Path))
-@click.option("--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="The column that holds a field.")
+@map_option
 @click.option("--backend", default="", metavar="NAME", help="The backend of rows that name none.")
 @click.option("--name", default="", help="Of the dataset; the file's name by default.")
 @click.option(
@@ -25,12 +26,7 @@ from evalsite.cli.terminal import json_option, open_store, printable
     default="yes",
     help="The answer that lets the action through.",
 )
-@click.option(
-    "--fallback",
-    type=click.Choice(["deny", "allow", "escalate"]),
-    default="deny",
-    help="What happens without a decision.",
-)
+@click.option("--fallback", type=FALLBACKS, default="deny", help="What a guard does without a decision.")
 @output_option
 @json_option
 def import_results(
@@ -48,11 +44,11 @@ def import_results(
 
     choices = Choices(mapping=parse_mapping(pairs, FIELDS), **chosen)
     with ExitStack() as opened:
-        files = [
-            File(Path(name_of(file)).name, opened.enter_context(seekable(file)))
-            for file in (opened.enter_context(click.open_file(each, "rb")) for each in importing.paths_of(path))
-        ]
+        files = []
+        for each in importing.paths_of(path):
+            file = opened.enter_context(click.open_file(each, "rb"))
+            files.append(File(Path(name_of(file)).name, opened.enter_context(seekable(file))))
         run, notes = importing.import_results(files, choices)
     for note in notes:
-        click.echo(printable(f"Note: {note}"), err=True)
+        say(f"Note: {note}", err=True)
     print_report(run, as_json=as_json, output=output)

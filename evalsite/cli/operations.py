@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evalsite.cli.terminal import open_store, printable, store_as_it_is
+from evalsite.cli.terminal import open_store, printable, say, store_as_it_is
 
 
 @click.command()
@@ -19,14 +19,14 @@ def backup(file: Path) -> None:
 
         manifest = back_up(file)
     place = "EVALSITE_SECRET_KEY" if environment.secret_key() else settings.DATA_FOLDER / "secret-key"
-    click.echo(printable(f"Backed up {manifest.rows:,} rows to {file}."))
+    say(f"Backed up {manifest.rows:,} rows to {file}.")
     click.echo(f"Backend keys stay encrypted in it, so keep the secret key too, apart from it: {place}")
 
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
-    """Load a backup into an empty store, on SQLite or PostgreSQL."""
+    """Load a backup into an empty store. It may be on SQLite or PostgreSQL."""
     open_store()
     with store_as_it_is():
         from evalsite.backups import restoring
@@ -39,7 +39,7 @@ def restore(file: Path) -> None:
 @click.command()
 @click.option("--deploy", is_flag=True, help="Also check the settings that a site on a network needs.")
 def check(deploy: bool) -> None:
-    """Check the settings, the database, the secret key and the broker."""
+    """Check the settings, database, secret key and broker."""
     open_store()
     from django.core.management import CommandError, call_command
     from kombu.exceptions import OperationalError
@@ -64,4 +64,4 @@ def check_secret_key(*, must_match: bool) -> None:
     if fault := wrong_secret_key():
         if must_match:
             raise click.ClickException(printable(fault))
-        click.echo(printable(f"Warning: {fault}"), err=True)
+        say(f"Warning: {fault}", err=True)

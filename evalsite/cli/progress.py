@@ -9,7 +9,7 @@ import click
 from django.db import DatabaseError, connection
 
 from benchmarks.runs.models import Run, RunBackend
-from evalsite.cli.terminal import printable
+from evalsite.cli.terminal import printable, say
 
 BAR_EVERY_S, LINE_EVERY_S = 0.5, 5
 
@@ -38,7 +38,7 @@ def showing_progress(run: Run) -> Iterator[None]:
 def _print_lines(readings: Iterator[list[RunBackend]]) -> None:
     for backends in readings:
         parts = (f"{each.name} {each.done:,}/{each.total:,} {each.activity}".strip() for each in backends)
-        click.echo(printable(", ".join(parts)), err=True)
+        say(", ".join(parts), err=True)
 
 
 def _draw_bars(readings: Iterator[list[RunBackend]]) -> None:

@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from evalsite.cli.terminal import json_option, open_store, print_json
+from evalsite.cli.options import json_option
+from evalsite.cli.terminal import open_store, print_json
 
 
 @click.command()
@@ -11,8 +12,9 @@ from evalsite.cli.terminal import json_option, open_store, print_json
 @click.option("--dry-run", is_flag=True, help="Count what would go, and delete nothing.")
 @json_option
 def prune(days: int, dry_run: bool, as_json: bool) -> None:
-    """Delete old production records, with their receipts and outcomes.
+    """Delete old production records.
 
+    Their receipts and outcomes go with them.
     Totals, reviewed records and the pool of an attempt that is not yet signed off are kept.
     """
     open_store()

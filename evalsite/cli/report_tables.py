@@ -43,16 +43,7 @@ def print_tables(run: Run, selection: Selection, report: dict[str, Any]) -> None
         rows = [[each["title"], *(_figure(cell["value"]) for cell in each["cells"])] for each in measures]
         console.print(_table([title, *names], rows))
     if len(layout["scenarios"]) > 1:
-        accuracies = [
-            [
-                scenario,
-                *(
-                    _figure(each["scenarios"].get(scenario, {}).get("rates", {}).get("accuracy"))
-                    for each in backends
-                ),
-            ]
-            for scenario in layout["scenarios"]
-        ]
+        accuracies = [[name, *(_accuracy_in(name, each) for each in backends)] for name in layout["scenarios"]]
         console.print(_table(["Accuracy by scenario", *names], accuracies))
     if stability := layout["stability"]:
         flips = [[f"{each['backend']}: {each['title']}", _figure(each["flips"])] for each in stability]
@@ -83,12 +74,9 @@ def _call_rows(backends: list[dict[str, Any]]) -> list[list[str]]:
         if not usage["with_usage"]:
             return "unknown"
         counted = f"{usage['input_tokens']:,} / {usage['output_tokens']:,}"
-        is_whole = usage["with_usage"] == usage["requests"]
-        return (
-            counted
-            if is_whole
-            else f"at least {counted} ({usage['with_usage']:,} of {usage['requests']:,} calls)"
-        )
+        if usage["with_usage"] == usage["requests"]:
+            return counted
+        return f"at least {counted} ({usage['with_usage']:,} of {usage['requests']:,} calls)"
 
     def cost(each: dict[str, Any]) -> str:
         is_partial = each["cost_usd"] is None and each["cost_usd_at_least"] is not None
@@ -102,6 +90,11 @@ def _call_rows(backends: list[dict[str, Any]]) -> list[list[str]]:
         ["Tokens in / out", *(tokens(each["usage"]) for each in backends)],
         ["Cost", *map(cost, backends)],
     ]
+
+
+def _accuracy_in(scenario: str, backend: dict[str, Any]) -> str:
+    figures = backend["scenarios"].get(scenario)
+    return _figure(figures["rates"]["accuracy"] if figures else None)
 
 
 def _pair_row(pair: dict[str, Any]) -> list[str]:

@@ -6,9 +6,10 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from evalsite.cli.datasets import name_of, seekable
-from evalsite.cli.reports import output_option, print_report, threshold_options
-from evalsite.cli.terminal import json_option, open_store, print_json, printable
+from evalsite.cli.files import name_of, seekable
+from evalsite.cli.options import json_option, map_option, output_option, threshold_options
+from evalsite.cli.reports import print_report
+from evalsite.cli.terminal import open_store, print_json, say
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
 
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     metavar="SPEC",
     help="Such as baseline, local or jev.",
 )
-@click.option("--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="Read a field from another column.")
+@map_option
 @click.option("--split", help="Only the cases of this split.")
 @threshold_options
 @click.option("--repeats", type=int, help="Separate calls for each case.  [default: 1]")
@@ -51,7 +52,7 @@ def compare(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Send labelled cases to each backend, and compare what they decide. CASES may be - for a pipe."""
+    """Compare what backends decide on labelled cases. CASES may be - for a pipe."""
     open_store()
     from benchmarks.datasets.describing import describe_in_words
     from benchmarks.datasets.mapping import FIELDS
@@ -71,7 +72,7 @@ def compare(
         dataset = store_file(file, name_of(cases), mapping=parse_mapping(pairs, FIELDS), area=area, hidden=True)
     with on_probation(dataset):
         planned = plan(dataset, DefinitionVersion.draft(definition), specs, options)
-    click.echo(printable(describe_in_words(dataset)), err=True)
+    say(describe_in_words(dataset), err=True)
     run = launch(replace(planned, definition=DefinitionVersion.store(definition)), in_process=True)
     _carry_out(run, as_json=as_json, output=output)
 
@@ -81,7 +82,7 @@ def compare(
 @output_option
 @json_option
 def resume(number: str, output: Path | None, as_json: bool) -> None:
-    """Finish a run that was cancelled, stopped or interrupted, with its own options."""
+    """Finish a cancelled, stopped or interrupted run. It keeps its own options."""
     open_store()
     from benchmarks.runs import control
     from benchmarks.runs.models import Run
@@ -104,7 +105,7 @@ def runs(as_json: bool) -> None:
     for run in listed_runs():
         backends = ", ".join(backend.name for backend in run.backends.all())
         what = f"{run.dataset} × {run.definition}: {backends}{' (example)' if run.is_example else ''}"
-        click.echo(printable(f"{run.pk:>4}  {run.created_at:%Y-%m-%d %H:%M}  {run.status:<11}  {what}"))
+        say(f"{run.pk:>4}  {run.created_at:%Y-%m-%d %H:%M}  {run.status:<11}  {what}")
 
 
 def _read_definition(source: str) -> "Definition":
@@ -144,6 +145,6 @@ def _carry_out(run: "Run", *, as_json: bool, output: Path | None) -> None:
     print_report(run, as_json=as_json, output=output)
     if not run.is_complete:
         for backend in run.backends.exclude(stopped_because=""):
-            click.echo(printable(f"{backend.name} stopped. {backend.stopped_because}"), err=True)
+            say(f"{backend.name} stopped. {backend.stopped_because}", err=True)
         click.echo(way_on, err=True)
         raise SystemExit(1)

@@ -71,7 +71,7 @@ def before_serving(address: str, with_demo: bool) -> None:
 @click.command()
 @click.option("--parent", type=int, hidden=True)
 def worker(parent: int | None) -> None:
-    """Start a worker, which carries out the runs launched in the browser or by API."""
+    """Start a worker. It carries out the runs launched in the browser or by API."""
     open_store()
     from evalsite.worker import work_until_shutdown
 

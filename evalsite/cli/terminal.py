@@ -9,8 +9,6 @@ from typing import Any
 import click
 import msgspec
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -41,6 +39,10 @@ def store_as_it_is() -> Iterator[None]:
 def printable(text: str) -> str:
     """Users' text must not steer the terminal."""
     return _CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def say(text: str, *, err: bool = False) -> None:
+    click.echo(printable(text), err=err)
 
 
 def print_json(document: Any) -> None:

@@ -3,7 +3,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from evalsite.cli.terminal import json_option, open_store, print_json, printable
+from evalsite.cli.files import write_new
+from evalsite.cli.options import json_option
+from evalsite.cli.terminal import open_store, print_json, say
 from judgments.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -71,16 +73,16 @@ def judge(
     jury, replayed = _jury(**judges)
     version = DefinitionVersion.store(definition)
     stored = open_verdict(version, evidence, jury, "command line", is_live=not replayed)
-    click.echo(printable(f"{stored}: {'replaying' if replayed else 'asking'} {jury}"), err=True)
+    say(f"{stored}: {'replaying' if replayed else 'asking'} {jury}", err=True)
     reach_verdict(stored, replayed, budget_ms)
     if not stored.is_done:
         raise click.ClickException(f"{stored} was cancelled.")
     if output:
-        _write(output, stored.export().encode())
+        write_new(output, [stored.export().encode()], copy_of=stored)
     if as_json:
         print_json(summarise(stored))
     else:
-        click.echo(printable(str(stored.export())))
+        say(str(stored.export()))
     if not stored.is_approved:
         raise click.exceptions.Exit(NOT_APPROVED)
 
@@ -102,11 +104,3 @@ def _jury(
 
 def _name(file: BinaryIO) -> str:
     return click.format_filename(file.name)
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        with path.open("xb") as file:
-            file.write(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

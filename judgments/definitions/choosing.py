@@ -2,7 +2,7 @@
 
 from django.http import Http404
 
-from judgments.core.areas import BUILT_IN, area_of
+from judgments.core.areas import BUILT_IN, default_area
 from judgments.core.areas.base import Area
 from judgments.core.errors import InputError, Problem
 from judgments.definitions.models import DefinitionVersion
@@ -19,6 +19,6 @@ def chosen_definition(choice: str) -> DefinitionVersion:
 
 
 def built_in_area(name: str) -> Area:
-    if name not in BUILT_IN:
+    if (area := default_area(name)) is None:
         raise Http404("There is no such area.")
-    return area_of(BUILT_IN[name].default_definition())
+    return area

@@ -102,5 +102,6 @@ def test_a_served_run_survives_its_worker_and_ctrl_c_leaves_no_process(install, 
         assert api.get(f"/runs/{run}/report").json()["backends"]["model"]["labelled"] == 400
         assert stand_in.count < 550
         children = server.children(recursive=True)
+    assert "superuser" not in site.log.read_text()
     assert len(children) >= 2
     assert psutil.wait_procs(children, timeout=5)[1] == []

@@ -225,3 +225,9 @@ def test_rounded_probabilities_are_kept_raw_and_a_total_far_from_one_is_an_error
 def test_an_unknown_route_of_the_api_answers_in_json(api):
     response = api("viewer").get("/api/v1/run")
     assert (response.status_code, "openapi.json" in response.json()["detail"]) == (404, True)
+
+
+def test_the_help_gives_each_command_a_whole_sentence():
+    listed = CliRunner().invoke(main, ["--help"], terminal_width=78).stdout.partition("Commands:\n")[2]
+    assert len(listed.splitlines()) == sum(not command.hidden for command in main.commands.values())
+    assert "..." not in listed

@@ -2,7 +2,6 @@
 
 from functools import cache
 from itertools import count
-from unittest.mock import patch
 
 import numpy as np
 
@@ -68,34 +67,26 @@ def opens_by_restarting(error_rate, runs, clean_run_needed=clean_run_with_shared
     return 100 * np.mean([opens() for _ in range(runs)])
 
 
-def opens_by_strata(runs):
-    """Equal draws from each stratum and a look every 30: the weighted bounds, and the strata pooled."""
+def opens_on_pooled_strata(runs):
+    """Equal draws from each stratum, taken for one sample, and a look every 30."""
     random = np.random.default_rng(0)
     draws = REVIEWS[9:1000:10]
 
-    def opens(errors, reviews):
-        strata = [gate.Stratum(share, k, reviews) for share, k in zip(STRATA, errors, strict=True)]
-        return gate.assess_strata(strata, LIMIT, DELTA).state == "open"
+    def opens():
+        errors = random.binomial(10, list(STRATA.values()), (len(draws), len(STRATA))).cumsum(axis=0)
+        return anytime(errors.sum(axis=1), len(STRATA) * draws).any()
 
-    outcomes = []
-    with patch.object(gate, "upper_bound", cache(gate.upper_bound)):  # Runs keep meeting the same counts.
-        for _ in range(runs):
-            errors = random.binomial(10, list(STRATA.values()), (len(draws), len(STRATA))).cumsum(axis=0)
-            weighted = any(map(opens, errors.tolist(), draws.tolist()))
-            outcomes.append((weighted, anytime(errors.sum(axis=1), len(STRATA) * draws).any()))
-    return 100 * np.mean(outcomes, axis=0)
+    return 100 * np.mean([opens() for _ in range(runs)])
 
 
 def gate_tables(runs):
+    just_over = ever_opens(0.0505, runs)
     # A uniform draw sees the true 8%. Each shortcut shows the same bound a rosier rate instead.
     uniform = ever_opens(0.08, runs)
     without_disagreements = (0.08 - 0.1 * 0.5) / 0.9
     with_skipping = 0.08 * 0.3 / (1 - 0.08 * 0.7)
     chances = {
-        "5.05% wrong; a look after every review": (
-            ever_opens(0.0505, runs),
-            ever_opens(0.0505, runs, fixed_sample),
-        ),
+        "5.05% wrong; a look after every review": (just_over, ever_opens(0.0505, runs, fixed_sample)),
         "5.05% wrong; a restart after every error": (
             opens_by_restarting(0.0505, runs),
             opens_by_restarting(0.0505, runs, clean_run_with_fresh_delta),
@@ -103,7 +94,7 @@ def gate_tables(runs):
         "8% wrong; disagreements leave the pool": (uniform, ever_opens(without_disagreements, runs)),
         "8% wrong; reviewers skip 70% of wrong records": (uniform, ever_opens(with_skipping, runs)),
         "8% wrong; half the sample is picked as correct": (uniform, ever_opens(0.08 / 2, runs)),
-        "5.05% wrong; equal draws from unequal strata": opens_by_strata(runs // 4),
+        "5.05% wrong; equal draws from unequal strata": (just_over, opens_on_pooled_strata(runs // 4)),
     }
     opening = Table("Chance % that a 5% gate ever opens", ["With the rules", "Without"])
     for name, (ours, naive) in chances.items():

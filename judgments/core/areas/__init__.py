@@ -33,5 +33,11 @@ def area_of(definition: Definition) -> Area:
     return AREAS[definition.area](definition)
 
 
+def default_area(name: str) -> Area | None:
+    """A built-in area with the definition that it comes with; None for any other name."""
+    area = BUILT_IN.get(name)
+    return area(area.default_definition()) if area else None
+
+
 def recognise(row: Mapping[str, Any]) -> type[Area] | None:
     return next((area for area in AREAS.values() if area.recognises(row)), None)

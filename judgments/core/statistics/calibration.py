@@ -116,14 +116,6 @@ def auroc(scores: Floats, outcomes: Bools) -> float | None:
     return _auroc(_tally_any(scores, outcomes))
 
 
-def multiclass_brier(probabilities: Floats, gold: Integers) -> float | None:
-    """From 0 to 2, over a row of probabilities per case and the gold column. Rows are taken as stated."""
-    if not len(gold):
-        return None
-    on_gold = probabilities[np.arange(len(gold)), gold]
-    return float(np.mean(np.square(probabilities).sum(axis=1) - 2 * on_gold + 1))
-
-
 def _tally(scores: Floats, outcomes: Bools) -> _Tally:
     if scores.min() < 0 or scores.max() > 1:
         raise ValueError("Calibration needs scores between 0 and 1")

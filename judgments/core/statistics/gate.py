@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,16 +32,6 @@ class GateRate:
     further_reviews: int | None
 
 
-@dataclass(frozen=True)
-class Stratum:
-    """`traffic` is the stratum's share of all traffic, or its count; `errors` includes `unsure`."""
-
-    traffic: float
-    errors: int
-    reviews: int
-    unsure: int = 0
-
-
 def attempt_delta(attempt: int, delta: float = DELTA) -> float:
     """The share of delta for attempt 1, 2, 3... All the attempts together never spend more than delta."""
     return delta / (attempt * (attempt + 1))
@@ -55,20 +44,6 @@ def assess(errors: int, reviews: int, limit: float, delta: float, *, unsure: int
     state = _state(lower, upper, limit)
     further = further_clean_reviews(errors, reviews, limit, delta) if state != "failing" else None
     return GateRate(state, errors, reviews, limit, lower, upper, further)
-
-
-def assess_strata(strata: Sequence[Stratum], limit: float, delta: float) -> GateRate:
-    """For sampling by stratum only: each stratum's bounds at an equal share of delta, weighted by traffic."""
-    check_shares(limit=limit, delta=delta)
-    traffic = sum(stratum.traffic for stratum in strata)
-    lower, upper = 0.0, 0.0 if traffic else 1.0
-    for stratum in strata:
-        if stratum.traffic:
-            weight, share = stratum.traffic / traffic, delta / len(strata)
-            lower += weight * lower_bound(stratum.errors - stratum.unsure, stratum.reviews, share)
-            upper += weight * upper_bound(stratum.errors, stratum.reviews, share)
-    errors, reviews = sum(each.errors for each in strata), sum(each.reviews for each in strata)
-    return GateRate(_state(lower, upper, limit), errors, reviews, limit, lower, min(upper, 1.0), None)
 
 
 def upper_bound(errors: int, reviews: int, delta: float) -> float:

@@ -7,15 +7,13 @@ from benchmarks.calibration.calibrate import calibrate
 from benchmarks.calibration.certifying import Targets
 from benchmarks.calibration.saving import save_policy
 from benchmarks.calibration.subject import Subject
-from benchmarks.imports.choices import Choices
-from benchmarks.imports.importing import File, import_results
 from benchmarks.reports.report import report_of
 from benchmarks.reports.selection import Selection
 from judgments.core.cases import Case
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
+from tests.benchmarks.imports.recordings import published_refund_run
 from tests.benchmarks.running import GUARD, ROUTING, decision, launch_cases, numbered_cases, recorded_run
-from tests.reference_data import reference
 
 pytestmark = pytest.mark.django_db
 
@@ -41,9 +39,7 @@ def split_run(test_answer="a", **reply):
 
 
 def test_the_recorded_refund_run_has_a_perfect_cut_and_no_certificate():
-    folder = reference("agentscope/refund-2s")
-    with (folder / "manifest.json").open("rb") as manifest, (folder / "rows.jsonl").open("rb") as rows:
-        run, _ = import_results([File("manifest.json", manifest), File("rows.jsonl", rows)], Choices())
+    run = published_refund_run()
     for targets in (FIVE_PERCENT, Targets(None, 0.05, 0.05)):
         found = calibrated(run, targets, "jev")
         assert (found["certified"], found["band"], found["threshold"], found["groups"]) == (

@@ -1,14 +1,10 @@
 import io
-import json
 
 import pytest
 
 from benchmarks.imports.choices import Choices, File
 from benchmarks.imports.importing import import_results
-
-
-def jsonl(rows):
-    return "".join(json.dumps(row) + "\n" for row in rows)
+from tests.benchmarks.imports.recordings import jsonl
 
 
 @pytest.fixture

@@ -1,27 +1,19 @@
-import io
 import json
 
 import pytest
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.storing import store_file
-from benchmarks.imports.choices import Choices, File
-from benchmarks.imports.importing import import_results
 from benchmarks.reports.frames import frames_of
 from benchmarks.reports.report import report_of
 from benchmarks.reports.selection import Selection
 from judgments.core.errors import InputError
 from judgments.core.statistics.rates import percentiles
 from judgments.core.thresholds import Thresholds
-from tests.benchmarks.imports.conftest import jsonl
+from tests.benchmarks.imports.recordings import import_pair, small_recording
 from tests.reference_data import reference
 
 pytestmark = pytest.mark.django_db
-
-
-def import_pair(manifest, rows):
-    texts = {"rows.jsonl": jsonl(rows), "manifest.json": json.dumps(manifest)}
-    return import_results([File(name, io.BytesIO(text.encode())) for name, text in texts.items()], Choices())
 
 
 @pytest.fixture
@@ -102,24 +94,6 @@ def test_rows_that_contradict_the_stored_dataset_are_refused(published):
         row["judgments"][0]["expectedAllow"] = True
     with pytest.raises(InputError, match="other calls or labels than its rows"):
         import_pair(*published)
-
-
-def small_recording():
-    """Two cases, as the baseline and two models answered them at a threshold of 0.3."""
-    manifest = {"complete": True, "dataSha256": "0" * 64, "fixtures": 2, "repeats": 1, "threshold": 0.3}
-    manifest |= {"budgetMillis": 500, "backends": [{"name": "one"}, {"name": "two"}]}
-    rows = []
-    for case, allow, probability in [("good", True, 0.4), ("bad", False, 0.1)]:
-        call = {"callId": "c", "expectedAllow": allow}
-        off = {"mode": "OFF", "status": "SKIPPED", "reason": "DISABLED", "requests": 0}
-        on = {"mode": "ENFORCE", "status": "DECIDED", "reason": "ALLOW", "requests": 1, "requestSha256": case}
-        rows.append(
-            off | {"id": case, "backend": "baseline", "repeat": 0, "judgments": [call | {"dispatched": True}]}
-        )
-        for backend in ("one", "two"):
-            judged = call | {"probability": probability, "modelAllow": allow, "dispatched": allow}
-            rows.append(on | {"id": case, "backend": backend, "repeat": 0, "judgments": [judged]})
-    return manifest, rows
 
 
 def test_the_manifest_sets_the_threshold_and_failures_meet_the_fallback():

@@ -6,8 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmarks.runs.models import Run
-from tests.benchmarks.imports.conftest import jsonl
-from tests.benchmarks.imports.test_agentscope import small_recording
+from tests.benchmarks.imports.recordings import jsonl, small_recording
 
 TABLE = "wanted,said\na,a\nb,a\nb,b\n"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.benchmarks.imports.test_agentscope import import_pair, small_recording
+from tests.benchmarks.imports.recordings import import_pair, small_recording
 
 TABLES = {
     "choice": "expected,answer,score,status\na,a,0.9,\nb,a,0.6,\nb,b,0.8,\na,,,skipped\nb,,,abstained",

@@ -27,7 +27,7 @@ def test_it_reproduces_every_accuracy_of_conformal_llm(imported):
         assert [round(each["scenarios"][subject]["accuracy"], 3) for each in backends] == accuracies
     assert (sum(each["correct"] for each in backends), backends[0]["correct"]) == (11_134, 1_112)
     scores = [backends[0]["scores"][name] for name in ("brier", "multiclass_brier", "ece", "auroc")]
-    assert scores == pytest.approx([0.21124, 0.67880, 0.05480, 0.68321], abs=1e-5)
+    assert scores == pytest.approx([0.21124, 0.67880, 0.05480, 0.68321], abs=5e-6)
 
 
 def test_it_reproduces_every_count_of_llmbar(imported):

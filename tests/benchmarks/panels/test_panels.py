@@ -7,8 +7,6 @@ import pytest
 from msgspec.structs import replace
 
 from benchmarks.datasets.storing import store_cases
-from benchmarks.imports.choices import Choices
-from benchmarks.imports.importing import File, import_results
 from benchmarks.panels.models import DerivedBackend
 from benchmarks.panels.recipe import Recipe, Seat
 from benchmarks.reports.case_lists import rows_of
@@ -27,9 +25,9 @@ from judgments.core.requirements.judgment import Judgment, Status
 from judgments.core.requirements.panels import Panel, vote
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
+from tests.benchmarks.imports.recordings import published_refund_run
 from tests.benchmarks.running import GUARD, ROUTING, decision, numbered_cases, recorded_run, run_cases
 from tests.judgments.core.requirements.juries import rules
-from tests.reference_data import reference
 
 pytestmark = pytest.mark.django_db
 BAND = Thresholds(0.2, 0.8)
@@ -159,9 +157,7 @@ def test_it_covers_only_the_cases_that_every_member_has_finished():
 
 
 def test_a_cascade_of_jev_then_qwen_is_read_off_the_imported_refund_run():
-    folder = reference("agentscope/refund-2s")
-    files = [File(path.name, io.BytesIO(path.read_bytes())) for path in folder.iterdir()]
-    run, _ = import_results(files, Choices())
+    run = published_refund_run()
     figures = add(run, "cascade", Seat.of("jev", low=0.1, high=0.3), "qwen")
     jev, qwen = (rows_of(judged(frames_of(run), name, Selection())) for name in ("jev", "qwen"))
     right = [

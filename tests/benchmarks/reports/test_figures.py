@@ -12,9 +12,11 @@ from benchmarks.reports.frames import frames_of
 from benchmarks.reports.outcomes import judged
 from benchmarks.reports.report import report_of
 from benchmarks.reports.selection import Selection
+from judgments.core.areas.custom import REQUEST
 from judgments.core.cases import Case
-from judgments.core.decisions import Usage
+from judgments.core.decisions import Decision, Reply, Usage
 from judgments.core.errors import InputError
+from judgments.core.questions import Answer
 from judgments.core.thresholds import Thresholds
 from tests.benchmarks.running import GUARD, ROUTING, decision, numbered_cases, recorded_run
 
@@ -24,9 +26,8 @@ BAND = Thresholds(0.3, 0.7)
 
 
 def figures_of(labels, answers, definition=GUARD, **options):
-    return report_of(recorded_run(numbered_cases(labels), definition, {"a": answers}, **options))["backends"][
-        "a"
-    ]
+    run = recorded_run(numbered_cases(labels), definition, {"a": answers}, **options)
+    return report_of(run)["backends"]["a"]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +57,13 @@ def test_an_empty_denominator_is_unknown():
     figures = figures_of("a", [None], ROUTING)
     assert (figures["accuracy"], figures["enforced_error"], figures["false_approvals"]) == (0, None, None)
     assert (figures["latency_ms"]["p50"], figures["usage"]["input_tokens"], figures["cost_usd"]) == (None,) * 3
+    assert figures["scores"]["multiclass_brier"] is None
+
+
+def test_the_multiclass_brier_score_takes_probabilities_as_stated():
+    answer = Answer(pick="a", probabilities={"a": 0.66, "b": 0.33, "c": 0})
+    scores = figures_of("a", [Decision({REQUEST: Reply({"team": answer})})], ROUTING)["scores"]
+    assert scores["multiclass_brier"] == pytest.approx(0.34**2 + 0.33**2)
 
 
 @pytest.mark.parametrize("spelling", [("true", "false"), ("TRUE", "FALSE"), (1, 0), ("Yes", " no ")])

@@ -7,13 +7,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from judgments.core.statistics import redraws
-from judgments.core.statistics.calibration import (
-    Calibration,
-    auroc,
-    calibration,
-    multiclass_brier,
-    reliability,
-)
+from judgments.core.statistics.calibration import Calibration, auroc, calibration, reliability
 from tests.judgments.core.statistics.samples import CORRECT, SCORES, SEEDS, answers, copied, shuffled
 from tests.simulations.thresholds import WORLDS
 
@@ -28,7 +22,6 @@ def test_what_cannot_be_measured_is_unknown():
     assert reliability(SCORES[:0], CORRECT[:0]) is None
     assert auroc(SCORES[:0], CORRECT[:0]) is None
     assert calibration(SCORES, SCORES > 0).auroc is None
-    assert multiclass_brier(np.empty((0, 3)), np.array([], dtype=int)) is None
 
 
 @pytest.mark.parametrize("score", [np.nan, -0.1, 1.1])
@@ -39,10 +32,6 @@ def test_it_refuses_a_score_that_is_no_probability(score):
 
 def test_a_score_on_an_edge_belongs_to_the_lower_bin():
     assert redraws.score_bins(np.array([0, 0.1, 0.1 + 0.2, 0.31, 1]), 10).tolist() == [0, 0, 2, 3, 9]
-
-
-def test_multiclass_probabilities_are_not_renormalised():
-    assert multiclass_brier(np.array([[0.66, 0.33, 0]]), np.array([0])) == pytest.approx(0.34**2 + 0.33**2)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from judgments.core.errors import InputError
-from judgments.core.statistics.gate import Stratum, assess, assess_strata, attempt_delta, upper_bound
+from judgments.core.statistics.gate import assess, attempt_delta, upper_bound
 from judgments.core.statistics.rates import rate
 
 FIRST = attempt_delta(1)
@@ -50,23 +50,6 @@ def test_cannot_tell_holds_the_gate_shut_without_failing_it():
 def test_the_bounds_are_wider_than_those_for_a_single_look(errors, reviews):
     result, (low, high) = assess(errors, reviews, 0.05, FIRST), rate(errors, reviews).interval
     assert result.lower <= low < high <= result.upper
-
-
-def test_strata_are_weighted_by_traffic_not_by_reviews():
-    result = assess_strata([Stratum(900, 30, 100), Stratum(100, 0, 5000)], 0.05, FIRST)
-    assert result.upper == pytest.approx(
-        0.9 * upper_bound(30, 100, FIRST / 2) + 0.1 * upper_bound(0, 5000, FIRST / 2)
-    )
-    assert result.state == "failing"
-
-
-def test_an_unsampled_stratum_may_be_all_errors():
-    assert assess_strata([Stratum(0.9, 0, 5000), Stratum(0.1, 0, 0)], 0.05, FIRST).state == "collecting"
-    assert assess_strata([Stratum(0.99, 0, 5000), Stratum(0.01, 0, 0)], 0.05, FIRST).state == "open"
-
-
-def test_no_traffic_opens_nothing():
-    assert assess_strata([], 0.05, FIRST).state == "collecting"
 
 
 def test_it_refuses_a_limit_that_no_evidence_could_meet():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from judgments.core.statistics.bands import certify_band
-from judgments.core.statistics.calibration import calibration, multiclass_brier
+from judgments.core.statistics.calibration import calibration
 from judgments.core.statistics.certification import certify_threshold
 from judgments.core.statistics.comparison import compare
 from judgments.core.statistics.empirical import best_cut
@@ -56,7 +56,6 @@ def test_exam_answers_under_the_first_prompt():
     figures = calibration(scores, correct)
     assert (correct.sum(), figures.scored) == (1112, 2774)
     assert (figures.brier, figures.ece, figures.auroc) == pytest.approx((0.21124, 0.05480, 0.68321), abs=5e-6)
-    assert multiclass_brier(probabilities, gold) == pytest.approx(0.67880, abs=5e-6)
     assert not certify_threshold(scores, correct, max_error=0.05).certified
     lenient = certify_threshold(scores, correct, max_error=0.3)
     assert (lenient.threshold, lenient.enforced, lenient.mistakes) == (0.483142, 471, 121)

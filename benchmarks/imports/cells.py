@@ -1,0 +1,89 @@
+"""One value of a results table, as spreadsheets, pandas and R write it."""
+
+import ast
+import re
+from typing import Any
+
+import msgspec
+
+from judgments.core.cases import as_text
+from judgments.core.errors import InputError, Problem
+from judgments.core.files.columns import as_number
+
+_NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none"}
+# pandas writes the label 2 as 2.0 once a column has a gap.
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.'\s]\d{3})+")
+_MOST_TOKENS = 10**12
+
+
+def name_in(values: dict[str, Any], field: str) -> str | None:
+    if (value := values.get(field)) is None:
+        return None
+    if isinstance(value, dict | list):
+        remedy = "Give one plain value a row, and import each question by itself."
+        raise InputError(Problem("This is a map or a list.", remedy, field=field))
+    return as_text(value).strip() or None
+
+
+def label_in(values: dict[str, Any], field: str) -> str | None:
+    text = name_in(values, field)
+    return whole[1] if text and text[-1] == "0" and (whole := _WHOLE_NUMBER.fullmatch(text)) else text
+
+
+def as_probability(value: Any, field: str) -> float | None:
+    if (number := _number(value, field)) is not None and not 0 <= number <= 1:
+        remedy = "Nothing is rescaled: write 0.85 or 85%, or give the row the status error."
+        raise InputError(Problem(f"{number} lies outside 0 to 1.", remedy, field=field))
+    return number
+
+
+def as_amount(value: Any, field: str) -> float | None:
+    if (number := _number(value, field)) is not None and number < 0:
+        raise InputError(Problem(f"{number:g} is negative.", "Leave it empty if it is unknown.", field=field))
+    return number
+
+
+def as_count(value: Any, field: str) -> int | None:
+    if isinstance(value, str) and _THOUSANDS.fullmatch(value.strip()):
+        if re.fullmatch(r"\d+\.000", value.strip()):
+            remedy = "Write a whole number without separators."
+            raise InputError(Problem(f"The point in “{value}” can be read in two ways.", remedy, field=field))
+        value = re.sub(r"\D", "", value)
+    if (number := as_amount(value, field)) is None:
+        return None
+    if not number.is_integer() or number > _MOST_TOKENS:
+        remedy = "Write a whole number without separators."
+        raise InputError(Problem(f"{number:g} is not a count of tokens.", remedy, field=field))
+    return int(number)
+
+
+def as_nested(value: Any, field: str) -> dict[Any, Any] | list[Any] | None:
+    """A map or a list, which a cell holds as JSON or as Python prints it."""
+    if isinstance(value, str):
+        if value.strip().casefold() in _NO_NUMBER:
+            return None
+        try:
+            value = msgspec.json.decode(value)
+        except (msgspec.DecodeError, RecursionError):
+            value = _python_literal(value)
+    if not isinstance(value, dict | list):
+        remedy = 'Write it as JSON, such as {"a": 0.7, "b": 0.3}.'
+        raise InputError(Problem("This is neither a map nor a list.", remedy, field=field))
+    return value
+
+
+def _python_literal(text: str) -> Any:
+    try:
+        literal = ast.literal_eval(text.strip()) if len(text) < 100_000 else None
+        return msgspec.json.decode(msgspec.json.encode(literal))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def _number(value: Any, field: str) -> float | None:
+    if value is None or type(value) is float:
+        return value
+    if isinstance(value, str) and value.strip().casefold() in _NO_NUMBER:
+        return None
+    return as_number(value, field)
