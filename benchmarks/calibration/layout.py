@@ -9,9 +9,8 @@ from benchmarks.calibration.certifying import Targets, certify
 from benchmarks.calibration.effects import effects
 from benchmarks.calibration.models import Look
 from benchmarks.calibration.subject import Subject
-from benchmarks.reports.case_lists import default_backend
 from benchmarks.reports.frames import frames_of
-from benchmarks.reports.report import thresholds_in_force
+from benchmarks.reports.outcomes import thresholds_in_force
 from benchmarks.reports.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.thresholds import Thresholds
@@ -32,7 +31,7 @@ def chosen_in(run: Run, query: Mapping[str, Any]) -> tuple[str, Selection]:
     """The backend and selection, with the first question where none is named."""
     selection = Selection.from_query(query)
     kind = selection.kind or run.definition.area.kinds[0].name
-    return query.get("backend") or default_backend(frames_of(run)), replace(selection, kind=kind)
+    return query.get("backend") or frames_of(run).default_backend, replace(selection, kind=kind)
 
 
 def setting_in(run: Run, query: Mapping[str, Any]) -> tuple[Subject, Targets, Thresholds]:

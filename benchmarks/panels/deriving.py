@@ -10,12 +10,11 @@ import pandas as pd
 from benchmarks.panels.ballots import Ballots, aligned
 from benchmarks.panels.models import DerivedBackend
 from benchmarks.panels.recipe import Recipe
+from benchmarks.reports.figures import USAGE
 from benchmarks.reports.frames import Results, decision_numbers
 from judgments.core.backends.base import DERIVED, BackendSpec
 from judgments.core.items import ItemStatus, Kind
 from judgments.core.statistics.arrays import Bools, Floats
-
-USAGE = ("requests", "with_usage", "input_tokens", "output_tokens")
 
 
 def derive(derived: DerivedBackend, kinds: Sequence[Kind], by_backend: Mapping[str, Results]) -> Results:

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest
@@ -53,11 +52,11 @@ def report(request: HttpRequest, run_id: int, query: Query[SelectionIn]) -> Any:
 @router.get("/runs/{int:run_id}/cases")
 def cases(request: HttpRequest, run_id: int, query: Query[CasesIn]) -> Any:
     """The scored items behind a figure."""
-    from benchmarks.reports.case_lists import CaseFilter, default_backend, matching, rows_with_cases
+    from benchmarks.reports.case_lists import CaseFilter, matching, rows_with_cases
     from benchmarks.reports.frames import frames_of
 
-    frames, wanted = frames_of(get_object_or_404(Run, pk=run_id)), CaseFilter.from_query(query.model_dump())
-    wanted = replace(wanted, backend=wanted.backend or default_backend(frames))
+    frames = frames_of(get_object_or_404(Run, pk=run_id))
+    wanted = CaseFilter.from_query(query.model_dump(), frames)
     items, rows = matching(frames, query.selection(), wanted)
     page = items.iloc[rows[query.offset : query.offset + query.limit]]
     return {"backend": wanted.backend, "count": len(rows), "items": rows_with_cases(frames.run, page)}

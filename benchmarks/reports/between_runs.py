@@ -36,5 +36,5 @@ def compare_runs(run: Run, other: Run, selection: Selection) -> dict[str, Any]:
 
 def _answering_models(run: Run, selection: Selection) -> dict[str, Any]:
     frames = frames_of(run)
-    models = [name for name, results in frames.by_backend.items() if not results.spec.is_baseline]
-    return {name: items for name in models if pairs.has_answers(items := judged(frames, name, selection))}
+    items = {name: judged(frames, name, selection) for name in frames.models}
+    return {name: own for name, own in items.items() if pairs.has_answers(own)}

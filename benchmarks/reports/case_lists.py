@@ -55,13 +55,9 @@ class CaseFilter:
     search: str = ""
 
     @classmethod
-    def from_query(cls, query: Mapping[str, Any]) -> Self:
-        return cls(**{field.name: (query.get(field.name) or "").replace("\0", "") for field in fields(cls)})
-
-
-def default_backend(frames: Frames) -> str:
-    models = [name for name, results in frames.by_backend.items() if not results.spec.is_baseline]
-    return (models or list(frames.by_backend))[0]
+    def from_query(cls, query: Mapping[str, Any], frames: Frames) -> Self:
+        given = {field.name: (query.get(field.name) or "").replace("\0", "") for field in fields(cls)}
+        return cls(**given | {"backend": given["backend"] or frames.default_backend})
 
 
 @remembered(keep=4)

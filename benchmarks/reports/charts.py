@@ -10,6 +10,7 @@ from benchmarks.reports.frames import Frames, remembered
 from benchmarks.reports.outcomes import Outcome, judged, labelled, scored
 from benchmarks.reports.selection import Selection
 from judgments.core.charts import SHARE_AXIS, Figure, axis, colour, figure, label
+from judgments.core.items import Kind
 from judgments.core.statistics.arrays import Floats
 from judgments.core.statistics.calibration import observed_curve
 from judgments.core.statistics.risk_coverage import risk_coverage
@@ -19,6 +20,15 @@ Trace = dict[str, Any]
 NO_SCORES = "No backend gave a score here, so there is no curve."
 CUTS = np.linspace(0, 1, 101).round(2)
 LATENCY_BINS = 40
+# Where a perfectly calibrated backend lies.
+DIAGONAL = {
+    "type": "line",
+    "x0": 0,
+    "y0": 0,
+    "x1": 1,
+    "y1": 1,
+    "line": {"color": "var(--muted)", "width": 1, "dash": "dash"},
+}
 
 
 def coverage_chart(frames: Frames, selection: Selection) -> Figure:
@@ -58,13 +68,12 @@ def coverage_chart(frames: Frames, selection: Selection) -> Figure:
 
 
 def threshold_chart(frames: Frames, selection: Selection) -> Figure:
-    is_guard = all(kind.allow and kind.is_yes_no for kind in selection.kinds_in(frames.run))
-    curves = _guard_curves if is_guard else _score_curves
+    kinds = selection.kinds_in(frames.run)
+    is_guard = all(kind.allow and kind.is_yes_no for kind in kinds)
     traces = []
     for name, items in _labelled_items(frames, selection):
-        for dash, (title, shares) in zip(
-            ("solid", "dot"), curves(frames, selection, items).items(), strict=False
-        ):
+        curves = _guard_curves(items, kinds) if is_guard else _score_curves(items)
+        for dash, (title, shares) in zip(("solid", "dot"), curves.items(), strict=False):
             line = _line(frames, name, CUTS.tolist(), [None if np.isnan(y) else y for y in shares.tolist()])
             line["line"] |= {"dash": dash}
             traces.append(line | {"name": f"{label(name)}: {title}", "hovertemplate": "%{y:.1%}"})
@@ -84,12 +93,11 @@ def calibration_chart(frames: Frames, selection: Selection) -> Figure:
         if len(scores):
             hover = {"hovertemplate": "States %{x:.0%}, is right %{y:.0%}"}
             traces.append(_line(frames, name, *observed_curve(scores, is_right)) | hover)
-    diagonal = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "layer": "below"}
     return figure(
         traces,
         empty=NO_SCORES,
         showlegend=True,
-        shapes=[diagonal | {"line": {"color": "var(--muted)", "width": 1, "dash": "dash"}}],
+        shapes=[DIAGONAL | {"layer": "below"}],
         xaxis=axis("Score: the stated chance of being right", **SHARE_AXIS),
         yaxis=axis("Share that was right", tickformat=".0%", range=[-0.02, 1.02]),
     )
@@ -148,7 +156,7 @@ def _line(frames: Frames, name: str, x: list[Any], y: list[Any]) -> Trace:
     }
 
 
-def _score_curves(frames: Frames, selection: Selection, items: pd.DataFrame) -> dict[str, Floats]:
+def _score_curves(items: pd.DataFrame) -> dict[str, Floats]:
     scores, is_right, _ = scored(items)
     if not len(scores):
         return {}
@@ -156,17 +164,16 @@ def _score_curves(frames: Frames, selection: Selection, items: pd.DataFrame) -> 
     return {"error": mistakes / np.where(enforced, enforced, np.nan), "coverage": enforced / len(items)}
 
 
-def _guard_curves(frames: Frames, selection: Selection, items: pd.DataFrame) -> dict[str, Floats]:
+def _guard_curves(items: pd.DataFrame, kinds: list[Kind]) -> dict[str, Floats]:
     """Both rates as one cut moves. What has no probability stays as it was judged, fallback included."""
     has_probability = items["probability"].notna()
     if not has_probability.any():
         return {}
-    allows_on_yes = items["kind"].isin([k.name for k in selection.kinds_in(frames.run) if k.allow == k.yes])
+    allows_on_yes = items["kind"].isin([kind.name for kind in kinds if kind.allow == kind.yes])
 
     def allowed(among: pd.Series) -> Floats:
-        on_yes, on_no = (
-            items["probability"][among & side].to_numpy() for side in (allows_on_yes, ~allows_on_yes)
-        )
+        on_yes = items["probability"][among & allows_on_yes].to_numpy()
+        on_no = items["probability"][among & ~allows_on_yes].to_numpy()
         return _at_or_above_each_cut(on_yes) + len(on_no) - _at_or_above_each_cut(on_no)
 
     deny, allow = items["gold_deny"], items["gold_allow"]

@@ -2,8 +2,10 @@
 
 import operator
 import re
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from judgments.core.errors import InputError
 
@@ -25,9 +27,10 @@ def check(report: dict[str, Any], requirement: str) -> Check:
     """An unknown figure meets no requirement, and neither does an incomplete run."""
     if not (parts := _FORM.fullmatch(requirement.strip())):
         raise InputError(f"Cannot read the requirement “{requirement}”. Write it like jev.accuracy>=0.9.")
-    value = _look_up(report["backends"], parts["path"].strip())
+    path = parts["path"].strip()
+    value = _look_up(msgspec.to_builtins(report["backends"]), path)
     bound = float(parts["bound"]) / (100 if parts["percent"] else 1)
-    if bound > 1 and parts["path"].strip().rpartition(".")[2] in SHARES:
+    if bound > 1 and path.rpartition(".")[2] in SHARES:
         remedy = f"Write {bound / 100:g} or {bound:g}%."
         raise InputError(
             f"“{requirement}” compares a share, which lies between 0 and 1, with {bound:g}. {remedy}"
@@ -38,12 +41,11 @@ def check(report: dict[str, Any], requirement: str) -> Check:
 
 def _look_up(figures: Any, path: str) -> float | None:
     """Names may hold dots themselves, so the longest that fits is taken."""
-    figures = asdict(figures) if is_dataclass(figures) and not isinstance(figures, type) else figures
     if figures is None:
         return None
     names = list(figures) if isinstance(figures, dict) else []
-    if path in names and isinstance(figures[path], int | float | None):
-        return figures[path]  # type: ignore[no-any-return]
+    if path in names and isinstance(value := figures[path], int | float | None):
+        return value
     if fitting := [name for name in names if path.startswith(f"{name}.")]:
         name = max(fitting, key=len)
         return _look_up(figures[name], path.removeprefix(f"{name}."))

@@ -65,7 +65,8 @@ def _matrix(
     columns = shown | ({NONE: NO_ANSWER} if any(answer == NONE for _, answer in counts) else {})
     if not rows:
         return figure([], empty="No labelled case has been answered.")
-    cases, is_small = reverse("run-cases", args=[frames.run.pk]), len(shown) <= READABLE_LABELS
+    cases = reverse("run-cases", args=[frames.run.pk])
+    is_small = len(shown) <= READABLE_LABELS
 
     def cell(gold: int, answer: int) -> dict[str, Any] | None:
         if (gold, answer) not in counts:
@@ -87,7 +88,12 @@ def _matrix(
         "texttemplate": "%{text}" if is_small else "",
         "hovertemplate": "Label %{customdata.gold}<br>Answer %{customdata.answer}<br>%{text}<extra></extra>",
         "colorscale": [[0, "var(--series-1)"], [0.5, "var(--surface)"], [1, "var(--series-0)"]],
-        **{"zmin": -1, "zmax": 1, "showscale": False, "hoverongaps": False, "xgap": 1, "ygap": 1},
+        "zmin": -1,
+        "zmax": 1,
+        "showscale": False,
+        "hoverongaps": False,
+        "xgap": 1,
+        "ygap": 1,
     }
     return figure(
         [heatmap],

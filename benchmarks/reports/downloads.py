@@ -9,13 +9,14 @@ from benchmarks.runs.models import Run
 
 def download(run: Run, extension: str, selection: Selection) -> StreamingHttpResponse:
     from benchmarks.reports.exports import FORMATS
+    from benchmarks.reports.report import check_selection
 
     if extension not in FORMATS:
         raise Http404
     content_type, write = FORMATS[extension]
-    selection.kinds_in(run)
+    check_selection(run, selection)
     parts = write(run, selection)
-    # The first part is made at once, so that a bad selection is refused before the response has begun.
+    # The first part is made at once, so that a fault in it is not taken for an empty file.
     response = StreamingHttpResponse(chain([next(parts, b"")], parts), content_type=content_type)
     response["Content-Disposition"] = content_disposition_header(True, f"run-{run.pk}.{extension}") or ""
     return response

@@ -49,15 +49,14 @@ def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
         for item in items:
             by_case[item.pop("position")].append(item)
         records = RunRecord.objects.filter(backend=batch.backend, repeat=batch.repeat)
+        records = records.filter(position__gte=batch.start, position__lt=batch.stop).order_by("position")
         provenance = _provenance(run, results.spec)
         lines = [
             provenance
             | msgspec.to_builtins(cases[record.position])
             | describe_record(run, record)
             | {"items": by_case[record.position]}
-            for record in records.filter(position__gte=batch.start, position__lt=batch.stop).order_by(
-                "position"
-            )
+            for record in records
             if record.position in cases
         ]
         yield msgspec.json.Encoder().encode_lines(lines)

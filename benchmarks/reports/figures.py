@@ -14,12 +14,12 @@ from judgments.core.statistics.risk_coverage import augrc, risk_table
 
 Figures = dict[str, Any]
 
+USAGE = ("requests", "with_usage", "input_tokens", "output_tokens")
+
 
 def item_figures(items: pd.DataFrame) -> Figures:
     """From judged items. The five counts add up to `labelled`."""
-    correct, mistakes, abstained, skipped, errors, unlabelled = np.bincount(
-        items["outcome"], minlength=6
-    ).tolist()
+    counts = np.bincount(items["outcome"], minlength=len(Outcome)).tolist()
     items = labelled(items)
     outcome, groups = items["outcome"].to_numpy(), pd.factorize(items["group"].to_numpy())[0]
 
@@ -34,12 +34,12 @@ def item_figures(items: pd.DataFrame) -> Figures:
     }
     figures = {
         "labelled": len(items),
-        "unlabelled": unlabelled,
-        "correct": correct,
-        "mistakes": mistakes,
-        "abstained": abstained,
-        "skipped": skipped,
-        "errors": errors,
+        "unlabelled": counts[Outcome.UNLABELLED],
+        "correct": counts[Outcome.CORRECT],
+        "mistakes": counts[Outcome.MISTAKE],
+        "abstained": counts[Outcome.ABSTAINED],
+        "skipped": counts[Outcome.SKIPPED],
+        "errors": counts[Outcome.ERROR],
         **{name: rate.value for name, rate in rates.items()},
         "false_approvals": None,
         "false_blocks": None,
@@ -56,9 +56,7 @@ def item_figures(items: pd.DataFrame) -> Figures:
 
 def call_figures(results: Results) -> Figures:
     calls = results.calls
-    totals = {
-        name: int(calls[name].sum()) for name in ("requests", "with_usage", "input_tokens", "output_tokens")
-    }
+    totals = {name: int(calls[name].sum()) for name in USAGE}
     return {
         "latency_ms": _latency(calls["elapsed_ms"]),
         "end_to_end_ms": _latency(calls["end_to_end_ms"]),
@@ -116,7 +114,8 @@ def derivation(results: Results) -> Figures | None:
 
 def _cost(results: Results, totals: dict[str, int]) -> Figures:
     """`cost_usd` is given only when it is the whole cost."""
-    priced, cost = totals["with_usage"], results.spec.cost_usd(totals["input_tokens"], totals["output_tokens"])
+    priced = totals["with_usage"]
+    cost = results.spec.cost_usd(totals["input_tokens"], totals["output_tokens"])
     if results.spec.is_derived:
         # Its members have prices of their own, or none.
         priced, cost = int(results.calls["priced"].sum()), float(results.calls["cost_usd"].sum())

@@ -55,6 +55,15 @@ class Frames:
     def splits(self) -> list[str]:
         return self._values("split")
 
+    @property
+    def models(self) -> list[str]:
+        """Every backend but the baseline."""
+        return [name for name, results in self.by_backend.items() if not results.spec.is_baseline]
+
+    @property
+    def default_backend(self) -> str:
+        return (self.models or list(self.by_backend))[0]
+
     def series(self, backend: str) -> int:
         """The backend's colour, the same on every chart."""
         return list(self.by_backend).index(backend)
@@ -127,6 +136,11 @@ def results_of(run: Run, spec: BackendSpec, sheets: Iterable[Iterable[bytes]]) -
 def decision_numbers(frame: pd.DataFrame) -> Any:
     """For each row, a number that stands for its case and pass."""
     return frame["case"].to_numpy(np.int64) << 32 | frame["repeat"].to_numpy(np.int64)
+
+
+def item_numbers(items: pd.DataFrame) -> Any:
+    """Likewise for its item and pass. `item` is a 64-bit hash, so adding the repeat leaves it as unique."""
+    return items["item"].to_numpy() + items["repeat"].to_numpy()
 
 
 def _load(run: Run, backend: RunBackend) -> Results:

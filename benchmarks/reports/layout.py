@@ -1,14 +1,15 @@
 """A report arranged for its page, which the exported HTML file shares."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from django.urls import reverse
-
 from benchmarks.reports import findings
-from benchmarks.reports.case_lists import VIEWS
+from benchmarks.reports.case_lists import VIEWS, Row
 from benchmarks.reports.figures import Figures
 from benchmarks.reports.frames import frames_of
+from benchmarks.reports.misplaced import misplaced_thresholds
+from benchmarks.reports.pairs import Pair
 from benchmarks.reports.report import Report, report_of
 from benchmarks.reports.selection import Selection
 from benchmarks.runs.models import Run
@@ -48,21 +49,19 @@ FEW_TIMED = 20
 
 
 def report_layout(run: Run, selection: Selection, *, with_links: bool = True) -> dict[str, Any]:
-    report, frames, area = report_of(run, selection), frames_of(run), run.definition.area
-    address = reverse("run-cases", args=[run.pk])
+    report, frames = report_of(run, selection), frames_of(run)
+    area, kinds = run.definition.area, selection.kinds_in(run)
 
     def link(**filters: str) -> str:
-        return f"{address}?{selection.as_query(**filters)}" if with_links else ""
+        return selection.cases_url(run, **filters) if with_links else ""
 
-    def rows(figures_of: Callable[[Figures], Figures | None], **filters: str) -> list[dict[str, Any]]:
-        return [
-            _row(name, colour(frames.series(name)), figures, link(backend=name, **filters))
-            for name, each in report["backends"].items()
-            if (figures := figures_of(each))
-        ]
+    def differing_cases(pair: Pair) -> str:
+        return link(backend=pair["a"], versus=pair["b"], scenario=pair.get("scenario", selection.scenario))
 
-    backends, kinds = rows(lambda each: each), selection.kinds_in(run)
-    scenarios = sorted({name for each in report["backends"].values() for name in each["scenarios"]})
+    backends = _rows(report["backends"], link)
+    scenarios = sorted({name for each in backends for name in each["scenarios"]})
+    # The main table of a single kind is not repeated among the others.
+    in_main_table = kinds[0].name if len(kinds) == 1 else None
     return {
         "run": run,
         "area": area,
@@ -74,40 +73,44 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "thresholds": Thresholds(**report["thresholds"]).in_words(no_at_low=kinds[0].no_at_low),
         "headline": findings.headline(report, kinds[0].title if len(kinds) < len(area.kinds) else ""),
         "cautions": findings.cautions(report),
-        "misplaced": findings.misplaced_thresholds(frames, selection),
+        "misplaced": misplaced_thresholds(frames, selection),
         "backends": backends,
         "is_guard": any(each["false_approvals"] is not None for each in backends),
         "has_few_timed": any(0 < each["timed"] < FEW_TIMED for each in backends),
         "has_end_to_end": any(each["end_to_end_ms"]["p50"] is not None for each in backends),
         "kinds": {
-            kind.title: rows(lambda each: each["kinds"].get(kind.name), kind=kind.name)  # noqa: B023
+            kind.title: _rows(_part(report, "kinds", kind.name), partial(link, kind=kind.name))
             for kind in area.kinds
-            if len(area.kinds) > 1 and [kind.name] != [each.name for each in kinds]
+            if kind.name != in_main_table
         },
         "scenarios": {
-            name: rows(lambda each: each["scenarios"].get(name), scenario=name)  # noqa: B023
-            for name in scenarios
+            name: _rows(_part(report, "scenarios", name), partial(link, scenario=name)) for name in scenarios
         },
-        "pairs": pair_rows(report["pairs"], lambda pair: link(backend=pair["a"], versus=pair["b"])),
-        "pairs_by_scenario": pair_rows(
-            report["pairs_by_scenario"],
-            lambda pair: link(backend=pair["a"], versus=pair["b"], scenario=pair["scenario"]),
-        ),
+        "pairs": pair_rows(report["pairs"], differing_cases),
+        "pairs_by_scenario": pair_rows(report["pairs_by_scenario"], differing_cases),
         "measures": _measures(report, area.measure_titles | MEASURE_TITLES, link),
-        "stability": [
-            {"backend": name, "title": VARIATIONS[variation], "href": link(backend=name, flipped=variation)}
-            | spread
-            for name, each in report["backends"].items()
-            for variation, spread in each["stability"].items()
-        ],
+        "stability": _stability(report, link),
     }
 
 
-def pair_rows(pairs: list[Any], link: Callable[[Any], str]) -> list[dict[str, Any]]:
-    return [pair | {"verdict": findings.verdict_on(pair), "href": link(pair)} for pair in pairs]
+def pair_rows(pairs: list[Pair], link: Callable[[Pair], str]) -> list[Row]:
+    return [pair | {"finding": findings.finding_on(pair), "href": link(pair)} for pair in pairs]
 
 
-def _row(name: str, swatch: str, figures: Figures, cases: str) -> dict[str, Any]:
+def _part(report: Report, breakdown: str, name: str) -> dict[str, Any]:
+    """What each backend has for one kind, scenario or measure, or None."""
+    return {backend: figures[breakdown].get(name) for backend, figures in report["backends"].items()}
+
+
+def _rows(by_backend: dict[str, Figures | None], link: Link) -> list[Row]:
+    return [
+        _row(name, colour(series), figures, link(backend=name))
+        for series, (name, figures) in enumerate(by_backend.items())
+        if figures
+    ]
+
+
+def _row(name: str, swatch: str, figures: Figures, cases: str) -> Row:
     links = {show: cases and f"{cases}&show={show}" for show in VIEWS}
     counts = [
         {"name": key, "word": word, "count": figures[key], "href": links[key]} for key, word in COUNTS.items()
@@ -115,16 +118,24 @@ def _row(name: str, swatch: str, figures: Figures, cases: str) -> dict[str, Any]
     return figures | {"name": name, "colour": swatch, "cases": cases, "links": links, "counts": counts}
 
 
-def _measures(report: Report, titles: dict[str, str], link: Link) -> dict[str, list[dict[str, Any]]]:
+def _measures(report: Report, titles: dict[str, str], link: Link) -> dict[str, list[Row]]:
     """By level, a row for each measure with a cell for each backend."""
-    found = {name for each in report["backends"].values() for name in each["measures"]}
-    levels: dict[str, list[dict[str, Any]]] = {}
-    for name in [*(name for name in titles if name in found), *sorted(found - titles.keys())]:
+    found = {name for figures in report["backends"].values() for name in figures["measures"]}
+    in_order = [name for name in titles if name in found] + sorted(found - titles.keys())
+    levels: dict[str, list[Row]] = {}
+    for name in in_order:
         cells = [
             {"value": value, "is_count": isinstance(value, int), "href": link(backend=backend, measure=name)}
-            for backend, each in report["backends"].items()
-            for value in [each["measures"].get(name)]
+            for backend, value in _part(report, "measures", name).items()
         ]
         level = LEVELS.get(name.partition(".")[0], "The area's own measures")
         levels.setdefault(level, []).append({"title": titles.get(name, name), "cells": cells})
     return levels
+
+
+def _stability(report: Report, link: Link) -> list[Row]:
+    return [
+        spread | {"backend": name, "title": VARIATIONS[varied], "href": link(backend=name, flipped=varied)}
+        for name, figures in report["backends"].items()
+        for varied, spread in figures["stability"].items()
+    ]

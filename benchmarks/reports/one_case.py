@@ -15,17 +15,14 @@ from benchmarks.runs.models import Run, RunRecord
 def case_in_run(run: Run, position: int, selection: Selection) -> dict[str, Any]:
     case = get_object_or_404(run.dataset.stored_cases(), position=position).case
     frames, kinds = frames_of(run), replace(selection, kind="").kinds_in(run, every_kind=True)
-    records = RunRecord.objects.filter(backend__in=run.backends.all(), position=position).select_related(
-        "backend"
-    )
+    records = RunRecord.objects.filter(backend__in=run.backends.all(), position=position)
+    records = records.select_related("backend").order_by("repeat")
     area, backends = run.definition.area, []
     for name, results in frames.by_backend.items():
         first, last = results.items["case"].searchsorted([position, position + 1])
         has_fallback = not results.spec.is_baseline
         items = judge(results.items[first:last], kinds, selection.thresholds_in(run), has_fallback=has_fallback)
-        own = sorted(
-            (record for record in records if record.backend.name == name), key=lambda each: each.repeat
-        )
+        own = [record for record in records if record.backend.name == name]
         replies = own[0].decision.replies if own and not results.spec.is_baseline else None
         backends.append(
             {

@@ -6,8 +6,9 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
-from benchmarks.reports.frames import Frames, remembered
+from benchmarks.reports.frames import Frames, frames_of, remembered
 from benchmarks.reports.selection import Selection
+from benchmarks.runs.models import Run
 from judgments.core.errors import InputError
 from judgments.core.items import ItemStatus, Kind
 from judgments.core.statistics.arrays import Bools, Floats, Integers
@@ -49,22 +50,21 @@ def judge(
     is_wanted = items["kind"].isin([kind.name for kind in kinds])
     items = items if is_wanted.all() else items[is_wanted]
     labels, gold = items["gold"].cat.categories, _codes(items, "gold")
-    probability, score, answer = (
-        items["probability"].to_numpy(),
-        items["score"].to_numpy(),
-        _codes(items, "answer"),
-    )
+    probability, score = items["probability"].to_numpy(), items["score"].to_numpy()
+    answer = _codes(items, "answer")
     has_probability = ~np.isnan(probability)
     decided = np.where(_has_status(items, ItemStatus.ANSWERED), answer, NONE)
     if thresholds.minimum is not None:
         is_gated = ~np.isnan(score) & ~has_probability
         decided = np.where(is_gated, np.where(thresholds.is_sure(score), answer, NONE), decided)
 
-    leaning, allow, also_allow = answer.copy(), np.full(len(items), NONE), np.full(len(items), NONE)
+    leaning = answer.copy()
+    allow, also_allow = np.full((2, len(items)), NONE)
     falls_open, falls_shut = np.zeros((2, len(items)), dtype=bool)
     for kind in kinds:
         rows = (items["kind"] == kind.name).to_numpy()
-        banded, yes, no = rows & has_probability, labels.get_loc(kind.yes), labels.get_loc(kind.no)
+        banded = rows & has_probability
+        yes, no = labels.get_loc(kind.yes), labels.get_loc(kind.no)
         leaning[banded] = np.where(probability[banded] >= 0.5, yes, no)
         if thresholds.high is not None:
             decided[banded] = _cut(probability[banded], kind, thresholds, yes, no)
@@ -93,6 +93,21 @@ def judge(
     )
 
 
+def thresholds_in_force(run: Run, selection: Selection) -> dict[str, float | None]:
+    """The selection's, else the run's, else the definition's own."""
+    own, kinds = Thresholds(), selection.kinds_in(run)
+    for kind in kinds:
+        own = own.over(kind.thresholds)
+    cuts = selection.thresholds_in(run).over(own)
+    has_band = any(kind.has_band for kind in kinds)
+    has_minimum = not all(kind.is_yes_no for kind in kinds) or _has_stated_answers(frames_of(run))
+    return {
+        "low": cuts.low if has_band else None,
+        "high": cuts.high if has_band else None,
+        "minimum": cuts.minimum if has_minimum else None,
+    }
+
+
 def labelled(items: pd.DataFrame) -> pd.DataFrame:
     is_labelled = items["outcome"] != Outcome.UNLABELLED
     return items if is_labelled.all() else items[is_labelled]
@@ -107,6 +122,13 @@ def scored(items: pd.DataFrame) -> tuple[Floats, Bools, Integers]:
         (_codes(items, "leaning") == gold)[keep],
         items["group"].to_numpy()[keep],
     )
+
+
+@remembered(keep=1)
+def _has_stated_answers(frames: Frames) -> bool:
+    """Whether a recorded yes or no came with a score in place of P(yes)."""
+    recorded = (each.items for each in frames.by_backend.values() if each.spec.protocol == "recorded")
+    return any((items["score"].notna() & items["probability"].isna()).any() for items in recorded)
 
 
 def _cut(probability: Floats, kind: Kind, thresholds: Thresholds, yes: int, no: int) -> Integers:

@@ -1,12 +1,9 @@
 """The pages of a run's results. pandas is loaded with the first of them, not at start-up."""
 
-from dataclasses import replace
-
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
-from django.urls import reverse
 
 from benchmarks.reports.downloads import download
 from benchmarks.reports.selection import Selection
@@ -49,12 +46,11 @@ def chart(request: HttpRequest, run_id: int, name: str) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def mix_ups(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.reports.case_lists import default_backend
     from benchmarks.reports.confusion import MAX_LABELS, READABLE_LABELS, confusion
     from benchmarks.reports.frames import frames_of
 
     frames, selection = frames_of(get_object_or_404(Run, pk=run_id)), Selection.from_query(request.GET)
-    backend = request.GET.get("backend") or default_backend(frames)
+    backend = request.GET.get("backend") or frames.default_backend
     shows_all = request.GET.get("labels") == "all"
     context = {
         "run": frames.run,
@@ -70,12 +66,12 @@ def mix_ups(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def cases(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.reports.case_lists import VIEWS, CaseFilter, default_backend, matching, rows_with_cases
+    from benchmarks.reports.case_lists import VIEWS, CaseFilter, matching, rows_with_cases
     from benchmarks.reports.frames import frames_of
 
     run, selection = get_object_or_404(Run, pk=run_id), Selection.from_query(request.GET)
-    frames, wanted = frames_of(run), CaseFilter.from_query(request.GET)
-    wanted = replace(wanted, backend=wanted.backend or default_backend(frames))
+    frames = frames_of(run)
+    wanted = CaseFilter.from_query(request.GET, frames)
     items, rows = matching(frames, selection, wanted)
     page = Paginator(rows, CASES_A_PAGE).get_page(request.GET.get("page"))
     context = {
@@ -112,14 +108,14 @@ def versus(request: HttpRequest, run_id: int) -> HttpResponse:
     from benchmarks.reports.layout import pair_rows
 
     run, other = get_object_or_404(Run, pk=run_id), Run.numbered(request.GET.get("run", ""))
-    selection, address = Selection.from_query(request.GET), reverse("run-cases", args=[run.pk])
+    selection = Selection.from_query(request.GET)
     compared = compare_runs(run, other, selection)
     sides = {(pair["a"], pair["b"]): pair for pair in compared["pairs"]}
 
     def changed_cases(pair: dict[str, str]) -> str:
         names = sides[pair["a"], pair["b"]]
         filters = {"backend": names["backend"], "versus": names["versus"], "versus_run": other.pk}
-        return f"{address}?{selection.as_query(**filters, scenario=pair.get('scenario', selection.scenario))}"
+        return selection.cases_url(run, **filters, scenario=pair.get("scenario", selection.scenario))
 
     tables = {name: pair_rows(compared[name], changed_cases) for name in ("pairs", "pairs_by_scenario")}
     return render(request, "reports/versus.html", {"run": run, "other": other, **tables})

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from benchmarks.reports.frames import item_numbers
 from benchmarks.reports.outcomes import Outcome, labelled
 from judgments.core.statistics.comparison import Comparison, compare, holm_adjusted
 
@@ -32,25 +33,22 @@ class Matched(NamedTuple):
 
 def match(a_name: str, a: pd.DataFrame, b_name: str, b: pd.DataFrame) -> Matched:
     a, b = labelled(a), labelled(b)
-    a_keys, b_keys = _keys(a), _keys(b)
+    a_keys, b_keys = item_numbers(a), item_numbers(b)
     if not np.array_equal(a_keys, b_keys):
         _, in_a, in_b = np.intersect1d(a_keys, b_keys, return_indices=True)
         in_order = np.argsort(in_a)
         a, b = a.iloc[in_a[in_order]], b.iloc[in_b[in_order]]
     # A label that was corrected between two runs would count as a change in the backend.
     same_gold = same_labels(a["gold"], b["gold"])
-    return (
-        Matched(a_name, b_name, a, b)
-        if same_gold.all()
-        else Matched(a_name, b_name, a[same_gold], b[same_gold])
-    )
+    if not same_gold.all():
+        a, b = a[same_gold], b[same_gold]
+    return Matched(a_name, b_name, a, b)
 
 
 def same_labels(a: pd.Series, b: pd.Series) -> Any:
     labels = a.cat.categories.union(b.cat.categories)
-    return (
-        a.cat.set_categories(labels).cat.codes.to_numpy() == b.cat.set_categories(labels).cat.codes.to_numpy()
-    )
+    a_codes, b_codes = (side.cat.set_categories(labels).cat.codes.to_numpy() for side in (a, b))
+    return a_codes == b_codes
 
 
 def has_answers(items: pd.DataFrame) -> bool:
@@ -79,8 +77,3 @@ def by_scenario(matches: Sequence[Matched], scenarios: Sequence[str]) -> list[Pa
 def rows_by_scenario(frame: pd.DataFrame, scenarios: Sequence[str]) -> dict[str, Any]:
     rows = frame.groupby("scenario", observed=True).indices if scenarios else {}
     return {scenario: rows[scenario] for scenario in scenarios if scenario in rows}
-
-
-def _keys(items: pd.DataFrame) -> Any:
-    """`item` is a 64-bit hash, so adding the repeat gives one just as unique."""
-    return items["item"].to_numpy() + items["repeat"].to_numpy()

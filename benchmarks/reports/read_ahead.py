@@ -5,8 +5,8 @@ import threading
 from django.db import connections
 
 from benchmarks.reports.figures import tally
-from benchmarks.reports.findings import misplaced_thresholds
 from benchmarks.reports.frames import Frames, remembered
+from benchmarks.reports.misplaced import misplaced_thresholds
 from benchmarks.reports.report import figures_of
 from benchmarks.reports.selection import Selection
 

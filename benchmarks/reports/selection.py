@@ -1,10 +1,11 @@
 """Which part of a run is being read, and under which thresholds. Filters live in the URL."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self, get_args
 from urllib.parse import urlencode
 
+from django.urls import reverse
 from msgspec.structs import replace
 
 from benchmarks.datasets.splitting import usual_spelling
@@ -21,7 +22,7 @@ class Selection:
     scenario: str = ""
     split: str = ""
     kind: str = ""
-    thresholds: Thresholds = Thresholds()  # noqa: RUF009
+    thresholds: Thresholds = field(default_factory=Thresholds)
     # In place of the definition's own.
     fallback: Fallback | None = None
 
@@ -30,16 +31,19 @@ class Selection:
 
     @classmethod
     def from_query(cls, query: Mapping[str, Any]) -> Self:
-        threshold, low, high, minimum = (
-            number_in(query, name) for name in ("threshold", "low", "high", "minimum")
-        )
+        low, high = number_in(query, "low"), number_in(query, "high")
         if (low is None) != (high is None):
             raise InputError("A band needs both its cuts, low and high.")
         if (fallback := query.get("fallback") or None) not in (None, *get_args(Fallback)):
             raise InputError(Problem("It is one of deny, allow and escalate.", field="fallback"))
         band = None if low is None or high is None else (low, high)
-        scenario, split, kind = (query.get(name) or "" for name in ("scenario", "split", "kind"))
-        return cls(scenario, split, kind, Thresholds.parse(threshold, band, minimum), fallback)
+        return cls(
+            scenario=query.get("scenario") or "",
+            split=query.get("split") or "",
+            kind=query.get("kind") or "",
+            thresholds=Thresholds.parse(number_in(query, "threshold"), band, number_in(query, "minimum")),
+            fallback=fallback,
+        )
 
     @property
     def policy_query(self) -> dict[str, Any]:
@@ -50,6 +54,10 @@ class Selection:
     def as_query(self, **more: Any) -> str:
         parts = {"scenario": self.scenario, "split": self.split, "kind": self.kind, **self.policy_query, **more}
         return urlencode({name: value for name, value in parts.items() if value not in ("", None)})
+
+    def cases_url(self, run: Run, **filters: Any) -> str:
+        """The page that lists the selected cases which match the filters."""
+        return f"{reverse('run-cases', args=[run.pk])}?{self.as_query(**filters)}"
 
     def kinds_in(self, run: Run, *, every_kind: bool = False) -> list[Kind]:
         area = run.definition.area

@@ -11,6 +11,7 @@ from benchmarks.reports.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.items import ItemStatus
 from judgments.core.statistics.rates import grouped_rate
+from judgments.core.thresholds import DECIMALS
 
 
 def stability(run: Run, results: Results, selection: Selection) -> dict[str, Any]:
@@ -49,7 +50,7 @@ def spread_by_item(items: pd.DataFrame) -> pd.DataFrame:
         {
             "group": by_item["group"].first(),
             "flipped": by_item["code"].min() != by_item["code"].max(),
-            "move": (by_item["value"].max() - by_item["value"].min()).round(9),
+            "move": (by_item["value"].max() - by_item["value"].min()).round(DECIMALS),
         }
     )
     return spread[by_item.size() > 1]

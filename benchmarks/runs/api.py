@@ -8,9 +8,10 @@ from pydantic import ConfigDict
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs import control
 from benchmarks.runs.estimate import estimate
-from benchmarks.runs.launch import launch, plan
+from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run
 from benchmarks.runs.options import RunOptions
+from benchmarks.runs.planning import plan
 from benchmarks.runs.summary import listed_runs, summary_of
 from evalsite.accounts.access import Bearer, actor
 from evalsite.accounts.models import Role

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchmarks.datasets.models import DatasetVersion
-from benchmarks.runs.launch import plan
 from benchmarks.runs.options import RunOptions
+from benchmarks.runs.planning import plan
 from judgments.core.backends.base import BackendSpec
 from judgments.definitions.models import DefinitionVersion
 

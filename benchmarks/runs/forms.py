@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 
@@ -64,7 +64,7 @@ class LaunchForm(forms.Form):
             + [(name, f"{name} ({count:,})") for name, count in dataset.splits.items()],
         }
         for name, offered in choices.items():
-            self.fields[name].choices = offered  # type: ignore[attr-defined]
+            cast(forms.ChoiceField, self.fields[name]).choices = offered
         ticked = {"baseline": dataset.has_baseline, "local": dataset.area == CUSTOM}
         self.initial = {
             "definition": definition or _last_definition(dataset) or dataset.area,
@@ -91,9 +91,10 @@ def _definition_choices(dataset: DatasetVersion) -> list[tuple[str, str]]:
 
 
 def _last_definition(dataset: DatasetVersion) -> str:
-    last_run = Run.objects.filter(dataset__name=dataset.name).first()
+    if last_run := Run.objects.filter(dataset__name=dataset.name).first():
+        return str(last_run.definition_id)
     namesake = DefinitionVersion.objects.filter(name=dataset.name).order_by("-pk").first()
-    return str(last_run.definition_id if last_run else namesake.pk if namesake else "")
+    return str(namesake.pk) if namesake else ""
 
 
 def _described(spec: BackendSpec, dataset: DatasetVersion) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 from django.db.models.functions import Greatest, Now
 
-from benchmarks.runs.control import claimable_batches
+from benchmarks.runs.free_work import claimable_batches
 from benchmarks.runs.models import LEASE, Batch, Run, RunBackend, RunRecord, Sheet, State
 from benchmarks.runs.records import write_records
 from benchmarks.runs.sheets import Finished, Tables

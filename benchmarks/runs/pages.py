@@ -14,8 +14,9 @@ from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs import control
 from benchmarks.runs.estimate import estimate
 from benchmarks.runs.forms import LaunchForm
-from benchmarks.runs.launch import launch, plan
+from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run
+from benchmarks.runs.planning import plan
 from benchmarks.runs.summary import listed_runs
 from evalsite.accounts.access import actor, requires
 from evalsite.accounts.models import Role
@@ -40,9 +41,8 @@ def new_run(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"datasets": datasets.defer("summary_json")[:DATASETS_OFFERED]}
     chosen = request.GET.get("dataset", "")
     definition = request.GET.get("definition", "")
-    if not (
-        dataset := get_object_or_404(datasets, pk=chosen) if chosen.isdecimal() else _dataset_for(definition)
-    ):
+    dataset = get_object_or_404(datasets, pk=chosen) if chosen.isdecimal() else _dataset_for(definition)
+    if dataset is None:
         return render(request, "runs/new.html", context)
     form = LaunchForm(dataset, request.POST or None, definition)
     if form.is_valid():

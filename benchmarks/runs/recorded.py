@@ -8,9 +8,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from benchmarks.datasets.models import DatasetVersion
-from benchmarks.runs.launch import MAX_BATCH_CASES, add_backend, create_run
+from benchmarks.runs.launch import add_backend, create_run
 from benchmarks.runs.models import Batch, Run, RunBackend, Source, State
 from benchmarks.runs.options import RunOptions
+from benchmarks.runs.planning import MAX_BATCH_CASES
 from benchmarks.runs.records import write_records
 from benchmarks.runs.sheets import Finished, Tables
 from judgments.core.backends.base import BackendSpec
@@ -42,9 +43,15 @@ def store_recorded_run(
     stretches: dict[tuple[int, int], list[int]] = defaultdict(list)
     for position, repeat in sorted(slots):
         stretches[position // MAX_BATCH_CASES, repeat].append(position)
-    facts = {"source": Source.IMPORTED, "manifest": manifest or {}, "created_by": created_by}
     run = create_run(
-        dataset, definition, options, case_count=len({at for at, _ in slots}), in_process=True, **facts
+        dataset,
+        definition,
+        options,
+        case_count=len({position for position, _ in slots}),
+        source=Source.IMPORTED,
+        manifest=manifest or {},
+        created_by=created_by,
+        in_process=True,
     )
     try:
         for spec, decisions in backends:

@@ -1,23 +1,18 @@
 """Celery's part. A message only wakes a worker, so losing or repeating one does no harm."""
 
-import logging
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 from celery import shared_task
-from django.db import close_old_connections, connections, transaction
+from django.db import connections, transaction
 
+from benchmarks.runs.free_work import runs_wanting_a_worker
 from benchmarks.runs.models import Run, State
-from judgments.verdicts.tasks import resend_waiting_verdicts
-
-logger = logging.getLogger(__name__)
 
 # Runs that one worker process carries out side by side.
 SLOTS = 4
 # With every slot taken and another run waiting, a run gives its slot up after this long.
 TURN_S = 10
-SWEEP_EVERY_S = 1
 
 shutting_down = threading.Event()
 _others_are_waiting = threading.Event()
@@ -51,26 +46,8 @@ def work_on_run(run_id: int) -> None:
         connections.close_all()
 
 
-def sweep_until_shutdown() -> None:
-    """Take up whatever has free work: after a crash, a lost message, or to join other workers.
-
-    It does not go through the broker, which may be away, or hand the message to a worker that is full.
-    """
-    with ThreadPoolExecutor(SLOTS, "run") as threads:
-        while not shutting_down.is_set():
-            try:
-                close_old_connections()
-                for run_id in _runs_to_take_up():
-                    threads.submit(work_on_run.apply, [run_id])
-                resend_waiting_verdicts()
-            except Exception as error:
-                logger.warning("Could not look for waiting runs: %s", error)
-            shutting_down.wait(SWEEP_EVERY_S)
-
-
-def _runs_to_take_up() -> list[int]:
-    from benchmarks.runs.control import runs_wanting_a_worker
-
+def runs_to_take_up() -> list[int]:
+    """As many as there are free slots. With none free, the runs at work are told that others wait."""
     waiting = [run_id for run_id in runs_wanting_a_worker() if run_id not in _working_on]
     free_slots = SLOTS - len(_working_on)
     if waiting and not free_slots:

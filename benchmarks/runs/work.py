@@ -97,8 +97,9 @@ class Shift:
             self.has_given_up = True
             self.unwritten.clear()
             # A worker that is shutting down has not waited long; the next one may find the database back.
-            for backend in () if self.should_stop() else self.lanes:
-                await self._stop(backend, f"Results could not be stored: {error}")
+            if not self.should_stop():
+                for backend in self.lanes:
+                    await self._stop(backend, f"Results could not be stored: {error}")
         finally:
             deciding.cancel()
             await asyncio.wait([deciding])

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from benchmarks.reports.findings import verdict_on
+from benchmarks.reports.findings import finding_on
 from benchmarks.reports.layout import COUNTS, report_layout
 from benchmarks.reports.selection import Selection
 from benchmarks.runs.models import Run
@@ -99,7 +99,7 @@ def _accuracy_in(scenario: str, backend: dict[str, Any]) -> str:
 
 def _pair_row(pair: dict[str, Any]) -> list[str]:
     bounds = " to ".join(map(points, pair["interval"] or [None]))
-    return [f"{pair['a']} − {pair['b']}", points(pair["difference"]), bounds, verdict_on(pair)]
+    return [f"{pair['a']} − {pair['b']}", points(pair["difference"]), bounds, finding_on(pair)]
 
 
 def _figure(figure: Rate | int | None) -> str:

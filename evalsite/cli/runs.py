@@ -57,8 +57,9 @@ def compare(
     from benchmarks.datasets.describing import describe_in_words
     from benchmarks.datasets.mapping import FIELDS
     from benchmarks.datasets.storing import on_probation, store_file
-    from benchmarks.runs.launch import launch, plan
+    from benchmarks.runs.launch import launch
     from benchmarks.runs.options import RunOptions
+    from benchmarks.runs.planning import plan
     from judgments.backends.resolve import resolve_spec
     from judgments.core.areas import BUILT_IN
     from judgments.core.definitions import CUSTOM

@@ -1,8 +1,9 @@
 """Runs for tests. A live one writes from a thread, so it needs `django_db(transaction=True)`."""
 
 from benchmarks.datasets.storing import store_cases
-from benchmarks.runs.launch import launch, plan
+from benchmarks.runs.launch import launch
 from benchmarks.runs.options import RunOptions
+from benchmarks.runs.planning import plan
 from benchmarks.runs.recorded import store_recorded_run
 from benchmarks.runs.work import work_to_the_end
 from judgments.core.areas.custom import REQUEST

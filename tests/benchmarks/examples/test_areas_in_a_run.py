@@ -7,8 +7,9 @@ from benchmarks.datasets.storing import store_file
 from benchmarks.examples import sets
 from benchmarks.reports.report import report_of
 from benchmarks.reports.selection import Selection
-from benchmarks.runs.launch import launch, plan
+from benchmarks.runs.launch import launch
 from benchmarks.runs.options import RunOptions
+from benchmarks.runs.planning import plan
 from benchmarks.runs.work import work_to_the_end
 from judgments.core.areas import BUILT_IN
 from judgments.core.backends.specs import parse_spec

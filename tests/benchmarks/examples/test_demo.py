@@ -3,9 +3,10 @@ import pytest
 from benchmarks.examples import sets
 from benchmarks.examples.demo import ROUTING, load_demo, recorded_replies
 from benchmarks.reports.report import report_of
-from benchmarks.runs.launch import launch, plan
+from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run, RunRecord
 from benchmarks.runs.options import RunOptions
+from benchmarks.runs.planning import plan
 from benchmarks.runs.work import work_to_the_end
 from judgments.core.areas.custom import REQUEST
 from judgments.core.backends.specs import parse_spec

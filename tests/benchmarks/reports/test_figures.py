@@ -9,6 +9,7 @@ from benchmarks.reports.case_lists import rows_of
 from benchmarks.reports.charts import chart
 from benchmarks.reports.checks import check
 from benchmarks.reports.frames import frames_of
+from benchmarks.reports.misplaced import misplaced_thresholds
 from benchmarks.reports.outcomes import judged
 from benchmarks.reports.report import report_of
 from benchmarks.reports.selection import Selection
@@ -171,7 +172,7 @@ def test_two_runs_are_paired_on_the_items_that_they_share():
 def test_it_points_out_a_good_ranking_with_a_bad_threshold():
     answers = {"shy": [0.4] * 20 + [0.05] * 20, "fine": [0.9] * 20 + [0.1] * 20, "lost": [0.4, 0.05] * 20}
     run = recorded_run(numbered_cases([True] * 20 + [False] * 20), GUARD, answers)
-    (hint,) = findings.misplaced_thresholds(frames_of(run), Selection())
+    (hint,) = misplaced_thresholds(frames_of(run), Selection())
     assert (hint.backend, hint.now, hint.cross_validated.k) == ("shy", 0.5, 40)
 
 

@@ -63,6 +63,13 @@ def test_a_bad_filter_gets_a_message(signed_in, run, query):
     assert signed_in().get(f"{run.get_absolute_url()}?{query}").status_code == 400
 
 
+@pytest.mark.parametrize("extension", ["csv", "jsonl"])
+@pytest.mark.parametrize("query", ["scenario=none", "split=none", "kind=none", "low=0.2&high=0.8"])
+def test_an_export_refuses_what_the_report_refuses(signed_in, extension, query):
+    run = recorded_run(numbered_cases("a"), ROUTING, {"a": [("a", 0.9)]})
+    assert signed_in().get(f"/runs/{run.pk}/export.{extension}?{query}").status_code == 400
+
+
 def test_a_csv_has_a_row_an_item_and_no_formula(signed_in, run):
     rows = list(csv.DictReader(io.StringIO(exported(signed_in(), run, "csv"))))
     assert len(rows) == 24

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from benchmarks.reports.report import report_of
 from benchmarks.runs import control, ledger, work
+from benchmarks.runs.free_work import runs_wanting_a_worker
 from benchmarks.runs.ledger import Ledger
 from benchmarks.runs.models import Batch, Run, RunRecord
 from benchmarks.runs.sheets import Finished
@@ -212,7 +213,7 @@ def test_the_api_asks_for_a_retry_while_the_database_is_away(api, monkeypatch):
 def test_the_sweeper_leaves_a_command_s_run_alone():
     launch_cases(numbered_cases([True]), GUARD, "offline", in_process=True)
     queued = launch_cases(numbered_cases([True]), GUARD, "offline", in_process=False)
-    assert list(control.runs_wanting_a_worker()) == [queued.pk]
+    assert list(runs_wanting_a_worker()) == [queued.pk]
 
 
 def test_each_repeat_is_a_call_of_its_own_and_flips_are_counted(stand_in):

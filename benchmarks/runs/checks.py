@@ -1,0 +1,131 @@
+"""Whatever would spoil a run, found before any call is paid for."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+import msgspec
+
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.splitting import usual_spelling
+from benchmarks.runs.options import RunOptions
+from judgments.backends.resolve import key_for
+from judgments.core.areas import AREAS
+from judgments.core.areas.base import Area
+from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.connect import check_can_answer
+from judgments.core.cases import Case, as_text
+from judgments.core.decisions import Request
+from judgments.core.definitions import CUSTOM
+from judgments.core.errors import InputError, Problem, Problems
+from judgments.core.questions import Choice
+from judgments.core.workflows import task_gold
+
+SAME_NAME_LIKENESS = 0.75
+
+
+def checked_set_up(
+    dataset: DatasetVersion, area: Area, specs: Sequence[BackendSpec], options: RunOptions
+) -> RunOptions:
+    """All that can be checked without reading a case. Returns the options with the split as it is stored."""
+    _check_backends(specs, area)
+    _check_questions(dataset, area)
+    split = _known_split(dataset, options.split)
+    options.thresholds.require_use(has_band=area.has_band)
+    if (options.option_orders or options.option_names) and not _has_choice(area):
+        raise InputError(
+            "Only the options of a choice can be shuffled or renamed, and this definition has none."
+        )
+    return msgspec.structs.replace(options, split=split)
+
+
+class CaseChecker:
+    """Tries each case as the run will use it. A fault that many cases share is reported once."""
+
+    def __init__(self, dataset: DatasetVersion, area: Area, specs: Sequence[BackendSpec]) -> None:
+        self.problems = Problems()
+        self._dataset, self._area = dataset, area
+        self._is_blank = AREAS[dataset.area].is_blank
+        self._gold_columns = _gold_columns(dataset)
+        self._has_baseline = any(spec.is_baseline for spec in specs)
+        self._has_workflow = any(spec.protocol == "workflow" for spec in specs)
+        self._seen: set[Problem] = set()
+
+    def first_round(self, case: Case) -> list[Request] | None:
+        """The requests that the case starts with, or None if it has a fault."""
+        if self._is_blank(case.input):
+            raise InputError(f"The case “{case.id}” of {self._dataset} has a label but no input to send.")
+        try:
+            requests = list(self._area.next_requests(case.input, {}).values())
+            _check_no_gold(requests, case, self._gold_columns)
+            self._area.items(case, {})
+            if self._has_baseline:
+                self._area.baseline(case)
+            if self._has_workflow:
+                task_gold(case)
+        except InputError as error:
+            new = [problem for problem in error.problems if problem not in self._seen]
+            self._seen.update(new)
+            self.problems.add(*(_in_case(problem, case) for problem in new))
+            return None
+        return requests
+
+
+def _check_backends(specs: Sequence[BackendSpec], area: Area) -> None:
+    if not specs:
+        raise InputError("Choose at least one backend.")
+    for name, count in Counter(spec.name for spec in specs).items():
+        if count > 1:
+            raise InputError(f"Two backends are called “{name}”. Name each one: NAME=SPEC.")
+    for spec in specs:
+        if not spec.is_baseline:
+            check_can_answer(spec, area)
+            key_for(spec)
+
+
+def _check_questions(dataset: DatasetVersion, area: Area) -> None:
+    """Labels under a misspelt question would leave that question unlabelled, and out of every figure."""
+    if area.name != CUSTOM:
+        return
+    labelled, asked = dataset.summary.labels_by_question.keys(), area.definition.questions.keys()
+    for question in asked - labelled:
+        if close := get_close_matches(question, labelled - asked, n=1, cutoff=SAME_NAME_LIKENESS):
+            cause = f"The cases have labels for “{close[0]}” and none for the question “{question}”."
+            raise InputError(Problem(cause, "Use one spelling for both.", field="expected"))
+
+
+def _known_split(dataset: DatasetVersion, wanted: str) -> str:
+    if (split := usual_spelling(wanted)) and split not in dataset.splits:
+        splits = ", ".join(dataset.splits) or "none"
+        raise InputError(f"{dataset} has no case in the split “{wanted}”. Its splits: {splits}.")
+    return split
+
+
+def _gold_columns(dataset: DatasetVersion) -> list[tuple[str, str]]:
+    mapping = dataset.summary.mapping
+    return [(field, column) for field in ("expected", "reason") for column in {field, *mapping.get(field, ())}]
+
+
+def _check_no_gold(requests: list[Request], case: Case, gold_columns: list[tuple[str, str]]) -> None:
+    """An input that was made by copying the whole row still holds its label."""
+    for state in (request.state for request in requests if isinstance(request.state, dict)):
+        for field, column in gold_columns:
+            if column in state and _repeats(state[column], getattr(case, field), column):
+                cause = f"The input repeats the case's “{column}”, so a backend would see it."
+                remedy = "Take it out of the input, or list the fields to send under `input` in the definition."
+                raise InputError(Problem(cause, remedy, field="input"))
+
+
+def _repeats(value: Any, gold: Any, column: str) -> bool:
+    parts = [gold, gold.get(column)] if isinstance(gold, dict) else [gold]
+    return any(part is not None and as_text(part) == as_text(value).strip() for part in parts)
+
+
+def _has_choice(area: Area) -> bool:
+    return any(isinstance(question, Choice) for question in area.definition.questions.values())
+
+
+def _in_case(problem: Problem, case: Case) -> Problem:
+    return replace(problem, cause=f"{problem.cause.removesuffix('.')} (first in case “{case.id}”).")
