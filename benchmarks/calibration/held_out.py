@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmarks.calibration.models import Look
-from benchmarks.reports.frames import Frames
 from benchmarks.reports.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.cases import digest
@@ -21,21 +20,22 @@ class Splits:
     held_out: str | None
 
 
-def splits_of(frames: Frames, choosing: str = "") -> Splits:
+def splits_of(run: Run, choosing: str = "") -> Splits:
     """Goes by the splits' usual names, unless the choosing one is given."""
-    choosing = choosing or _first_named(frames.splits, CHOOSING_NAMES) or ""
-    others = [name for name in frames.splits if name != choosing]
+    names = [run.options.split] if run.options.split else sorted(run.dataset.splits)
+    choosing = choosing or _first_named(names, CHOOSING_NAMES) or ""
+    others = [name for name in names if name != choosing]
     held_out = _first_named(others, HELD_OUT_NAMES)
     if not choosing and held_out and len(others) > 1:
         choosing = next(name for name in others if name != held_out)
     return Splits(choosing, (held_out or next(iter(others), None)) if choosing else None)
 
 
-def note_look(frames: Frames, selection: Selection) -> None:
+def note_look(run: Run, selection: Selection) -> None:
     """Reading held-out cases at a threshold of the reader's choosing consults them."""
-    held_out, cuts = splits_of(frames).held_out, selection.thresholds
+    held_out, cuts = splits_of(run).held_out, selection.thresholds
     if held_out and selection.split in ("", held_out) and (cuts.high is not None or cuts.minimum is not None):
-        note(frames.run, Look.At.HELD_OUT, cuts)
+        note(run, Look.At.HELD_OUT, cuts)
 
 
 def note(run: Run, at: Look.At, *question: Any) -> None:

@@ -30,7 +30,7 @@ class Subject:
         if len(kinds) > 1:
             names = ", ".join(kind.name for kind in kinds)
             raise InputError(f"A threshold belongs to one question. Name one of: {names}.")
-        splits = splits_of(frames, wanted.split)
+        splits = splits_of(run, wanted.split)
         selection = Selection(wanted.scenario, splits.choosing, kinds[0].name, fallback=kinds[0].fallback)
         subject = cls(frames, backend, selection, splits)
         subject._check()

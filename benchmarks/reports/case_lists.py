@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from benchmarks.calibration.held_out import note_look
 from benchmarks.datasets.browsing import find_cases
 from benchmarks.reports import pairs
 from benchmarks.reports.frames import Frames, decision_numbers, frames_of, remembered
@@ -63,6 +64,7 @@ class CaseFilter:
 @remembered(keep=4)
 def matching(frames: Frames, selection: Selection, wanted: CaseFilter) -> tuple[pd.DataFrame, Any]:
     """Judged items, and the row numbers of those that are wanted."""
+    note_look(frames.run, selection)
     items = judged(frames, wanted.backend, selection)
     results = frames.by_backend[wanted.backend]
     keep = np.ones(len(items), dtype=bool)

@@ -15,6 +15,7 @@ import pandas as pd
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
+from benchmarks.calibration.held_out import note_look
 from benchmarks.reports.case_lists import Row, rows_of
 from benchmarks.reports.charts import chart
 from benchmarks.reports.frames import Results, frames_of, results_of
@@ -43,7 +44,7 @@ def as_json(run: Run, selection: Selection) -> Iterator[bytes]:
 
 def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
     """One line a decision record, with its case, its items, and every request and raw reply."""
-    for batch, results in _stored(run):
+    for batch, results in _stored(run, selection):
         cases, items, _ = _judged(run, selection, batch, results)
         by_case = defaultdict(list)
         for item in items:
@@ -65,7 +66,7 @@ def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
 def as_csv(run: Run, selection: Selection) -> Iterator[bytes]:
     """One row a scored item."""
     yield _csv_lines([CSV_COLUMNS])
-    for batch, results in chain(_stored(run), _derived(run)):
+    for batch, results in chain(_stored(run, selection), _derived(run)):
         cases, items, calls = _judged(run, selection, batch, results)
         rows, provenance = [], _provenance(run, results.spec)
         for item in items:
@@ -95,7 +96,8 @@ FORMATS: dict[str, tuple[str, Callable[[Run, Selection], Iterator[bytes]]]] = {
 }
 
 
-def _stored(run: Run) -> Iterator[tuple[Batch, Results]]:
+def _stored(run: Run, selection: Selection) -> Iterator[tuple[Batch, Results]]:
+    note_look(run, selection)
     batches = Batch.objects.filter(backend__run=run, done__gt=0).select_related("backend")
     for batch in batches.order_by("backend", "pk"):
         sheet = Sheet.objects.values_list(*Tables._fields).get(batch=batch)

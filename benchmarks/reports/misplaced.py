@@ -39,7 +39,7 @@ class MisplacedThreshold:
 @remembered(keep=64)
 def misplaced_thresholds(frames: Frames, selection: Selection) -> list[MisplacedThreshold]:
     """Looks at the calibration split where there is one, so as not to use up the held-out data."""
-    choosing = replace(selection, split=splits_of(frames).choosing)
+    choosing = replace(selection, split=splits_of(frames.run).choosing)
     kinds = [kind for kind in selection.kinds_in(frames.run) if kind.is_yes_no]
     hints = (_hint(frames, backend, choosing, kind) for kind in kinds for backend in frames.by_backend)
     return [hint for hint in hints if hint]

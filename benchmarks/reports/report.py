@@ -26,7 +26,7 @@ def report_of(run: Run, selection: Selection | None = None) -> Report:
     check_selection(run, selection)
     frames = frames_of(run)
     figures = figures_of(frames, selection)
-    note_look(frames, selection)
+    note_look(run, selection)
     stored = {backend.name: backend for backend in run.backends.all()}
     return {
         **summary_of(run),
