@@ -3,6 +3,7 @@
 from itertools import product
 from typing import Any
 
+from benchmarks.calibration.held_out import note_look
 from benchmarks.reports import pairs
 from benchmarks.reports.frames import frames_of
 from benchmarks.reports.outcomes import judged
@@ -35,6 +36,7 @@ def compare_runs(run: Run, other: Run, selection: Selection) -> dict[str, Any]:
 
 
 def _answering_models(run: Run, selection: Selection) -> dict[str, Any]:
+    note_look(run, selection)
     frames = frames_of(run)
     items = {name: judged(frames, name, selection) for name in frames.models}
     return {name: own for name, own in items.items() if pairs.has_answers(own)}

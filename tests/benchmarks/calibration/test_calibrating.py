@@ -103,6 +103,14 @@ def test_held_out_labels_never_move_the_threshold_and_looks_at_them_are_counted(
     assert (again["held_out_looks"], again["attempts"]) == (2, 2)
 
 
+def test_case_lists_and_exports_at_a_chosen_threshold_are_looks_too(signed_in):
+    run, client = split_run(), signed_in("viewer")
+    client.get(f"/runs/{run.pk}/cases/?threshold=0.6")
+    client.get(f"/runs/{run.pk}/cases/?threshold=0.7&split=calibration")
+    b"".join(client.get(f"/runs/{run.pk}/export.csv?threshold=0.8").streaming_content)
+    assert calibrated(run)["held_out_looks"] == 2
+
+
 def test_it_refuses_what_no_certificate_could_stand_on():
     leaky = [Case(n % 150, str(n), "a", split="calibration" if n < 150 else "test") for n in range(200)]
     with pytest.raises(InputError, match="lies in two splits"):
