@@ -5,7 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from benchmarks.datasets.summary import Summary
-from judgments.core.areas.tool_guard import UNKNOWN_TOOL, ToolGuard
+from judgments.core.areas import AREAS
 from judgments.core.cases import Case, as_text
 from judgments.core.definitions import CUSTOM
 
@@ -73,10 +73,7 @@ class DatasetVersion(models.Model):
     @property
     def has_inputs(self) -> bool:
         """Imported results may bring labels alone, with no input or only a stub of one."""
-        first = self.first_case.input
-        if self.area == ToolGuard.name:
-            return all(call["name"] != UNKNOWN_TOOL for call in first["calls"])
-        return first is not None
+        return not AREAS[self.area].is_blank(self.first_case.input)
 
     @property
     def has_baseline(self) -> bool:

@@ -90,7 +90,7 @@ class ToolGuard(Area):
 
     @classmethod
     def is_blank(cls, input: Any) -> bool:
-        return not input["messages"] and all(call.get("arguments") is None for call in input["calls"])
+        return any(call["name"] == UNKNOWN_TOOL for call in input["calls"])
 
     @classmethod
     def read_case(cls, row: Mapping[str, Any]) -> Case:

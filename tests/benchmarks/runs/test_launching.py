@@ -3,6 +3,8 @@ import pytest
 from benchmarks.datasets.storing import store_cases
 from benchmarks.runs.models import Run
 from judgments.backends.models import SavedBackend
+from judgments.core.areas.tool_guard import ToolGuard
+from judgments.core.cases import Case
 from judgments.core.errors import InputError
 from judgments.definitions.models import DefinitionVersion
 from tests.benchmarks.running import GUARD, ROUTING, launch_cases, numbered_cases
@@ -38,6 +40,12 @@ def test_a_label_without_an_option_is_reported_once_and_before_any_call():
 def test_it_refuses_a_run_that_cannot_work(backends, options, cause):
     with pytest.raises(InputError, match=cause):
         launch_cases(numbered_cases([True], split="test"), GUARD, *backends, **options)
+
+
+def test_a_call_without_a_conversation_or_arguments_can_still_be_judged():
+    case = Case({"messages": [], "calls": [{"id": "c", "name": "wipe_disk"}]}, expected={"c": False})
+    run = launch_cases([case], ToolGuard.default_definition(), "offline")
+    assert (run.dataset.has_inputs, run.case_count) == (True, 1)
 
 
 def test_the_estimate_counts_requests_and_knows_no_cost_without_prices(api, wanted):
