@@ -3,6 +3,11 @@
 
 const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 
+const plotlyLoaded = new Promise((resolve) => {
+  if (window.Plotly) resolve();
+  else document.getElementById("plotly").addEventListener("load", resolve);
+});
+
 function withColours(figure) {
   const resolve = (key, value) => (/^var\(--[\w-]+\)$/.test(value) && typeof value === "string" ? token(value.slice(4, -1)) : value);
   return JSON.parse(JSON.stringify(figure), resolve);
@@ -35,6 +40,7 @@ async function drawChart(element, figure) {
   }
   if (layout.height) element.style.height = `${layout.height}px`;
   const config = { responsive: true, displaylogo: false, modeBarButtons: [["resetScale2d", "toImage"]] };
+  await plotlyLoaded;
   await Plotly.react(element, data, { ...layout, template: theme() }, config);
   // A point may carry the address of the cases behind it.
   element.removeAllListeners("plotly_click");

@@ -10,6 +10,14 @@ from tests.install import Install, need
 
 expect.set_options(timeout=30_000)
 
+# Unlike a person, a test can type before a page's scripts have run; but it waits for what is hidden.
+SHOW_ONCE_READY = """
+var hiding = new CSSStyleSheet();
+hiding.replaceSync("html { visibility: hidden }");
+document.adoptedStyleSheets = [hiding];
+window.addEventListener("DOMContentLoaded", () => hiding.replaceSync(""));
+"""
+
 
 def chromium():
     return os.environ.get("EVALSITE_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
@@ -45,6 +53,7 @@ def page(browser, site, admin_session):
     """Signed in as the admin. A console error fails the test, and so does a request to another host."""
     size = {"width": 1280, "height": 900}
     with browser.new_context(base_url=site.url, storage_state=admin_session, viewport=size) as context:
+        context.add_init_script(SHOW_ONCE_READY)
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))

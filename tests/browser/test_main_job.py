@@ -92,6 +92,9 @@ def test_an_imported_guard_run_shows_its_misplaced_threshold(page):
     page.goto("/runs/import/")
     page.locator("input[type=file]").set_input_files([folder / "manifest.json", folder / "rows.jsonl"])
     expect(page.get_by_text(re.compile("jev ranks the cases well.*near 0.21"))).to_be_visible()
+    # The sliders must work before the charts' library has arrived.
+    held_back = []
+    page.route("**/plotly.min.js*", lambda route: held_back.append(route))
     page.get_by_role("link", name="Choose a threshold").click()
     expect(page.locator(".lead")).to_contain_text("Not certified")
     fates = page.locator(".fates dd a")
@@ -101,4 +104,5 @@ def test_an_imported_guard_run_shows_its_misplaced_threshold(page):
     page.get_by_label("Abstain between two cuts").check()
     page.get_by_role("spinbutton", name="Allow at or above").fill("0.8")
     expect(page).to_have_url(re.compile(r"low=0.21&high=0.8"))
+    held_back[0].continue_()
     expect(page.locator("#reliability-chart .main-svg").first).to_be_visible()
