@@ -13,9 +13,9 @@ from ninja.renderers import BaseRenderer
 from ninja.security import SessionAuth
 from pydantic import BaseModel
 
-from evalsite.accounts.access import Bearer
-from evalsite.accounts.models import Role
 from evalsite.database import describe_fault
+from judgments.accounts.access import Bearer
+from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.purposes.conflicts import ConflictError
 
@@ -35,7 +35,7 @@ def _plain(value: Any) -> Any:
 
 api = NinjaAPI(title="Evalsite", version="1", auth=Bearer(Role.VIEWER), renderer=Renderer(), openapi_url=None)
 
-api.add_router("", "evalsite.accounts.api.router")
+api.add_router("", "judgments.accounts.api.router")
 api.add_router("", "judgments.definitions.api.router")
 api.add_router("", "judgments.backends.api.router")
 api.add_router("", "judgments.policies.api.router")

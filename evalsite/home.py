@@ -9,8 +9,8 @@ from django.urls import reverse
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs.models import Run, State
 from benchmarks.runs.summary import listed_runs
-from evalsite.accounts.access import requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import requires
+from judgments.accounts.models import Role
 from judgments.core.decisions import Mode
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.overview import Overview, overviews

@@ -55,7 +55,7 @@ INSTALLED_APPS = [
     "django.forms",
     "django_htmx",
     "evalsite",
-    "evalsite.accounts",
+    "judgments.accounts",
     "judgments.definitions",
     "judgments.backends",
     "judgments.policies",

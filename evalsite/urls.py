@@ -15,7 +15,7 @@ urlpatterns = [
     path("", home.home, name="home"),
     path("healthz", health.health, name="health"),
     path("api/v1/", api_urls),
-    path("", include("evalsite.accounts.urls")),
+    path("", include("judgments.accounts.urls")),
     path("", include("judgments.definitions.urls")),
     path("", include("judgments.backends.urls")),
     path("", include("judgments.policies.urls")),

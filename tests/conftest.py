@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from evalsite.accounts.models import Role, Token, User
+from judgments.accounts.models import Role, Token, User
 from tests.install import Install
 from tests.stand_in import StandIn
 

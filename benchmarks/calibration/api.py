@@ -6,8 +6,8 @@ from ninja import Field, Query, Router, Schema, Status
 
 from benchmarks.reports.selection import Selection
 from benchmarks.runs.models import Run
-from evalsite.accounts.access import Bearer, actor
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
 from judgments.core.thresholds import Fallback, Thresholds
 
 if TYPE_CHECKING:

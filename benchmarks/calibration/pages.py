@@ -7,8 +7,8 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import replace_url
 
 from benchmarks.runs.models import Run
-from evalsite.accounts.access import actor, requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 
 

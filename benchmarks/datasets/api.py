@@ -14,8 +14,8 @@ from benchmarks.datasets.mapping import FIELDS
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.storing import store_file
-from evalsite.accounts.access import Bearer
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer
+from judgments.accounts.models import Role
 from judgments.core import limits
 from judgments.core.errors import InputError
 from judgments.core.files.columns import parse_mapping

@@ -13,8 +13,8 @@ from benchmarks.datasets.deleting import delete_version, dependents
 from benchmarks.datasets.from_reviews import dataset_from_reviews
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.examples.sets import EXAMPLES
-from evalsite.accounts.access import requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import requires
+from judgments.accounts.models import Role
 from judgments.core import limits
 from judgments.core.areas import default_area
 from judgments.core.errors import InputError

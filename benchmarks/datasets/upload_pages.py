@@ -19,8 +19,8 @@ from benchmarks.datasets.mapping import candidates
 from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.splitting import DEFAULT_SEED
 from benchmarks.datasets.storing import name_from, store_file
-from evalsite.accounts.access import requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import requires
+from judgments.accounts.models import Role
 from judgments.core import limits
 from judgments.core.areas import default_area
 from judgments.core.errors import InputError, Problem

@@ -5,8 +5,8 @@ from ninja import Router, Status
 
 from benchmarks.datasets.describing import describe
 from benchmarks.examples import sets
-from evalsite.accounts.access import Bearer
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer
+from judgments.accounts.models import Role
 
 router = Router(tags=["datasets"])
 

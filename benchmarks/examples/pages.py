@@ -3,8 +3,8 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from benchmarks.examples import sets
-from evalsite.accounts.access import requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import requires
+from judgments.accounts.models import Role
 
 
 @requires(Role.EDITOR)

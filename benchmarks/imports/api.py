@@ -7,8 +7,8 @@ from benchmarks.imports import choices
 from benchmarks.imports.columns import FIELDS
 from benchmarks.imports.previews import preview_of
 from benchmarks.runs.summary import summary_of
-from evalsite.accounts.access import Bearer, actor
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
 from judgments.core.files.columns import parse_mapping
 from judgments.core.thresholds import Fallback
 

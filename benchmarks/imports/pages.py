@@ -20,8 +20,8 @@ from benchmarks.imports.choices import DEFAULT_BACKEND, Choices, File
 from benchmarks.imports.columns import TITLES, map_columns
 from benchmarks.imports.previews import preview_of
 from benchmarks.imports.table import sample_columns
-from evalsite.accounts.access import actor, requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
 from judgments.core import limits
 from judgments.core.errors import InputError, Problem
 from judgments.definitions.forms import ALLOW_WHEN, FALLBACKS

@@ -7,8 +7,8 @@ from ninja import Field, Router, Schema, Status
 from benchmarks.panels.models import DerivedBackend
 from benchmarks.panels.recipe import Recipe, Seat
 from benchmarks.runs.models import Run
-from evalsite.accounts.access import Bearer, actor
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
 from judgments.core.requirements.panels import RULE_TITLES
 from judgments.core.thresholds import Thresholds
 

@@ -9,8 +9,8 @@ from benchmarks.panels.models import DerivedBackend
 from benchmarks.panels.recipe import Recipe, Seat, has_band, has_minimum
 from benchmarks.reports.selection import Selection, number_in
 from benchmarks.runs.models import Run
-from evalsite.accounts.access import actor, requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.core.requirements.panels import MAX_SEATS, RULE_TITLES
 

@@ -7,8 +7,8 @@ from django.urls import reverse
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.proposals.labels import check_labels, propose_definition
-from evalsite.accounts.access import requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import requires
+from judgments.accounts.models import Role
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError
 from judgments.definitions.choosing import built_in_area

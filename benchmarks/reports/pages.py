@@ -10,8 +10,8 @@ from benchmarks.reports.selection import Selection
 from benchmarks.runs.control import progress
 from benchmarks.runs.models import Run
 from benchmarks.runs.summary import listed_runs
-from evalsite.accounts.access import requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import requires
+from judgments.accounts.models import Role
 from judgments.core.charts import colour
 
 CASES_A_PAGE = 50

@@ -13,8 +13,8 @@ from benchmarks.runs.models import Run
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.planning import plan
 from benchmarks.runs.summary import listed_runs, summary_of
-from evalsite.accounts.access import Bearer, actor
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec
 from judgments.core.backends.base import BackendSpec
 from judgments.core.errors import InputError, Problem

@@ -18,8 +18,8 @@ from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run
 from benchmarks.runs.planning import plan
 from benchmarks.runs.summary import listed_runs
-from evalsite.accounts.access import actor, requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
 from judgments.core.areas import BUILT_IN
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError

@@ -15,10 +15,10 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from evalsite.accounts.models import User
 from evalsite.backups import archive
 from evalsite.backups.archive import Manifest, Migration, Model, Table
 from evalsite.database import schema_lock
+from judgments.accounts.models import User
 from judgments.core.errors import InputError
 from judgments.storage import insert_rows
 

@@ -10,7 +10,7 @@ from judgments.core.errors import InputError
 def token(name: str, role: str) -> None:
     """Make an API token and print it, this once."""
     open_store()
-    from evalsite.accounts.models import Role, Token
+    from judgments.accounts.models import Role, Token
 
     click.echo(Token.issue(name, Role(role)))
 
@@ -23,8 +23,8 @@ def sign_in_link(name: str | None, port: int) -> None:
     open_store()
     from django.conf import settings
 
-    from evalsite.accounts import people
-    from evalsite.accounts.welcome import welcome_path
+    from judgments.accounts import people
+    from judgments.accounts.welcome import welcome_path
 
     person = people.first_admin() if name is None else people.members().filter(username=name).first()
     if person is None:

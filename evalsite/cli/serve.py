@@ -58,7 +58,7 @@ def before_serving(address: str, with_demo: bool) -> None:
     check_secret_key(must_match=False)
     from django.conf import settings
 
-    from evalsite.accounts.welcome import first_admin_path
+    from judgments.accounts.welcome import first_admin_path
 
     if with_demo:
         click.get_current_context().invoke(demo)

@@ -6,8 +6,8 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Router, Schema, Status
 
-from evalsite.accounts.access import Bearer
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer
+from judgments.accounts.models import Role
 from judgments.backends.connection_check import check_connection
 from judgments.backends.forms import BackendForm
 from judgments.backends.models import Protocol, SavedBackend

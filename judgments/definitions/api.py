@@ -4,8 +4,8 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Schema, Status
 
-from evalsite.accounts.access import Bearer
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer
+from judgments.accounts.models import Role
 from judgments.core.areas import BUILT_IN
 from judgments.core.definition_files import parse_definition
 from judgments.core.errors import InputError, Problem

@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404
 from django.utils.cache import get_conditional_response, set_response_etag
 from ninja import Router, Schema, Status
 
-from evalsite.accounts.access import Bearer, actor
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.creating import attach_policy, create_purpose
 from judgments.purposes.gate.documents import gate_document

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
-from evalsite.accounts.models import Role
+from judgments.accounts.models import Role
 from judgments.purposes.gate.assessment import Gate
 from judgments.purposes.models import Purpose
 from judgments.purposes.traffic.totals import Figures

@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from evalsite.accounts.access import actor, requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.core.limits import MAX_NAME_CHARACTERS
 from judgments.policies.models import PolicyVersion

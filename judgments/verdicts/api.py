@@ -5,8 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Router, Schema, Status, UploadedFile
 
-from evalsite.accounts.access import Bearer, actor
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec
 from judgments.core.requirements.document import definition_from_markdown, parse_requirements
 from judgments.core.requirements.reliance import Action, Reliance

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from evalsite.accounts.access import actor, requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
 from judgments.core.areas.requirements import evidence_sections
 from judgments.core.errors import InputError
 from judgments.core.figures_as_text import dollars

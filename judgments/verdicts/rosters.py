@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from msgspec.structs import asdict
 
-from evalsite.accounts.access import actor, requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec, offered_specs
 from judgments.core.areas.requirements import Requirements
 from judgments.core.errors import InputError

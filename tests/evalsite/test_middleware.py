@@ -2,7 +2,7 @@ import pytest
 from django.db import OperationalError, connection
 from django.test import Client
 
-from evalsite.accounts import people
+from judgments.accounts import people
 from judgments.core.limits import MAX_FILE_BYTES
 from judgments.core.telemetry import MAX_BATCH_BYTES
 

@@ -8,8 +8,8 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from evalsite.accounts.access import Bearer
 from evalsite.api import api as ninja_api
+from judgments.accounts.access import Bearer
 
 API = "/api/v1/"
 PEOPLE = ["viewer", "reviewer", "editor", "admin"]

@@ -3,8 +3,8 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Router, Schema, Status
 
-from evalsite.accounts.access import Bearer, actor
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
 from judgments.core.thresholds import Fallback
 from judgments.purposes.gate.assessment import assess_gate
 from judgments.purposes.gate.attempts import start_attempt

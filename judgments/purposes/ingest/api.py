@@ -6,8 +6,8 @@ from django.http import HttpRequest
 from ninja import Router
 from ninja.errors import HttpError
 
-from evalsite.accounts.access import Bearer, actor
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
 from judgments.core.telemetry import MAX_BATCH_BYTES
 from judgments.purposes.ingest.batches import BatchTooLargeError, ingest_batch
 

@@ -3,8 +3,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from evalsite.accounts.access import actor, requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
 from judgments.core.errors import Problem
 from judgments.purposes.ingest.batches import ingest_file
 from judgments.purposes.models import Purpose

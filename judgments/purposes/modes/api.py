@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Router, Schema
 from ninja.errors import HttpError
 
-from evalsite.accounts.access import Bearer, actor
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
 from judgments.core.decisions import Mode
 from judgments.purposes.lookup import purpose_named
 from judgments.purposes.modes import changes

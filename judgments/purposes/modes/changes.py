@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from evalsite.accounts.models import Role, User
+from judgments.accounts.models import Role, User
 from judgments.core.decisions import Mode
 from judgments.purposes import audit
 from judgments.purposes.conflicts import Blocker, ConflictError

@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from evalsite.accounts.access import actor, requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
 from judgments.core.decisions import Mode
 from judgments.purposes.gate.assessment import assess_gate
 from judgments.purposes.gate.documents import gate_document

@@ -4,8 +4,8 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest
 from ninja import Router, Schema, Status
 
-from evalsite.accounts.access import Bearer, actor
-from evalsite.accounts.models import Role
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
 from judgments.purposes.gate.assessment import assess_gate
 from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.lookup import draw_in, purpose_named, record_in

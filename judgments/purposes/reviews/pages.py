@@ -7,8 +7,8 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from evalsite.accounts.access import actor, requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.purposes.gate.assessment import assess_gate
 from judgments.purposes.lookup import draw_in, purpose_at, record_in

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from evalsite.accounts.access import OWNERLESS
+from judgments.accounts.access import OWNERLESS
 from judgments.core.errors import InputError
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError

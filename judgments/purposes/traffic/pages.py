@@ -3,8 +3,8 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-from evalsite.accounts.access import requires
-from evalsite.accounts.models import Role
+from judgments.accounts.access import requires
+from judgments.accounts.models import Role
 from judgments.purposes.gate.pool import pool
 from judgments.purposes.lookup import purpose_at, record_in, whole_number
 from judgments.purposes.models import Outcome

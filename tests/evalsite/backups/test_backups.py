@@ -9,7 +9,7 @@ import pytest
 from tests.install import Install
 
 FILL = """
-from evalsite.accounts.models import User
+from judgments.accounts.models import User
 from judgments.backends.encryption import encrypt
 from judgments.backends.models import SavedBackend
 url = "http://127.0.0.1:9/v1"
@@ -28,7 +28,7 @@ for model in apps.get_models():
 """
 BACK_UP_WHILE_ANOTHER_WRITES = """
 import pathlib, threading
-from evalsite.accounts.models import Token, User
+from judgments.accounts.models import Token, User
 from evalsite.backups import writing
 write_table, turns = writing._write_table, iter(range(1000))
 def write():
@@ -100,7 +100,7 @@ def test_it_restores_every_row_and_figure_and_carries_on_with_fresh_ids(original
     assert "encrypted with another secret key: paid" in back.run("restore", tmp_path / "again.zip").stderr
     assert back.shell(DUMP) == original.shell(DUMP)
     assert "EVALSITE_SECRET_KEY" in back.run("worker", status=1).stderr
-    new_id = "from evalsite.accounts.models import User; print(User.objects.create_user('new').pk)"
+    new_id = "from judgments.accounts.models import User; print(User.objects.create_user('new').pk)"
     assert install.shell(new_id) == back.shell(new_id) == "3"
 
 
@@ -142,7 +142,7 @@ def test_a_damaged_or_newer_backup_restores_nothing(backup, install, tmp_path):
 
 def upgrade(install, checkout):
     """Gives the install one more migration, as a later release would."""
-    folder = shutil.copytree(checkout / "evalsite/accounts/migrations", install.folder / "later_migrations")
+    folder = shutil.copytree(checkout / "judgments/accounts/migrations", install.folder / "later_migrations")
     newest = max(path.stem for path in folder.glob("0*.py"))
     (folder / "9999_later.py").write_text(LATER_MIGRATION.replace("NEWEST", newest))
     (install.folder / "later.py").write_text(

@@ -4,7 +4,7 @@ import json
 
 from django.test import Client
 
-from evalsite.accounts.models import Role, Token, User
+from judgments.accounts.models import Role, Token, User
 from judgments.core.definitions import Definition
 from judgments.core.questions import YesNo
 from judgments.definitions.models import DefinitionVersion

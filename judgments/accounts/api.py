@@ -5,10 +5,10 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
-from evalsite.accounts import people, tokens
-from evalsite.accounts.access import Bearer, sent_token
-from evalsite.accounts.models import Role, Token, User
-from evalsite.accounts.welcome import invitation_url
+from judgments.accounts import people, tokens
+from judgments.accounts.access import Bearer, sent_token
+from judgments.accounts.models import Role, Token, User
+from judgments.accounts.welcome import invitation_url
 
 router = Router(tags=["team"], auth=Bearer(Role.ADMIN))
 

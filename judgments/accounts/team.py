@@ -8,10 +8,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from evalsite.accounts import people
-from evalsite.accounts.access import requires
-from evalsite.accounts.models import LINK_LIFETIME, PEOPLES_ROLES, Role, User
-from evalsite.accounts.welcome import invitation_url
+from judgments.accounts import people
+from judgments.accounts.access import requires
+from judgments.accounts.models import LINK_LIFETIME, PEOPLES_ROLES, Role, User
+from judgments.accounts.welcome import invitation_url
 from judgments.core.errors import InputError
 
 

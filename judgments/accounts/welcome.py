@@ -11,10 +11,10 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from evalsite.accounts import people
-from evalsite.accounts.access import requires, signed_in_person
-from evalsite.accounts.models import Role, SignInLink, User
-from evalsite.accounts.sign_in import remember_browser
+from judgments.accounts import people
+from judgments.accounts.access import requires, signed_in_person
+from judgments.accounts.models import Role, SignInLink, User
+from judgments.accounts.sign_in import remember_browser
 
 CAME_BY_LINK = "came_by_link"
 
@@ -22,7 +22,7 @@ CAME_BY_LINK = "came_by_link"
 def welcome_path(person: User) -> str:
     """For the terminal: opening it signs in."""
     # Among these routes alone, so that `serve` does not load every page and keep it in memory.
-    return reverse("welcome", "evalsite.accounts.urls", args=[SignInLink.issue(person)])
+    return reverse("welcome", "judgments.accounts.urls", args=[SignInLink.issue(person)])
 
 
 def invitation_url(request: HttpRequest, person: User) -> str:

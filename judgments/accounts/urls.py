@@ -1,9 +1,9 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from evalsite.accounts import sign_in, team, tokens, welcome
-from evalsite.accounts.access import requires
-from evalsite.accounts.models import Role
+from judgments.accounts import sign_in, team, tokens, welcome
+from judgments.accounts.access import requires
+from judgments.accounts.models import Role
 
 urlpatterns = [
     path("sign-in/", sign_in.SignIn.as_view(), name="sign-in"),

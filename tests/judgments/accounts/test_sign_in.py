@@ -2,8 +2,8 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from evalsite.accounts.models import Role, SignInAttempt, SignInLink, User
-from evalsite.accounts.sign_in import ATTEMPTS_PER_ADDRESS, ATTEMPTS_PER_NAME, WINDOW
+from judgments.accounts.models import Role, SignInAttempt, SignInLink, User
+from judgments.accounts.sign_in import ATTEMPTS_PER_ADDRESS, ATTEMPTS_PER_NAME, WINDOW
 
 PASSWORD = "plum-kettle-42"
 SIGNED_IN, WRONG, LIMITED = 302, 200, 429

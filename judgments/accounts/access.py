@@ -10,7 +10,7 @@ from django.http.response import HttpResponseBase
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from evalsite.accounts.models import Role, Token, User
+from judgments.accounts.models import Role, Token, User
 
 # How the name of an actor begins who is a token without an owner.
 OWNERLESS = "token:"

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 
-from evalsite.accounts.models import PEOPLES_ROLES, Role, SignInLink, User
+from judgments.accounts.models import PEOPLES_ROLES, Role, SignInLink, User
 from judgments.core.errors import InputError
 
 FIRST_ADMIN = "admin"

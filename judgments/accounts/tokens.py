@@ -7,8 +7,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from evalsite.accounts.access import requires, signed_in_person
-from evalsite.accounts.models import Role, Token, User
+from judgments.accounts.access import requires, signed_in_person
+from judgments.accounts.models import Role, Token, User
 from judgments.core.errors import InputError
 
 

@@ -6,8 +6,8 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
-from evalsite.accounts.models import Role, SignInLink, Token, User
-from evalsite.accounts.welcome import first_admin_path
+from judgments.accounts.models import Role, SignInLink, Token, User
+from judgments.accounts.welcome import first_admin_path
 
 PASSWORD = "plum-kettle-42"
 NEW_PASSWORD = {"new_password1": PASSWORD, "new_password2": PASSWORD}

@@ -16,7 +16,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from evalsite.accounts.models import SignInAttempt, User
+from judgments.accounts.models import SignInAttempt, User
 
 WINDOW = timedelta(minutes=15)
 ATTEMPTS_PER_NAME = 10
