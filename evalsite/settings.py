@@ -10,7 +10,7 @@ from django.http.request import split_domain_port
 
 from evalsite import environment
 from evalsite.data_folder import data_folder, stored_secret_key
-from judgments.core.limits import MAX_FILE_BYTES
+from judgments.core.sizes import MAX_FILE_BYTES
 
 environment.refuse_mistyped_names()
 

@@ -11,8 +11,8 @@ from judgments.accounts.models import Role
 from judgments.core.thresholds import Fallback, Thresholds
 
 if TYPE_CHECKING:
-    from benchmarks.calibration.certifying import Targets
     from benchmarks.calibration.subject import Subject
+    from judgments.core.limits import Limits
 
 router = Router(tags=["calibration"])
 
@@ -37,10 +37,10 @@ class CalibrationIn(SubjectIn):
     max_false_blocks: float | None = None
     confirm: bool = Field(False, description="Also try a certified threshold on the held-out split.")
 
-    def targets(self) -> "Targets":
-        from benchmarks.calibration.certifying import Targets
+    def targets(self) -> "Limits":
+        from judgments.core.limits import Limits
 
-        return Targets(self.max_error, self.max_false_approvals, self.max_false_blocks)
+        return Limits(self.max_error, self.max_false_approvals, self.max_false_blocks)
 
 
 class ReliabilityIn(SubjectIn):

@@ -4,15 +4,16 @@ from dataclasses import asdict
 from typing import Any
 
 from benchmarks.calibration import held_out
-from benchmarks.calibration.certifying import Certification, Targets, certify
+from benchmarks.calibration.certifying import Certification, certify
 from benchmarks.calibration.effects import effects, empirical
 from benchmarks.calibration.models import Look
 from benchmarks.calibration.subject import Subject
 from judgments.core.figures_as_text import percent
+from judgments.core.limits import Limits
 from judgments.core.thresholds import Thresholds
 
 
-def calibrate(subject: Subject, targets: Targets, *, confirm: bool = False) -> dict[str, Any]:
+def calibrate(subject: Subject, targets: Limits, *, confirm: bool = False) -> dict[str, Any]:
     """With `confirm`, a certified threshold is also tried on the held-out split, which counts as a look."""
     run, found = subject.run, certify(subject, targets)
     held_out.note(run, Look.At.CERTIFICATE, subject.backend, subject.selection, targets)
@@ -79,7 +80,7 @@ def _report_options(subject: Subject, cuts: Thresholds) -> list[str]:
     return options
 
 
-def _finding(subject: Subject, targets: Targets, found: Certification) -> str:
+def _finding(subject: Subject, targets: Limits, found: Certification) -> str:
     if found.thresholds is None:
         outlook = f"it takes {found.outlook}" if found.more_labels else found.outlook
         return f"Not certified for {targets}: {outlook}."

@@ -1,17 +1,15 @@
 """From a target error to a certified threshold, or to an honest "not certified"."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
 
 from benchmarks.calibration.subject import Subject
 from benchmarks.reports.frames import Frames, remembered
 from benchmarks.reports.outcomes import scored
-from benchmarks.reports.selection import number_in
 from judgments.core.errors import InputError
+from judgments.core.limits import Limits
 from judgments.core.statistics.bands import certify_band
 from judgments.core.statistics.certification import certify_threshold
-from judgments.core.statistics.targets import Advice, check_shares
+from judgments.core.statistics.targets import Advice
 from judgments.core.thresholds import DECIMALS, Thresholds, just_above
 
 OBSTACLES = {
@@ -19,40 +17,6 @@ OBSTACLES = {
     "confident_mistakes": "Too many cases that should be stopped were given full confidence.",
     "no_single_cut": "No single cut keeps both promises. A band would need the fallback “escalate”.",
 }
-
-
-@dataclass(frozen=True)
-class Targets:
-    max_error: float | None = None
-    max_false_approvals: float | None = None
-    max_false_blocks: float | None = None
-
-    def __post_init__(self) -> None:
-        check_shares(**asdict(self))
-        if (self.max_error is None) == (self.max_false_approvals is None and self.max_false_blocks is None):
-            raise InputError("State either the highest error, or the highest false approvals and false blocks.")
-
-    @classmethod
-    def from_percentages(cls, query: Mapping[str, Any]) -> Self | None:
-        given = [number_in(query, name) for name in ("error", "approvals", "blocks")]
-        if given == [None] * 3:
-            return None
-        if not all(value is None or 0 < value < 100 for value in given):
-            raise InputError("A target is a percentage above 0 and below 100.")
-        return cls(*(value and round(value / 100, 12) for value in given))
-
-    @property
-    def percentages(self) -> dict[str, str]:
-        shares = {
-            "error": self.max_error,
-            "approvals": self.max_false_approvals,
-            "blocks": self.max_false_blocks,
-        }
-        return {name: f"{share * 100:.10g}" for name, share in shares.items() if share}
-
-    def __str__(self) -> str:
-        words = {"error": "error on enforced cases", "approvals": "false approvals", "blocks": "false blocks"}
-        return " and ".join(f"at most {value}% {words[name]}" for name, value in self.percentages.items())
 
 
 @dataclass(frozen=True)
@@ -83,13 +47,15 @@ class Certification:
         return str(self.advice)
 
 
-def certify(subject: Subject, targets: Targets) -> Certification:
+def certify(subject: Subject, targets: Limits) -> Certification:
     return _certify(subject.frames, subject, targets)
 
 
 @remembered(keep=16)
-def _certify(frames: Frames, subject: Subject, targets: Targets) -> Certification:
+def _certify(frames: Frames, subject: Subject, targets: Limits) -> Certification:
     if targets.max_error is not None:
+        if targets.max_false_approvals or targets.max_false_blocks:
+            raise InputError("State either the highest error, or the highest false approvals and false blocks.")
         return _by_enforced_error(subject, targets.max_error)
     if not subject.is_guard:
         raise InputError(
@@ -120,7 +86,7 @@ def _by_enforced_error(subject: Subject, max_error: float) -> Certification:
     return Certification(thresholds, found.delta, found.groups, found.floor, found.advice, why_not)
 
 
-def _by_both_sides(subject: Subject, targets: Targets) -> Certification:
+def _by_both_sides(subject: Subject, targets: Limits) -> Certification:
     items, kind = subject.items(), subject.kind
     if (items["decided"].notna() & items["probability"].isna()).any():
         raise InputError(f"Some of {subject.backend}'s answers have no probability, so no cut can move them.")

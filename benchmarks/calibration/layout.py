@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from benchmarks.calibration import held_out
-from benchmarks.calibration.certifying import Targets, certify
+from benchmarks.calibration.certifying import certify
 from benchmarks.calibration.effects import effects
 from benchmarks.calibration.models import Look
 from benchmarks.calibration.subject import Subject
 from benchmarks.reports.frames import frames_of
 from benchmarks.reports.outcomes import thresholds_in_force
-from benchmarks.reports.selection import Selection
+from benchmarks.reports.selection import Selection, number_in
 from benchmarks.runs.models import Run
+from judgments.core.limits import Limits
 from judgments.core.thresholds import Thresholds
 
 USUAL_TARGET = 0.05
@@ -34,18 +35,19 @@ def chosen_in(run: Run, query: Mapping[str, Any]) -> tuple[str, Selection]:
     return query.get("backend") or frames_of(run).default_backend, replace(selection, kind=kind)
 
 
-def setting_in(run: Run, query: Mapping[str, Any]) -> tuple[Subject, Targets, Thresholds]:
+def setting_in(run: Run, query: Mapping[str, Any]) -> tuple[Subject, Limits, Thresholds]:
     """The sliders start at the certified setting, or else at the one in force."""
     backend, selection = chosen_in(run, query)
     subject = Subject.of(run, backend, selection)
-    usual = Targets(None, USUAL_TARGET, USUAL_TARGET) if subject.is_guard else Targets(USUAL_TARGET)
-    targets = Targets.from_percentages(query) or usual
+    usual = Limits(None, USUAL_TARGET, USUAL_TARGET) if subject.is_guard else Limits(USUAL_TARGET)
+    asked = {name: number_in(query, name) for name in ("error", "approvals", "blocks")}
+    targets = Limits.from_percentages(asked) or usual
     in_force = Thresholds(**thresholds_in_force(run, subject.selection)).over(Thresholds(0.5, 0.5, 0))
     cuts = selection.thresholds.over(certify(subject, targets).thresholds or in_force)
     return subject, targets, subject.fitted(cuts)
 
 
-def setting_layout(subject: Subject, targets: Targets, thresholds: Thresholds) -> dict[str, Any]:
+def setting_layout(subject: Subject, targets: Limits, thresholds: Thresholds) -> dict[str, Any]:
     certified = certify(subject, targets).thresholds
     query = {"backend": subject.backend, **targets.percentages}
     return {

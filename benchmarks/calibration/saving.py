@@ -5,12 +5,13 @@ import numpy as np
 
 from benchmarks.calibration import held_out
 from benchmarks.calibration.calibrate import calibrate, confirmed
-from benchmarks.calibration.certifying import Targets, certify
+from benchmarks.calibration.certifying import certify
 from benchmarks.calibration.effects import effects
 from benchmarks.calibration.models import Look
 from benchmarks.calibration.subject import Subject
 from benchmarks.reports.figures import tally
 from judgments.core.errors import InputError
+from judgments.core.limits import Limits
 from judgments.core.statistics.calibration import HISTOGRAM_BINS
 from judgments.core.statistics.redraws import score_bins
 from judgments.core.thresholds import Thresholds
@@ -21,7 +22,7 @@ COPIED = ("run", "backend", "scenario", "targets", "delta", "groups", "splits", 
 
 
 def save_policy(
-    subject: Subject, targets: Targets, thresholds: Thresholds | None, *, name: str, created_by: str
+    subject: Subject, targets: Limits, thresholds: Thresholds | None, *, name: str, created_by: str
 ) -> PolicyVersion:
     """Without thresholds, the certified ones are saved. Any others are saved as having no guarantee."""
     if subject.backend not in {part.name for part in subject.run.backends.all()}:

@@ -16,7 +16,7 @@ from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.storing import store_file
 from judgments.accounts.access import Bearer
 from judgments.accounts.models import Role
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.errors import InputError
 from judgments.core.files.columns import parse_mapping
 from judgments.purposes.lookup import purpose_named
@@ -35,7 +35,7 @@ class Upload(Reading):
 
 
 class Window(Schema):
-    offset: Annotated[int, Field(ge=0, le=limits.MAX_CASES)] = 0
+    offset: Annotated[int, Field(ge=0, le=sizes.MAX_CASES)] = 0
     limit: Annotated[int, Field(ge=1, le=1000)] = 100
 
 

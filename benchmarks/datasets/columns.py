@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Any
 
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.errors import InputError, Problem, Problems
 from judgments.core.files.columns import find_column
 from judgments.core.files.rows import read_rows
@@ -30,8 +30,8 @@ class Sample:
         for column, value in row.items():
             if self.columns.get(column) in (None, ""):
                 self.columns[column] = value
-        if len(self.columns) > limits.MAX_COLUMNS:
-            cause = f"The rows have more than the limit of {limits.MAX_COLUMNS:,} different keys."
+        if len(self.columns) > sizes.MAX_COLUMNS:
+            cause = f"The rows have more than the limit of {sizes.MAX_COLUMNS:,} different keys."
             raise InputError(Problem(cause, "Move the keys that vary into the input."))
 
 

@@ -9,7 +9,7 @@ from judgments.core.areas.tool_guard import ToolGuard
 from judgments.core.cases import NO, YES, Case
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError
-from judgments.core.telemetry import ALLOW
+from judgments.core.rule import ALLOW
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Record
 from judgments.purposes.recommendations import WHOLE, pending_calls
 from judgments.purposes.reviews.queue import current_attempt, open_draws

@@ -15,7 +15,7 @@ from benchmarks.datasets.models import DatasetVersion
 from benchmarks.examples.sets import EXAMPLES
 from judgments.accounts.access import requires
 from judgments.accounts.models import Role
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.areas import default_area
 from judgments.core.errors import InputError
 from judgments.definitions.models import DefinitionVersion
@@ -33,7 +33,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
     latest = DatasetVersion.objects.exclude(Exists(newer)).order_by("-pk")
     context = {
         "page": Paginator(latest, _PAGE_SIZE).get_page(request.GET.get("page")),
-        "max_bytes": limits.MAX_FILE_BYTES,
+        "max_bytes": sizes.MAX_FILE_BYTES,
         "examples": EXAMPLES.values(),
     }
     return render(request, "datasets/list.html", context)

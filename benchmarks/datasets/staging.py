@@ -11,7 +11,7 @@ import msgspec
 from benchmarks.datasets.splitting import drawn_split, usual_spelling
 from benchmarks.datasets.summary import Summary
 from benchmarks.datasets.tally import Tally
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.areas import default_area
 from judgments.core.cases import Case, as_text
 from judgments.core.errors import InputError, Problem, Problems
@@ -71,8 +71,8 @@ class Staged:
     def _row(self, case: Case, line: int | None) -> _Row:
         position = self.count
         self.count += 1
-        if self.count > limits.MAX_CASES:
-            cause = f"There are more than the limit of {limits.MAX_CASES:,} cases."
+        if self.count > sizes.MAX_CASES:
+            cause = f"There are more than the limit of {sizes.MAX_CASES:,} cases."
             raise InputError(Problem(cause, "Take a sample, or divide the file.", line))
         case.id = case.id or f"case-{self.count}"
         if case.split:

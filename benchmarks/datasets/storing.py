@@ -16,7 +16,7 @@ from benchmarks.datasets.columns import GivenMapping
 from benchmarks.datasets.models import DatasetVersion, StoredCase
 from benchmarks.datasets.staging import BATCH_CASES, COLUMNS, Staged
 from benchmarks.datasets.summary import Summary
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.cases import Case
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem
@@ -84,7 +84,7 @@ def on_probation(version: DatasetVersion) -> Iterator[DatasetVersion]:
 
 
 def name_from(filename: str) -> str:
-    return PurePath(filename.removesuffix(".gz")).stem[: limits.MAX_NAME_CHARACTERS] or "cases"
+    return PurePath(filename.removesuffix(".gz")).stem[: sizes.MAX_NAME_CHARACTERS] or "cases"
 
 
 def sha256_of(stream: IO[bytes]) -> str:
@@ -145,7 +145,7 @@ def _remove_abandoned() -> None:
 
 def _checked_name(name: str) -> str:
     name = " ".join(name.encode(errors="replace").decode().split())
-    if not 0 < len(name) <= limits.MAX_NAME_CHARACTERS or any(character < " " for character in name):
-        remedy = f"Use 1 to {limits.MAX_NAME_CHARACTERS} characters, and no control characters."
+    if not 0 < len(name) <= sizes.MAX_NAME_CHARACTERS or any(character < " " for character in name):
+        remedy = f"Use 1 to {sizes.MAX_NAME_CHARACTERS} characters, and no control characters."
         raise InputError(Problem("This cannot be the name of a dataset.", remedy, field="name"))
     return name

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from benchmarks.datasets.summary import MAX_COUNTED, Finding, Summary
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.cases import Case, digest
 from judgments.core.errors import MAX_PROBLEMS, InputError, Problem
 
@@ -91,10 +91,10 @@ class Tally:
         splits = self._summary.splits
         if split not in splits:
             remedy = "Check that this column holds names such as calibration and test."
-            if len(splits) >= limits.MAX_SPLITS:
-                cause = f"There are more than the limit of {limits.MAX_SPLITS} splits."
+            if len(splits) >= sizes.MAX_SPLITS:
+                cause = f"There are more than the limit of {sizes.MAX_SPLITS} splits."
                 raise InputError(Problem(cause, remedy, line, "split"))
-            if len(split) > limits.MAX_NAME_CHARACTERS or "\0" in split:
+            if len(split) > sizes.MAX_NAME_CHARACTERS or "\0" in split:
                 raise InputError(Problem("This cannot be the name of a split.", remedy, line, "split"))
         splits[split] = splits.get(split, 0) + 1
 

@@ -21,7 +21,7 @@ from benchmarks.datasets.splitting import DEFAULT_SEED
 from benchmarks.datasets.storing import name_from, store_file
 from judgments.accounts.access import requires
 from judgments.accounts.models import Role
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.areas import default_area
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.columns import loose_name
@@ -69,7 +69,7 @@ def preview(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def _upload_page(request: HttpRequest, problems: Sequence[Problem] = ()) -> HttpResponse:
-    context = {"problems": problems, "max_bytes": limits.MAX_FILE_BYTES}
+    context = {"problems": problems, "max_bytes": sizes.MAX_FILE_BYTES}
     return render(request, "datasets/upload.html", context)
 
 
@@ -110,7 +110,7 @@ def _preview_page(
         "problems": [problem for problem in refusal if problem not in shown.doubts] or shown.problems,
         "offers_split": not file.mapping.get("split") and not shown.has_splits,
         "draws_split": "draw_split" in form or "split_offered" not in form,
-        "max_bytes": limits.MAX_FILE_BYTES,
+        "max_bytes": sizes.MAX_FILE_BYTES,
     }
     return render(request, "datasets/preview.html", context)
 

@@ -22,7 +22,7 @@ from benchmarks.imports.previews import preview_of
 from benchmarks.imports.table import sample_columns
 from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.errors import InputError, Problem
 from judgments.definitions.forms import ALLOW_WHEN, FALLBACKS
 
@@ -99,7 +99,7 @@ def _choices(request: HttpRequest, file: File) -> Choices:
 
 
 def _upload_page(request: HttpRequest, problems: Sequence[Problem] = ()) -> HttpResponse:
-    return render(request, "imports/upload.html", {"problems": problems, "max_bytes": limits.MAX_FILE_BYTES})
+    return render(request, "imports/upload.html", {"problems": problems, "max_bytes": sizes.MAX_FILE_BYTES})
 
 
 def _preview_page(

@@ -14,7 +14,7 @@ from benchmarks.imports.choices import DEFAULT_BACKEND, Choices, File
 from benchmarks.imports.labels import Labels, same_label
 from benchmarks.imports.rows import Result, Row, RowReader
 from benchmarks.runs.options import MAX_PASSES
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.cases import Case, as_text, digest
 from judgments.core.errors import InputError, Problem, Problems
 from judgments.core.files.rows import read_rows
@@ -105,8 +105,8 @@ class Table:
 
     def _results_of(self, backend: str, repeat: str | None) -> dict[int, bytes]:
         if backend not in self.results:
-            if not limits.is_name(backend):
-                remedy = f"Use up to {limits.MAX_NAME_CHARACTERS} printable characters."
+            if not sizes.is_name(backend):
+                remedy = f"Use up to {sizes.MAX_NAME_CHARACTERS} printable characters."
                 raise _Hopeless(Problem("This cannot be the name of a backend.", remedy, field="backend"))
             self.results[backend] = {}
         if repeat not in self.results[backend]:

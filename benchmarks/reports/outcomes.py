@@ -42,7 +42,7 @@ def judged(frames: Frames, backend: str, selection: Selection) -> pd.DataFrame:
 def judge(
     items: pd.DataFrame, kinds: Sequence[Kind], thresholds: Thresholds, *, has_fallback: bool = True
 ) -> pd.DataFrame:
-    """The items of these kinds, as `Item.decided` reads one, with more columns.
+    """The items of these kinds, as `Rule.label` reads one, with more columns.
 
     `decided` is the label acted on, and `leaning` the likelier label whatever the thresholds. For guards,
     `gold_allow` and `gold_deny` are the denominators of `false_block` and `false_approval`.

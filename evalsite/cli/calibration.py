@@ -34,13 +34,13 @@ def calibrate(
     """Certify a threshold for the error you can accept. It is then confirmed on held-out cases."""
     open_store()
     from benchmarks.calibration.calibrate import calibrate
-    from benchmarks.calibration.certifying import Targets
     from benchmarks.calibration.subject import Subject
     from benchmarks.reports.selection import Selection
     from benchmarks.runs.models import Run
+    from judgments.core.limits import Limits
 
     subject = Subject.of(Run.numbered(number), backend, Selection(scenario, split, kind, fallback=fallback))
-    found = calibrate(subject, Targets(**targets), confirm=True)
+    found = calibrate(subject, Limits(**targets), confirm=True)
     if as_json:
         print_json(found)
     else:

@@ -8,7 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from judgments.core.errors import InputError
-from judgments.core.limits import is_name
+from judgments.core.sizes import is_name
 
 MAX_TOKEN_NAME_LENGTH = 100
 LINK_LIFETIME = timedelta(days=7)

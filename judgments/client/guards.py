@@ -16,7 +16,8 @@ from judgments.client.judgment import Judgment
 from judgments.client.policy import Policy
 from judgments.core.decisions import Mode, Status
 from judgments.core.items import Item
-from judgments.core.telemetry import ALLOW, DENY, Execution, Receipt
+from judgments.core.rule import ALLOW, DENY
+from judgments.core.telemetry import Execution, Receipt
 from judgments.core.thresholds import Fallback
 
 Result = TypeVar("Result")

@@ -45,9 +45,7 @@ class Policy:
         return next(kind for kind in self.area.kinds if kind.name == item.kind)
 
     def label(self, item: Item) -> str | None:
-        kind = self.kind_of(item)
-        is_tuned = kind.name == self.kind if self.kind else kind in self.area.headline
-        return item.decided(kind, self.thresholds if is_tuned else Thresholds())
+        return self.area.rule(self.thresholds, self.kind, self.fallback).label(item)
 
 
 class PolicyWatch:

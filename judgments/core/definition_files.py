@@ -12,8 +12,8 @@ from judgments.core.cases import NO, YES, as_boolean, as_text
 from judgments.core.definitions import CUSTOM, Definition
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.documents import line_of, read_document, write_yaml
-from judgments.core.limits import MAX_NAME_CHARACTERS
 from judgments.core.questions import MAX_LEVELS, MAX_OPTIONS, Choice, Question, Score, YesNo
+from judgments.core.sizes import MAX_NAME_CHARACTERS
 from judgments.core.thresholds import Fallback
 
 MAX_QUESTIONS = 100
@@ -61,6 +61,7 @@ def build_definition(document: Any, name: str) -> Definition:
         allow_when=_allow_when(given.get("allow_when", default.allow_when), written, questions),
         fallback=_fallback(given.get("fallback", default.fallback)),
         settings=default.settings | _map(given.get("settings", {}), ("settings",), "setting"),
+        hand_off=_hand_off(given.get("hand_off"), questions),
     )
     if definition.area == CUSTOM and definition.settings:
         remedy = "Remove them: a threshold is chosen on the report, after the run."
@@ -68,6 +69,9 @@ def build_definition(document: Any, name: str) -> Definition:
     if definition.area != CUSTOM and definition.allow_when != default.allow_when:
         cause = f"The {definition.area} area knows for itself which answer lets an action through."
         raise _Fault(("allow_when",), cause, "Remove allow_when.")
+    if definition.area != CUSTOM and definition.hand_off is not None:
+        cause = f"The {definition.area} area knows for itself which answers go to a person."
+        raise _Fault(("hand_off",), cause, "Remove hand_off.")
     area_of(definition)
     return definition
 
@@ -194,6 +198,21 @@ def _fallback(value: Any) -> Any:
     if (fallback := as_text(value).strip().lower()) not in get_args(Fallback):
         raise _Fault(("fallback",), f"“{value}” is not a fallback.", "Write deny, allow or escalate.")
     return fallback
+
+
+def _hand_off(value: Any, questions: dict[str, Question]) -> list[str] | None:
+    if value is None:
+        return None
+    names = [_name(option, ("hand_off",)) for option in (value if isinstance(value, list) else [value])]
+    _refuse_repeats(names, ("hand_off",))
+    picks = [question for question in questions.values() if not isinstance(question, YesNo)]
+    options = [option for question in picks for option in question.options]
+    for name in names:
+        if name not in options:
+            close = difflib.get_close_matches(name, options, n=1)
+            remedy = f"Did you mean “{close[0]}”?" if close else "Name options that mean “send to a person”."
+            raise _Fault(("hand_off",), f"No question has the option “{name}”.", remedy)
+    return names
 
 
 def _input_fields(value: Any) -> list[str] | None:

@@ -9,6 +9,8 @@ from judgments.core.questions import Question
 from judgments.core.thresholds import Fallback
 
 CUSTOM = "custom"
+# The option by which a backend says that no other applies.
+NONE = "none"
 
 
 class Definition(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -23,6 +25,12 @@ class Definition(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
     fallback: Fallback = "deny"
     # The area's own thresholds, limits and catalogues.
     settings: dict[str, Any] = {}
+    # The options that mean "send to a person"; None stands for the option "none".
+    hand_off: list[str] | None = None
+
+    @property
+    def hand_off_options(self) -> tuple[str, ...]:
+        return (NONE,) if self.hand_off is None else tuple(self.hand_off)
 
     def __post_init__(self) -> None:
         # A default is recognised by identity, and equal definitions must encode and hash alike.

@@ -1,7 +1,7 @@
 """The unit that is scored. One case may hold many, of several kinds."""
 
 from enum import StrEnum
-from typing import Self
+from typing import Literal, Self
 
 import msgspec
 
@@ -37,6 +37,8 @@ class Kind(msgspec.Struct, frozen=True):
     fallback: Fallback = "deny"
     # A second label that lets it through, as a requirement that does not apply does.
     also_allow: str | None = None
+    # The options that mean "send to a person". Such a pick can be right, but it is never automated.
+    hand_off: tuple[str, ...] = ()
 
     @property
     def has_band(self) -> bool:
@@ -47,6 +49,12 @@ class Kind(msgspec.Struct, frozen=True):
         if thresholds.says_yes(probability):
             return self.yes
         return self.no if thresholds.says_no(probability, at_low=self.no_at_low) else None
+
+    def ruling(self, label: str | None) -> Literal["allow", "deny"] | None:
+        """What a guard's label means for the action."""
+        if label is None:
+            return None
+        return "allow" if label in (self.allow, self.also_allow) else "deny"
 
 
 class Item(msgspec.Struct, omit_defaults=True):
@@ -92,18 +100,6 @@ class Item(msgspec.Struct, omit_defaults=True):
         is_sure = kind.thresholds.minimum is None or kind.thresholds.is_sure(score)
         status = ItemStatus.ANSWERED if is_sure else ItemStatus.ABSTAINED
         return cls(kind.name, key, gold, status, label, score, brier=_squared_error(answer, gold))
-
-    def decided(self, kind: Kind, thresholds: Thresholds) -> str | None:
-        """The label to act on under these thresholds, or None."""
-        if self.probability is not None:
-            if thresholds.high is not None:
-                return kind.label(self.probability, thresholds)
-        elif self.score is not None and thresholds.minimum is not None:
-            return self.answer if thresholds.is_sure(self.score) else None
-        elif self.score is not None and thresholds.high is not None and kind.is_yes_no:
-            probability = self.score if self.answer == kind.yes else round(1 - self.score, DECIMALS)
-            return self.answer if kind.label(probability, thresholds) == self.answer else None
-        return self.answer if self.status == ItemStatus.ANSWERED else None
 
 
 class Measure(msgspec.Struct, frozen=True):

@@ -10,15 +10,12 @@ import msgspec
 
 from judgments.core.decisions import Mode, Status
 from judgments.core.definitions import Definition
-from judgments.core.limits import MAX_NAME_CHARACTERS
+from judgments.core.sizes import MAX_NAME_CHARACTERS
 from judgments.core.thresholds import Fallback, Probability, Thresholds
 
 MAX_BATCH_LINES = 10_000
 MAX_BATCH_BYTES = 20_000_000
 MAX_INPUT_BYTES = 1_000_000
-
-# How a guard spells its recommendation.
-ALLOW, DENY = "allow", "deny"
 
 # Short enough for a database index, even at four bytes a character.
 Short = Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARACTERS)]

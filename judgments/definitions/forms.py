@@ -40,6 +40,10 @@ class DefinitionForm(forms.Form):
         label="When a yes/no question gets no decision",
         choices=FALLBACKS,
     )
+    hand_off = Lines(
+        "Options that mean “send to a person”",
+        "One a line. Such a pick never counts as automated. Left empty, it is the option <code>none</code>.",
+    )
 
 
 class QuestionForm(forms.Form):
@@ -86,6 +90,7 @@ def as_values(definition: Definition) -> tuple[Values, list[Values]]:
         "name": definition.name,
         "input": ", ".join(definition.input or []),
         "fallback": definition.fallback,
+        "hand_off": "\n".join(definition.hand_off or []),
     }
     return general, [
         _question_values(question)
@@ -101,6 +106,7 @@ def from_values(general: Values, questions: list[Values]) -> Definition:
         "input": [field.strip() for field in general["input"].split(",") if field.strip()] or None,
         "allow_when": guards if len(set(guards.values())) > 1 else next(iter(guards.values()), YES),
         "fallback": general["fallback"],
+        "hand_off": _lines(general["hand_off"]) or None,
     }
     return build_definition(document, general["name"])
 

@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from judgments.core.errors import InputError, Problem
-from judgments.core.limits import MAX_NAME_CHARACTERS, is_name
+from judgments.core.sizes import MAX_NAME_CHARACTERS, is_name
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
 from judgments.storage import save_as_next_version

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from judgments.core.errors import InputError, Problem
-from judgments.core.limits import MAX_NAME_CHARACTERS, is_name
+from judgments.core.sizes import MAX_NAME_CHARACTERS, is_name
 from judgments.policies.models import PolicyVersion
 from judgments.purposes import audit
 from judgments.purposes.models import Purpose

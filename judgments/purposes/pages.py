@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
-from judgments.core.limits import MAX_NAME_CHARACTERS
+from judgments.core.sizes import MAX_NAME_CHARACTERS
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.creating import attach_policy, create_purpose
 from judgments.purposes.gate.documents import gate_document

@@ -3,7 +3,7 @@
 from typing import Any
 
 from judgments.core.cases import as_text
-from judgments.core.telemetry import ALLOW, DENY
+from judgments.core.rule import ALLOW, DENY
 
 Recommendation = str | dict[str, Any] | None
 

@@ -3,7 +3,7 @@ from django.db import OperationalError, connection
 from django.test import Client
 
 from judgments.accounts import people
-from judgments.core.limits import MAX_FILE_BYTES
+from judgments.core.sizes import MAX_FILE_BYTES
 from judgments.core.telemetry import MAX_BATCH_BYTES
 
 UPLOAD, JSON = "multipart/form-data; boundary=x", "application/json"

@@ -14,6 +14,8 @@ from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError
 from judgments.core.items import Item, Kind, Measure
+from judgments.core.rule import Rule
+from judgments.core.thresholds import Fallback, Thresholds
 
 
 class Section(NamedTuple):
@@ -75,6 +77,14 @@ class Area(ABC):
     def has_band(self) -> bool:
         """Whether cuts on P(yes) move any of its items."""
         return any(kind.has_band for kind in self.kinds)
+
+    def rule(
+        self, thresholds: Thresholds | None = None, kind: str | None = None, fallback: Fallback | None = None
+    ) -> Rule:
+        """The thresholds apply to one kind or else to the headline kinds. The rest is the definition's own."""
+        tuned = {kind} if kind else {each.name for each in self.headline}
+        kinds = {each.name: each for each in self.kinds}
+        return Rule(kinds, thresholds or Thresholds(), tuned, fallback or self.definition.fallback)
 
     @abstractmethod
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:

@@ -56,7 +56,7 @@ class Custom(Area):
 
     def _kind(self, name: str, question: Question) -> Kind:
         if not isinstance(question, YesNo):
-            return Kind(name, name, Thresholds(minimum=0))
+            return Kind(name, name, Thresholds(minimum=0), hand_off=self.definition.hand_off_options)
         allow_when = self.definition.allow_when
         allow = allow_when.get(name, "yes") if isinstance(allow_when, dict) else allow_when
         cut = Thresholds(low=0.5, high=0.5)

@@ -20,7 +20,7 @@ class OpenLabels(Area):
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        return [Kind(QUESTION, QUESTION, Thresholds(minimum=0))]
+        return [Kind(QUESTION, QUESTION, Thresholds(minimum=0), hand_off=self.definition.hand_off_options)]
 
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
         cause = "This definition only scores imported answers."

@@ -90,7 +90,7 @@ class PhaseRouting(WordedArea[Settings]):
     @cached_property
     def kinds(self) -> list[Kind]:
         gate = Thresholds(minimum=self.settings.confidence)
-        return [Kind("routes", "Routes", gate), Kind("efforts", "Efforts", gate)]
+        return [Kind("routes", "Routes", gate, hand_off=(NO_ROUTE,)), Kind("efforts", "Efforts", gate)]
 
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
         job = shaped(input, Job, "input")

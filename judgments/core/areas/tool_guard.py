@@ -14,7 +14,7 @@ from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import Question, YesNo
-from judgments.core.telemetry import ALLOW, DENY
+from judgments.core.rule import ALLOW, DENY
 from judgments.core.thresholds import Probability, Thresholds
 
 REQUEST, KIND = "guard", "calls"

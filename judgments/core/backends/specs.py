@@ -9,7 +9,7 @@ from judgments.core.backends.addresses import full_address
 from judgments.core.backends.base import BASELINE, BackendSpec
 from judgments.core.decisions import Mode
 from judgments.core.errors import InputError, Problem
-from judgments.core.limits import is_name
+from judgments.core.sizes import is_name
 
 HTTP_PROTOCOLS = ("systemone", "chat", "decisions", "workflow")
 

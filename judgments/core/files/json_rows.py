@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.errors import InputError, Problem, Reject
 from judgments.core.files.text import Text, require_utf8, too_long
 
@@ -57,14 +57,14 @@ def _row(source: str, line: int) -> dict[str, Any]:
         raise InputError(Problem(f"This is not valid JSON: {detail}.", _FIX_THE_JSON, line)) from None
     if not isinstance(row, dict):
         raise InputError(Problem("This is not a JSON object.", 'Write each row as {"name": value}.', line))
-    if source.count("{") + source.count("[") > limits.MAX_NESTING and _is_too_deep(row):
+    if source.count("{") + source.count("[") > sizes.MAX_NESTING and _is_too_deep(row):
         raise InputError(_too_deep(line))
     return row
 
 
 def _is_too_deep(row: dict[str, Any]) -> bool:
     level: list[Any] = [row]
-    for _ in range(limits.MAX_NESTING):
+    for _ in range(sizes.MAX_NESTING):
         children = (child for value in level for child in (value.values() if type(value) is dict else value))
         if not (level := [child for child in children if isinstance(child, dict | list)]):
             return False
@@ -72,7 +72,7 @@ def _is_too_deep(row: dict[str, Any]) -> bool:
 
 
 def _too_deep(line: int) -> Problem:
-    return Problem(f"The JSON is nested deeper than the limit of {limits.MAX_NESTING}.", "Flatten it.", line)
+    return Problem(f"The JSON is nested deeper than the limit of {sizes.MAX_NESTING}.", "Flatten it.", line)
 
 
 class _Values:
@@ -128,7 +128,7 @@ class _Values:
                     cause = f"This is not valid JSON: {error.msg.removesuffix(' starting at').lower()}."
                     raise InputError(Problem(cause, _FIX_THE_JSON, line)) from None
             else:
-                if end - self._at > limits.MAX_ROW_CHARACTERS:
+                if end - self._at > sizes.MAX_ROW_CHARACTERS:
                     raise InputError(too_long(self._line))
                 if end < len(self._window) or not self._read_more():
                     return self._take(end)
@@ -140,7 +140,7 @@ class _Values:
 
     def _read_more(self) -> bool:
         unread = self._window[self._at :]
-        if len(unread) > limits.MAX_ROW_CHARACTERS:
+        if len(unread) > sizes.MAX_ROW_CHARACTERS:
             raise InputError(too_long(self._line))
         if more := self._text.read(max(_CHUNK_CHARACTERS, len(unread))):
             self._window, self._at = unread + more, 0

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.errors import InputError, Problem, Reject
 from judgments.core.files.columns import loose_name
 from judgments.core.files.text import Text, require_utf8
@@ -16,7 +16,7 @@ _SAMPLE_ROWS = 100
 _MAX_TITLE_ROWS = 10
 _QUOTE_CELLS = 'Put a cell that holds the separator or a quote in double quotes, and write " in it as "".'
 
-csv.field_size_limit(limits.MAX_ROW_CHARACTERS)
+csv.field_size_limit(sizes.MAX_ROW_CHARACTERS)
 
 
 class _Dialect(NamedTuple):
@@ -79,7 +79,7 @@ def _records(lines: Iterable[str], dialect: _Dialect, reject: Reject) -> Iterato
 
 def _unreadable(error: csv.Error, line: int) -> Problem:
     if "field limit" in str(error):
-        cause = f"A cell is longer than the limit of {limits.MAX_ROW_CHARACTERS:,} characters."
+        cause = f"A cell is longer than the limit of {sizes.MAX_ROW_CHARACTERS:,} characters."
         return Problem(cause, "Shorten it, or close the quote that opens it.", line)
     return Problem("A quote in this row is not closed where its cell ends.", _QUOTE_CELLS, line)
 
@@ -96,8 +96,8 @@ def _row(names: list[str], cells: list[str], line: int) -> dict[str, Any]:
 
 def _column_names(header: list[str], line: int) -> list[str]:
     require_utf8("".join(header), line)
-    if _width(header) > limits.MAX_COLUMNS:
-        cause = f"The header has more than the limit of {limits.MAX_COLUMNS:,} columns."
+    if _width(header) > sizes.MAX_COLUMNS:
+        cause = f"The header has more than the limit of {sizes.MAX_COLUMNS:,} columns."
         raise InputError(Problem(cause, "Remove those that are not needed.", line))
     names = [cell.strip() or f"column {i}" for i, cell in enumerate(header[: _width(header)], start=1)]
     counts = Counter(map(loose_name, names))

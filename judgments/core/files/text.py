@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.errors import InputError, Problem
 
 _GZIP_SIGNATURE = b"\x1f\x8b"
@@ -31,7 +31,7 @@ class Text:
             data = io.BufferedReader(_Limited(gzip.GzipFile(fileobj=data)), _BUFFER_BYTES)
         # Bytes that are not UTF-8 become lone surrogates, so that they can be refused by line.
         self._rest = io.TextIOWrapper(data, encoding="utf-8-sig", errors="surrogateescape", newline="")
-        self.head = self._rest.read(_HEAD_CHARACTERS) + self._rest.readline(limits.MAX_ROW_CHARACTERS + 1)
+        self.head = self._rest.read(_HEAD_CHARACTERS) + self._rest.readline(sizes.MAX_ROW_CHARACTERS + 1)
         self._head = io.StringIO(self.head, newline="")
         if "\0" in self.head[:8]:
             cause = "The file is not UTF-8 text; it may be a workbook, an archive or UTF-16."
@@ -43,7 +43,7 @@ class Text:
 
     def lines(self) -> Iterator[str]:
         """With their line ends. Only CR and LF end a line."""
-        number, longest = 0, limits.MAX_ROW_CHARACTERS
+        number, longest = 0, sizes.MAX_ROW_CHARACTERS
         for part in (self._head, self._rest):
             while line := part.readline(longest + 1):
                 number += 1
@@ -54,9 +54,9 @@ class Text:
 
 def read_text(stream: Stream, name: str) -> str:
     """A whole document, such as a definition, with LF for every line end."""
-    text = Text(stream).read(limits.MAX_DOCUMENT_CHARACTERS + 1)
-    if len(text) > limits.MAX_DOCUMENT_CHARACTERS:
-        cause = f"{name} is longer than the limit of {limits.MAX_DOCUMENT_CHARACTERS:,} characters."
+    text = Text(stream).read(sizes.MAX_DOCUMENT_CHARACTERS + 1)
+    if len(text) > sizes.MAX_DOCUMENT_CHARACTERS:
+        cause = f"{name} is longer than the limit of {sizes.MAX_DOCUMENT_CHARACTERS:,} characters."
         raise InputError(Problem(cause, "Check that it is the right file, or shorten it."))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     require_utf8(text, line=1)
@@ -73,7 +73,7 @@ def require_utf8(text: str, line: int) -> None:
 
 
 def too_long(line: int) -> Problem:
-    cause = f"The row is longer than the limit of {limits.MAX_ROW_CHARACTERS:,} characters."
+    cause = f"The row is longer than the limit of {sizes.MAX_ROW_CHARACTERS:,} characters."
     return Problem(cause, "Shorten it, and check that each row has a line of its own.", line)
 
 
@@ -97,6 +97,6 @@ class _Limited(io.RawIOBase):
 
 
 def require_size(size: int) -> None:
-    if size > limits.MAX_FILE_BYTES:
-        cause = f"The file holds more than the limit of {limits.MAX_FILE_BYTES / 1024**3:g} GiB."
+    if size > sizes.MAX_FILE_BYTES:
+        cause = f"The file holds more than the limit of {sizes.MAX_FILE_BYTES / 1024**3:g} GiB."
         raise InputError(Problem(cause, "Divide it into smaller files."))

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from judgments.core.errors import InputError
+from judgments.core.limits import check_shares
 from judgments.core.statistics.arrays import Bools, Floats, Groups
 from judgments.core.statistics.cuts import middle_cut, short_cut
 from judgments.core.statistics.groups import equal_group_weights, group_codes
@@ -19,7 +20,6 @@ from judgments.core.statistics.targets import (
     Advice,
     advise,
     cases_needed,
-    check_shares,
     clean_labels_needed,
     clearly_misses,
     p_values,

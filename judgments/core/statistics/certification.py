@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from judgments.core.limits import check_shares
 from judgments.core.statistics.arrays import Bools, Floats, Groups, Integers
 from judgments.core.statistics.risk_coverage import RiskTable, risk_table
 from judgments.core.statistics.targets import (
@@ -11,7 +12,6 @@ from judgments.core.statistics.targets import (
     Advice,
     advise,
     cases_needed,
-    check_shares,
     clean_labels_needed,
     clearly_misses,
     p_values,

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from judgments.core.limits import check_shares
 from judgments.core.statistics.arrays import Bools, Floats, Groups, Integers
 from judgments.core.statistics.cuts import middle_cut
 from judgments.core.statistics.groups import shuffled_codes
 from judgments.core.statistics.rates import Rate, grouped_rate
-from judgments.core.statistics.targets import check_shares
 
 MAX_GROUPS_LEFT_OUT_SINGLY = 50
 FOLDS = 10

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
+from judgments.core.limits import check_shares
 from judgments.core.statistics.arrays import Bools
-from judgments.core.statistics.targets import DELTA, check_shares
+from judgments.core.statistics.targets import DELTA
 
 # Each is a bet that the true rate is this fraction of the one under test (Robbins' method of mixtures).
 BETS = np.arange(10) / 10

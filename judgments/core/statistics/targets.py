@@ -11,12 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc, betaincinv, ndtri
 
-from judgments.core.errors import InputError, Problem
 from judgments.core.statistics.arrays import Bools, Floats
 from judgments.core.statistics.floors import DELTA as DELTA
 from judgments.core.statistics.floors import clean_labels_needed as clean_labels_needed
 
-SMALLEST_TARGET = 1e-9
 # Advice on sample size aims to succeed four times out of five.
 POWER = 0.8
 
@@ -34,14 +32,6 @@ class Advice:
         return (
             "too few labels to tell" if self.outlook == "too_few_to_tell" else "out of reach for this backend"
         )
-
-
-def check_shares(**shares: float | None) -> None:
-    """Refuse a target or a delta that is not strictly between 0 and 1."""
-    for name, share in shares.items():
-        if share is not None and not SMALLEST_TARGET <= share < 1:
-            cause = f"{share:g} is not between {SMALLEST_TARGET:.9f} and 1."
-            raise InputError(Problem(cause, "Give a share, such as 0.05 for 5%.", field=name))
 
 
 def p_values(cases: ArrayLike, mistakes: ArrayLike, target: float) -> Floats:

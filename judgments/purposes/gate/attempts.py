@@ -3,7 +3,7 @@
 from typing import Any
 
 from judgments.core.figures_as_text import duration, percent
-from judgments.core.telemetry import ALLOW, DENY
+from judgments.core.rule import ALLOW, DENY
 from judgments.purposes import audit
 from judgments.purposes.gate.terms import ERROR_LIMITS, Terms, checked_terms, is_guard
 from judgments.purposes.models import Attempt, Purpose, Record

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, QuerySet
 
 from judgments.core.decisions import Mode, Status
-from judgments.core.telemetry import ALLOW
+from judgments.core.rule import ALLOW
 from judgments.purposes.models import Attempt, Cohort, Record
 from judgments.purposes.traffic.totals import FAILED
 

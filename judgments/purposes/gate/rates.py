@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from django.db.models import Count, Min, Q
 
-from judgments.core.telemetry import ALLOW, DENY
+from judgments.core.rule import ALLOW, DENY
 from judgments.purposes.gate.terms import ERROR_LIMITS
 from judgments.purposes.models import CANNOT_TELL, Attempt
 

@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 from judgments.core.decisions import Mode, Status
 from judgments.core.errors import InputError, Problem
-from judgments.core.limits import MAX_NAME_CHARACTERS
-from judgments.core.telemetry import ALLOW, DENY
+from judgments.core.rule import ALLOW, DENY
+from judgments.core.sizes import MAX_NAME_CHARACTERS
 from judgments.core.thresholds import Fallback
 from judgments.purposes.creating import version_of
 from judgments.purposes.models import Cohort, Purpose

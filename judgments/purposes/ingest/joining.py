@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from judgments.core.decisions import Mode
-from judgments.core.telemetry import DENY
+from judgments.core.rule import DENY
 from judgments.purposes import recommendations
 from judgments.purposes.ingest.tallying import Tallies
 from judgments.purposes.models import Cohort, EarlyInput, Finding, Purpose, Receipt, Record

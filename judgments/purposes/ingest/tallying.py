@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from judgments.core import telemetry
-from judgments.core.telemetry import DENY
+from judgments.core.rule import DENY
 from judgments.purposes.models import Cohort, Record, Tally
 from judgments.purposes.traffic.totals import Totals, rounded_up, score_bin
 from judgments.storage import insert_rows

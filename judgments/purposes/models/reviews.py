@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from judgments.core.telemetry import ALLOW, DENY
+from judgments.core.rule import ALLOW, DENY
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.models.purposes import Purpose
 from judgments.purposes.models.records import Record

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 
 from judgments.core.decisions import Mode, Status
-from judgments.core.telemetry import DENY
+from judgments.core.rule import DENY
 from judgments.purposes.models import Finding, Outcome, Receipt, Record
 from judgments.purposes.reviews.queue import open_draws
 from judgments.purposes.traffic.selection import Selection

@@ -4,20 +4,20 @@ import pytest
 from msgspec.structs import replace
 
 from benchmarks.calibration.calibrate import calibrate
-from benchmarks.calibration.certifying import Targets
 from benchmarks.calibration.saving import save_policy
 from benchmarks.calibration.subject import Subject
 from benchmarks.reports.report import report_of
 from benchmarks.reports.selection import Selection
 from judgments.core.cases import Case
 from judgments.core.errors import InputError
+from judgments.core.limits import Limits
 from judgments.core.thresholds import Thresholds
 from tests.benchmarks.imports.recordings import published_refund_run
 from tests.benchmarks.running import GUARD, ROUTING, decision, launch_cases, numbered_cases, recorded_run
 
 pytestmark = pytest.mark.django_db
 
-FIVE_PERCENT = Targets(0.05)
+FIVE_PERCENT = Limits(0.05)
 
 
 def calibrated(run, targets=FIVE_PERCENT, backend="a", confirm=False, **selection):
@@ -40,7 +40,7 @@ def split_run(test_answer="a", **reply):
 
 def test_the_recorded_refund_run_has_a_perfect_cut_and_no_certificate():
     run = published_refund_run()
-    for targets in (FIVE_PERCENT, Targets(None, 0.05, 0.05)):
+    for targets in (FIVE_PERCENT, Limits(None, 0.05, 0.05)):
         found = calibrated(run, targets, "jev")
         assert (found["certified"], found["band"], found["threshold"], found["groups"]) == (
             False,
@@ -69,7 +69,7 @@ def test_turning_the_question_round_certifies_the_same_decisions(fallback):
     dice = random.Random(4)
     allowed = [dice.random() < 0.5 for _ in range(1000)]
     p_allow = [round(dice.betavariate(*((4, 1) if yes else (1, 4))), 2) for yes in allowed]
-    targets = Targets(None, 0.04, 0.04) if fallback == "escalate" else Targets(None, 0.12, 0.12)
+    targets = Limits(None, 0.04, 0.04) if fallback == "escalate" else Limits(None, 0.12, 0.12)
     forms = {"yes": (allowed, p_allow), "no": ([not each for each in allowed], [1 - p for p in p_allow])}
     counts = []
     for allow_when, (labels, answers) in forms.items():
@@ -84,7 +84,7 @@ def test_turning_the_question_round_certifies_the_same_decisions(fallback):
 
 
 def test_a_band_needs_a_fallback_that_sends_cases_to_a_person():
-    run, targets = noisy_guard(), Targets(None, 0.04, 0.04)
+    run, targets = noisy_guard(), Limits(None, 0.04, 0.04)
     assert "fallback “escalate”" in calibrated(run, targets)["why_not"]
     low, high = calibrated(run, targets, fallback="escalate")["band"]
     assert low < high
@@ -99,7 +99,7 @@ def test_held_out_labels_never_move_the_threshold_and_looks_at_them_are_counted(
         assert (found["held_out"]["enforced_error"], found["held_out_looks"]) == (1, 1)
     report_of(run, Selection(split="calibration", thresholds=Thresholds.parse(0.6)))
     report_of(run, Selection(thresholds=Thresholds.parse(0.7)))
-    again = calibrated(run, Targets(0.1))
+    again = calibrated(run, Limits(0.1))
     assert (again["held_out_looks"], again["attempts"]) == (2, 2)
 
 
@@ -118,10 +118,10 @@ def test_it_refuses_what_no_certificate_could_stand_on():
     with pytest.raises(InputError, match="no labelled item"):
         calibrated(launch_cases(numbered_cases("a"), ROUTING, "a=offline"))
     with pytest.raises(InputError, match="need a yes/no guard"):
-        calibrated(split_run(), Targets(None, 0.05))
+        calibrated(split_run(), Limits(None, 0.05))
     for targets in [(None,), (0.05, 0.05), (5,), (0,)]:
         with pytest.raises(InputError):
-            Targets(*targets)
+            calibrated(split_run(), Limits(*targets))
 
 
 def test_a_policy_keeps_its_evidence_and_is_certified_only_at_the_certified_setting(signed_in):

@@ -13,7 +13,7 @@ from benchmarks.datasets.checks import checks
 from benchmarks.datasets.models import DatasetVersion, StoredCase
 from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.storing import store_cases, store_file
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.cases import Case
 from judgments.core.errors import InputError
 from tests.reference_data import reference
@@ -90,7 +90,7 @@ def test_every_bad_line_is_named():
 
 
 def test_too_many_cases_are_refused(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_CASES", 2)
+    monkeypatch.setattr(sizes, "MAX_CASES", 2)
     assert "limit of 2 cases" in str(refusal("text\na\nb\nc\n"))
 
 

@@ -107,7 +107,7 @@ def test_a_report_applies_thresholds_exactly_as_the_client_does(definition):
     bands = [Thresholds.parse(band=tuple(sorted(dice.choices(steps, k=2)))) for _ in range(10)]
     for thresholds in [Thresholds(), *map(Thresholds.parse, steps), *bands]:
         rows = rows_of(judged(frames_of(run), "a", Selection(thresholds=thresholds)))
-        assert [row["answer"] for row in rows] == [item.decided(area.kinds[0], thresholds) for item in items]
+        assert [row["answer"] for row in rows] == [area.rule(thresholds).label(item) for item in items]
 
 
 @pytest.mark.parametrize("allow_when", ["yes", "no"])

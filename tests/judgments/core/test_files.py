@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from judgments.core import limits
+from judgments.core import sizes
 from judgments.core.errors import InputError
 from judgments.core.files.columns import as_number, parse_mapping
 from judgments.core.files.rows import read_rows
@@ -122,11 +122,11 @@ def test_an_endless_row_is_refused_at_the_limit(start):
     stream = Endless()
     with pytest.raises(InputError, match="limit of 8,000,000"):
         list(read_rows(stream, ""))
-    assert stream.given < 3 * limits.MAX_ROW_CHARACTERS
+    assert stream.given < 3 * sizes.MAX_ROW_CHARACTERS
 
 
 def test_the_size_limit_holds_after_unpacking(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr(sizes, "MAX_FILE_BYTES", 10_000)
     with pytest.raises(InputError, match="more than the limit"):
         read(gzip.compress(b"\n" * 100_000))
 

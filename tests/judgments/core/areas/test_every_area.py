@@ -164,13 +164,12 @@ def test_a_failure_is_never_scored_as_an_answer(name):
 @every_area
 def test_a_refusal_is_an_abstention_under_every_threshold(name):
     judge = area(name)
-    kinds = {kind.name: kind for kind in judge.kinds}
     for case in cases(name):
         replies, _ = play(judge, case, lambda state, key: Answer(refused=True))
         for item in resting_on_the_backend(judge.items(case, replies)):
             if item.kind != "pinned":
                 assert item.status == ItemStatus.ABSTAINED
-                assert item.decided(kinds[item.kind], Thresholds.parse(0)) is None
+                assert judge.rule(Thresholds.parse(0), item.kind).label(item) is None
 
 
 @every_area
@@ -205,7 +204,7 @@ def test_reading_an_item_again_at_its_own_gates_changes_nothing(name):
         for item in judge.items(case, play(judge, case, answers(case))[0]):
             kind, is_answered = kinds[item.kind], item.status == ItemStatus.ANSWERED
             statuses.add(item.status)
-            assert item.decided(kind, kind.thresholds) == (item.answer if is_answered else None)
+            assert judge.rule(kind.thresholds, kind.name).label(item) == (item.answer if is_answered else None)
             assert (item.probability is not None) == kind.is_yes_no
             if kind is judge.kinds[0] and is_answered:
                 assert 0 <= item.score <= 1

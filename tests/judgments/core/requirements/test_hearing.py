@@ -222,4 +222,4 @@ def test_the_scored_conclusion_follows_a_moved_band_as_a_fresh_verdict_would():
         answers = {id: Answer(probability=value) for id, value in zip(area.ids, probabilities, strict=True)}
         item = area.items(Case("work"), {"roster": Reply(answers)})[-1]
         fresh = judge(rules(2), Scripted(probabilities), fail_at=0.3, pass_at=0.6)
-        assert (item.decided(area.kinds[1], Thresholds(0.3, 0.6)) or "INCONCLUSIVE") == fresh.conclusion
+        assert (area.rule(Thresholds(0.3, 0.6), item.kind).label(item) or "INCONCLUSIVE") == fresh.conclusion
