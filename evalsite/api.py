@@ -14,6 +14,7 @@ from ninja.security import SessionAuth
 from pydantic import BaseModel
 
 from evalsite.database import describe_fault
+from evalsite.openapi import Description
 from judgments.accounts.access import Bearer
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
@@ -54,7 +55,7 @@ api.add_router("", "benchmarks.proposals.api.router")
 @api.get("/openapi.json", auth=[Bearer(Role.VIEWER), SessionAuth()], include_in_schema=False)
 def describe_api(request: HttpRequest) -> HttpResponse:
     """The one route that also admits a person who is signed in, so that a browser can show it."""
-    return JsonResponse(api.get_openapi_schema())
+    return JsonResponse(Description(api, api.get_root_path({})))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -96,6 +96,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "evalsite.template_filters",
+                "benchmarks.examples.tags",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

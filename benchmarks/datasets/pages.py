@@ -12,7 +12,6 @@ from benchmarks.datasets.checks import checks, conclusion
 from benchmarks.datasets.deleting import delete_version, dependents
 from benchmarks.datasets.from_reviews import dataset_from_reviews
 from benchmarks.datasets.models import DatasetVersion
-from benchmarks.examples.sets import EXAMPLES
 from judgments.accounts.access import requires
 from judgments.accounts.models import Role
 from judgments.core import sizes
@@ -34,7 +33,6 @@ def datasets(request: HttpRequest) -> HttpResponse:
     context = {
         "page": Paginator(latest, _PAGE_SIZE).get_page(request.GET.get("page")),
         "max_bytes": sizes.MAX_FILE_BYTES,
-        "examples": EXAMPLES.values(),
     }
     return render(request, "datasets/list.html", context)
 

@@ -12,9 +12,9 @@ router = Router(tags=["datasets"])
 
 
 @router.get("/examples")
-def list_examples(request: HttpRequest) -> list[dict[str, str]]:
+def list_examples(request: HttpRequest) -> list[sets.Example]:
     """The model-labelled example sets that can be loaded."""
-    return [example._asdict() for example in sets.EXAMPLES.values()]
+    return list(sets.EXAMPLES.values())
 
 
 @router.post("/examples/{name}", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]})

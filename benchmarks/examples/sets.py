@@ -1,7 +1,7 @@
 """The example sets that come with Evalsite. All are model-labelled."""
 
+from dataclasses import dataclass
 from importlib import resources
-from typing import NamedTuple
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.storing import store_file
@@ -14,7 +14,8 @@ from judgments.definitions.models import DefinitionVersion
 DATA = resources.files(__package__) / "data"
 
 
-class Example(NamedTuple):
+@dataclass(frozen=True)
+class Example:
     # Also the name of its file.
     name: str
     title: str
