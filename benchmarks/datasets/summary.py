@@ -8,7 +8,7 @@ import msgspec
 MAX_COUNTED = 1_000
 
 
-class Finding(msgspec.Struct):
+class CaseSets(msgspec.Struct):
     """Sets of cases that belong together in some unwanted way."""
 
     sets: int = 0
@@ -27,10 +27,12 @@ class Summary(msgspec.Struct):
     groups: int = 0
     # Those with a label, by split; "" stands for no split.
     labelled_groups: dict[str, int] = {}
-    duplicate_inputs: Finding = msgspec.field(default_factory=Finding)
-    conflicting_labels: Finding = msgspec.field(default_factory=Finding)
-    inputs_in_two_splits: Finding = msgspec.field(default_factory=Finding)
-    groups_in_two_splits: Finding = msgspec.field(default_factory=Finding)
+    duplicate_inputs: CaseSets = msgspec.field(default_factory=CaseSets)
+    conflicting_labels: CaseSets = msgspec.field(default_factory=CaseSets)
+    inputs_in_two_splits: CaseSets = msgspec.field(default_factory=CaseSets)
+    # Like `inputs_in_two_splits`, but ignoring case and spacing.
+    spellings_in_two_splits: CaseSets = msgspec.field(default_factory=CaseSets)
+    groups_in_two_splits: CaseSets = msgspec.field(default_factory=CaseSets)
     # True if there were too many different labels or scenarios to count them all.
     is_partial: bool = False
     # The columns that each field was read from, and those that no field was.

@@ -4,9 +4,9 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from benchmarks.datasets.summary import MAX_COUNTED, Finding, Summary
+from benchmarks.datasets.summary import MAX_COUNTED, CaseSets, Summary
 from judgments.core import sizes
-from judgments.core.cases import Case, digest
+from judgments.core.cases import Case, digest, fingerprint
 from judgments.core.errors import MAX_PROBLEMS, InputError, Problem
 
 _EXAMPLES = 5
@@ -21,7 +21,9 @@ class Tally:
         self._labels: defaultdict[str, dict[str, int]] = defaultdict(dict)
         self._batch: list[tuple[object, ...]] = []
         self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE cases (position, line, id, input, label, group_name, split)")
+        self._database.execute(
+            "CREATE TABLE cases (position, line, id, exact, input, label, group_name, split)"
+        )
 
     def close(self) -> None:
         self._database.close()
@@ -42,6 +44,7 @@ class Tally:
                 line,
                 case.id,
                 None if case.input is None else digest(case.input),
+                None if case.input is None else fingerprint(case.input),
                 repr(sorted(labels)) if labels else None,
                 case.group,
                 case.split or None,
@@ -73,7 +76,8 @@ class Tally:
         summary.duplicate_inputs = self._sets_of("input", differing_in="position")
         if summary.duplicate_inputs.sets:
             summary.conflicting_labels = self._sets_of("input", differing_in="label")
-            summary.inputs_in_two_splits = self._sets_of("input", differing_in="split")
+            summary.inputs_in_two_splits = self._sets_of("exact", differing_in="split")
+            summary.spellings_in_two_splits = self._sets_of("input", differing_in="split")
         summary.groups_in_two_splits = self._sets_of("group_name", differing_in="split")
         return summary
 
@@ -99,24 +103,24 @@ class Tally:
         splits[split] = splits.get(split, 0) + 1
 
     def _flush(self) -> None:
-        self._database.executemany("INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?)", self._batch)
+        self._database.executemany("INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self._batch)
         self._batch.clear()
 
-    def _sets_of(self, shared: str, *, differing_in: str) -> Finding:
+    def _sets_of(self, shared: str, *, differing_in: str) -> CaseSets:
         sets = self._database.execute(
             f"SELECT {shared}, COUNT(*), MIN({differing_in}), MAX({differing_in}) FROM cases"
             f" WHERE {shared} IS NOT NULL GROUP BY 1 HAVING MIN({differing_in}) < MAX({differing_in})"
             " ORDER BY MIN(position)"
         )
         first_with = f"SELECT position FROM cases WHERE {shared} = ? AND {differing_in} = ? LIMIT 1"
-        finding = Finding()
+        found = CaseSets()
         for key, cases, *values in sets:
-            finding.sets += 1
-            finding.cases += cases
-            if len(finding.examples) < _EXAMPLES:
+            found.sets += 1
+            found.cases += cases
+            if len(found.examples) < _EXAMPLES:
                 one, other = sorted(self._database.execute(first_with, [key, v]).fetchone()[0] for v in values)
-                finding.examples.append((one, other))
-        return finding
+                found.examples.append((one, other))
+        return found
 
 
 def _commonest_first(counts: dict[str, int]) -> dict[str, int]:

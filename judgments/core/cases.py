@@ -1,6 +1,7 @@
 """A case, and labels as people spell them."""
 
 import hashlib
+import re
 import unicodedata
 from typing import Any
 
@@ -8,6 +9,7 @@ import msgspec
 
 YES, NO = "yes", "no"
 
+_ZERO_WIDTH = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
 _SPELLINGS = {
     **dict.fromkeys(["yes", "y", "true", "1", "1.0"], True),
     **dict.fromkeys(["no", "n", "false", "0", "0.0"], False),
@@ -32,7 +34,26 @@ class Case(msgspec.Struct, omit_defaults=True):
         """Related cases share this number. Without a group, copies of one input are related."""
         if self.group is not None:
             return digest(["group", self.group])
-        return digest(["id", self.id] if self.input is None else ["input", self.input])
+        return digest(["id", self.id]) if self.input is None else fingerprint(self.input)
+
+
+def fingerprint(input: Any) -> int:
+    """The same for inputs that differ only in case and spacing. See also `Area.fingerprint`."""
+    return digest(_squeezed_throughout(input))
+
+
+def squeezed(text: str) -> str:
+    """Without case, and without spacing of any width."""
+    joined = "".join(folded(text).split())
+    return joined if joined.isascii() else _ZERO_WIDTH.sub("", joined)
+
+
+def _squeezed_throughout(value: Any) -> Any:
+    if isinstance(value, str):
+        return squeezed(value)
+    if isinstance(value, dict):
+        return {name: _squeezed_throughout(part) for name, part in value.items()}
+    return [_squeezed_throughout(part) for part in value] if isinstance(value, list) else value
 
 
 def digest(value: Any) -> int:

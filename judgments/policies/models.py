@@ -1,6 +1,9 @@
+import struct
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Self
 
-from django.db import models
+from django.db import models, transaction
 from django.urls import reverse
 
 from judgments.core.errors import InputError, Problem
@@ -8,6 +11,8 @@ from judgments.core.sizes import MAX_NAME_CHARACTERS, is_name
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
 from judgments.storage import save_as_next_version
+
+_FINGERPRINT = struct.Struct("<q")
 
 
 class PolicyVersion(models.Model):
@@ -41,13 +46,23 @@ class PolicyVersion(models.Model):
         return reverse("policy", args=[self.pk])
 
     @classmethod
-    def store(cls, name: str, **fields: Any) -> Self:
-        """The next version under this name."""
+    def store(cls, name: str, fingerprints: Iterable[int] = (), **fields: Any) -> Self:
+        """The next version under this name, with the fingerprints of the inputs that it was measured on."""
         if not is_name(name := name.strip()):
             raise InputError(
                 Problem(f"A policy needs a name of up to {MAX_NAME_CHARACTERS} characters.", field="name")
             )
-        return save_as_next_version(cls(name=name, **fields), cls.objects.filter(name=name))
+        packed = b"".join(map(_FINGERPRINT.pack, set(fingerprints)))
+        with transaction.atomic():
+            policy = save_as_next_version(cls(name=name, **fields), cls.objects.filter(name=name))
+            MeasuredInputs.objects.create(policy=policy, fingerprints=packed)
+        return policy
+
+    @cached_property
+    def measured_inputs(self) -> frozenset[int]:
+        """`Area.fingerprint` of each input of its run. Such an input is no fresh evidence for the policy."""
+        packed = MeasuredInputs.objects.filter(policy=self).values_list("fingerprints", flat=True).first()
+        return frozenset(each for [each] in _FINGERPRINT.iter_unpack(packed or b""))
 
     @property
     def in_words(self) -> str:
@@ -74,3 +89,13 @@ class PolicyVersion(models.Model):
     @property
     def thresholds(self) -> Thresholds:
         return Thresholds(self.low, self.high, self.minimum)
+
+
+class MeasuredInputs(models.Model):
+    """Apart from its policy, which is loaded far more often. Eight bytes an input."""
+
+    policy = models.OneToOneField(PolicyVersion, on_delete=models.CASCADE, primary_key=True)
+    fingerprints = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Inputs of policy {self.policy_id}"

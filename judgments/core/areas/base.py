@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import msgspec
 from ruamel.yaml import YAML
 
-from judgments.core.cases import Case
+from judgments.core.cases import Case, fingerprint
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError
@@ -101,6 +101,10 @@ class Area(ABC):
     def measures(self, case: Case, replies: Replies | None) -> list[Measure]:
         """The area's own figures; `replies` is None for the baseline."""
         return []
+
+    def fingerprint(self, input: Any) -> int:
+        """The same for two inputs that a backend is shown alike, whatever their case and spacing."""
+        return fingerprint(input)
 
     def sections(self, input: Any) -> list[Section]:
         if isinstance(input, str):

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from judgments.core.areas.base import Area
-from judgments.core.cases import NO, YES, Case, as_boolean, as_text, folded
+from judgments.core.cases import NO, YES, Case, as_boolean, as_text, fingerprint, folded
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import CUSTOM, Definition
 from judgments.core.errors import InputError, Problem
@@ -53,6 +53,11 @@ class Custom(Area):
             status = ItemStatus.SKIPPED if answer is None else ItemStatus.ANSWERED
             items.append(Item(kind.name, kind.name, gold.get(kind.name), status, answer))
         return items
+
+    def fingerprint(self, input: Any) -> int:
+        if (fields := self.definition.input) and isinstance(input, dict):
+            input = {field: input[field] for field in fields if field in input}
+        return fingerprint(input)
 
     def _kind(self, name: str, question: Question) -> Kind:
         if not isinstance(question, YesNo):

@@ -8,7 +8,7 @@ import msgspec
 
 from judgments.core.areas.base import Area, Section
 from judgments.core.areas.toolkit.wording import Wording
-from judgments.core.cases import Case, as_boolean, as_text
+from judgments.core.cases import Case, as_boolean, as_text, fingerprint
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem, shaped
@@ -148,6 +148,17 @@ class ToolGuard(Area):
             Item(KIND, call.id, gold.get(call.id), ItemStatus.ANSWERED, decided.get(call.id, ALLOW))
             for call in guarded.values()
         ]
+
+    def fingerprint(self, input: Any) -> int:
+        """Without the calls' ids, which are new each time that a conversation is played."""
+        try:
+            snapshot = shaped(input, Snapshot, "input")
+        except InputError:
+            return fingerprint(input)
+        said = [*snapshot.messages, Message("assistant", calls=snapshot.calls)]
+        return fingerprint(
+            [[each.role, each.text, [[call.name, call.arguments] for call in each.calls]] for each in said]
+        )
 
     def sections(self, input: Any) -> list[Section]:
         return [Section("Conversation, ending in the pending calls", "conversation", _conversation(input))]
