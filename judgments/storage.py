@@ -1,11 +1,12 @@
-"""What the apps' tables share: a stored decision's fields, numbering versions, and writing rows fast."""
+"""What the apps' tables share: a stored decision's fields, numbering versions, and many rows at once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from django.db import IntegrityError, connection, models, transaction
 
 Version = TypeVar("Version", bound=models.Model)
+Row = TypeVar("Row")
 
 
 class DecisionRecord(models.Model):
@@ -46,6 +47,15 @@ def save_as_next_version(
                 raise
         else:
             return version
+
+
+def in_pages(rows: "models.QuerySet[Any, Row]", size: int = 2000) -> Iterator[Row]:
+    """By primary key, a page in memory at a time. `iterator` keeps a cursor open, which a pooler loses."""
+    rows = rest = rows.order_by("pk")
+    while last := list(rest.values_list("pk", flat=True)[size - 1 : size]):
+        yield from rest.filter(pk__lte=last[0])
+        rest = rows.filter(pk__gt=last[0])
+    yield from rest
 
 
 def insert_rows(
