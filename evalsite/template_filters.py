@@ -1,4 +1,4 @@
-"""Filters that every template can use."""
+"""Filters and tags that every template can use."""
 
 import math
 from collections.abc import Mapping
@@ -6,9 +6,11 @@ from typing import Any
 
 import msgspec
 from django import template
+from django.urls import reverse
 
 from judgments.core import figures_as_text
 from judgments.core.cases import as_text
+from judgments.links import full_address
 
 register = template.Library()
 register.filter(figures_as_text.percent)
@@ -17,6 +19,12 @@ register.filter(figures_as_text.dollars)
 register.filter(figures_as_text.points)
 register.filter(figures_as_text.interval)
 register.filter(as_text)
+
+
+@register.simple_tag(takes_context=True)
+def site_address(context: template.RequestContext) -> str:
+    """As an application's settings name it."""
+    return full_address(reverse("home"), context.request).rstrip("/")
 
 
 @register.filter

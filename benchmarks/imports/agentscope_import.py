@@ -20,6 +20,7 @@ from judgments.core.questions import Answer
 from judgments.core.thresholds import Thresholds
 from judgments.core.workflows import CallReceipt, Workflow
 from judgments.definitions.models import DefinitionVersion
+from judgments.storage import in_pages
 
 # By id: the position in the dataset, and the case.
 Placed = dict[str, tuple[int, Case]]
@@ -86,7 +87,7 @@ def _case(row: Row) -> Case:
 
 
 def _placed(recording: Recording, dataset: DatasetVersion) -> Placed:
-    stored = ((each.position, each.case) for each in dataset.stored_cases().iterator())
+    stored = ((each.position, each.case) for each in in_pages(dataset.stored_cases()))
     placed = {case.id: (position, case) for position, case in stored if case.id in recording.cases}
     if missing := recording.cases.keys() - placed.keys():
         raise _mismatch(f"{dataset} has no case “{min(missing)}”")
