@@ -49,12 +49,12 @@ def save_as_next_version(
             return version
 
 
-def in_pages(rows: "models.QuerySet[Any, Row]", size: int = 2000) -> Iterator[Row]:
-    """By primary key, a page in memory at a time. `iterator` keeps a cursor open, which a pooler loses."""
-    rows = rest = rows.order_by("pk")
-    while last := list(rest.values_list("pk", flat=True)[size - 1 : size]):
-        yield from rest.filter(pk__lte=last[0])
-        rest = rows.filter(pk__gt=last[0])
+def in_pages(rows: "models.QuerySet[Any, Row]", size: int = 2000, by: str = "pk") -> Iterator[Row]:
+    """In the order of a unique, indexed column. `iterator` would keep a cursor open, which a pooler loses."""
+    rows = rest = rows.order_by(by)
+    while last := list(rest.values_list(by, flat=True)[size - 1 : size]):
+        yield from rest.filter(**{f"{by}__lte": last[0]})
+        rest = rows.filter(**{f"{by}__gt": last[0]})
     yield from rest
 
 

@@ -87,7 +87,7 @@ def _case(row: Row) -> Case:
 
 
 def _placed(recording: Recording, dataset: DatasetVersion) -> Placed:
-    stored = ((each.position, each.case) for each in in_pages(dataset.stored_cases()))
+    stored = ((each.position, each.case) for each in in_pages(dataset.stored_cases(), by="position"))
     placed = {case.id: (position, case) for position, case in stored if case.id in recording.cases}
     if missing := recording.cases.keys() - placed.keys():
         raise _mismatch(f"{dataset} has no case “{min(missing)}”")
