@@ -28,6 +28,28 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 StandIn = Literal["synthetic", "replayed", "example"]
 # A call that was dispatched and then failed is "executed"; "unknown" means that the application cannot say.
 Execution = Literal["executed", "blocked", "unknown"]
+# A guard allows or denies, a choice picks one option, a selection keeps or drops each candidate,
+# and an observation changes nothing.
+DecisionKind = Literal["guard", "choice", "selection", "observation"]
+
+# The key of a part that is the whole decision.
+WHOLE = ""
+
+
+class Part(msgspec.Struct, omit_defaults=True):
+    """One thing that a decision is about: a guarded action, a choice or a candidate."""
+
+    # A call's id or a question's name.
+    key: str = WHOLE
+    # A guard's is "allow" or "deny". None where the backend was not sure enough, or failed.
+    label: str | None = None
+    probability: Probability | None = None
+    # Only a decided part is acted on. An undecided one may still have a label, as another model's answer has.
+    state: Literal["decided", "undecided", "hand_off"] = "decided"
+
+    def __post_init__(self) -> None:
+        if self.label is None and self.state != "undecided":
+            raise ValueError("A part needs a `label`, unless its `state` is undecided")
 
 
 class Line(msgspec.Struct, tag_field="type", omit_defaults=True):
@@ -45,6 +67,7 @@ class Record(Line, tag="record"):
     elapsed_ms: Milliseconds
     id: Id | None = None
     at: datetime | None = None
+    # The id of the application's task.
     run_id: Id | None = None
     scenario: Short | None = None
     model: Short | None = None
@@ -57,10 +80,13 @@ class Record(Line, tag="record"):
     output_tokens: Count | None = None
     budget_ms: Milliseconds | None = None
     stand_in: StandIn | None = None
+    # For a sender that leaves these out, they are guessed from `recommendation` and `reason`.
+    kind: DecisionKind | None = None
+    parts: list[Part] | None = None
 
 
 class Receipt(Line, tag="receipt"):
-    """What really happened to one action. Without a `decision_id` it covers its run's decisions."""
+    """What really happened to one action. Without a `decision_id` it covers its task's decisions."""
 
     purpose: Name
     execution: Execution
@@ -81,7 +107,7 @@ class Outcome(Line, tag="outcome"):
     """How the whole task ended, and how long its user waited. The two may be sent apart."""
 
     run_id: Id | None = None
-    # For a task that has no run id: its one decision.
+    # For a task that has no id: its one decision.
     purpose: Name | None = None
     decision_id: Id | None = None
     succeeded: bool | None = None
@@ -111,14 +137,18 @@ class Dropped(Line, tag="dropped"):
 
 
 class ServedPolicy(msgspec.Struct):
-    """Only `mode` is set for a purpose that has neither a policy nor an attempt at its gate."""
+    """What an application is to apply. Under ENFORCE it is what was signed off."""
 
     mode: Mode
-    # What to put in each record's `version`. Without a policy, the application names its own.
+    # What to put in each record's `version`. Without a `definition` the application names its own,
+    # and this is the one that was signed off: under ENFORCE, any other is undecided.
     version: str | None = None
     definition: Definition | None = None
+    # An answer from any other model is undecided. Empty if the signed records named no model.
     served_model: str | None = None
     # The kind of item that the thresholds apply to.
     kind: str | None = None
     thresholds: Thresholds | None = None
     fallback: Fallback | None = None
+    # True while no person has chosen the mode. It then does not lower an application's own ENFORCE.
+    is_default_mode: bool = False
