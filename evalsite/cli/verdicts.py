@@ -69,7 +69,7 @@ def judge(
         pass_at=pass_at,
         fail_at=fail_at,
     )
-    evidence = gather((_name(file), file) for file in files)
+    evidence = gather((_name(file), read_named(file, _name(file))) for file in files)
     jury, replayed = _jury(**judges)
     version = DefinitionVersion.store(definition)
     stored = open_verdict(version, evidence, jury, "command line", is_live=not replayed)

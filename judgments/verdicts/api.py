@@ -8,7 +8,7 @@ from ninja import Field, File, Router, Schema, Status, UploadedFile
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec
-from judgments.core.requirements.document import definition_from_markdown, parse_requirements
+from judgments.core.requirements.document import definition_from_markdown, not_judged_in, parse_document
 from judgments.core.requirements.reliance import Action, Reliance
 from judgments.core.requirements.roster import RosterMode
 from judgments.core.requirements.verdict import Jury
@@ -54,7 +54,7 @@ class NewReliance(Schema):
 @router.post("/requirements/parse")
 def parse(request: HttpRequest, body: Document) -> Any:
     """What a document holds, or 422 with its problems by line. Nothing is stored."""
-    return {"requirements": parse_requirements(body.document)}
+    return parse_document(body.document)
 
 
 @router.post("/requirements", auth=editor, response={201: Any})
@@ -63,7 +63,8 @@ def store_requirements(request: HttpRequest, body: NewRoster) -> Any:
     definition = definition_from_markdown(body.document, **body.model_dump(exclude={"document"}))
     version = DefinitionVersion.store(definition)
     described = {"definition": version.pk, "name": version.name, "version": version.number}
-    return Status(201, described | {"roster": settings_of(version).roster})
+    settings = settings_of(version)
+    return Status(201, described | {"roster": settings.roster, "not_judged": not_judged_in(settings)})
 
 
 @router.get("/verdicts")

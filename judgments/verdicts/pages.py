@@ -53,9 +53,11 @@ def _members_and_replies(verdict: Verdict) -> dict[str, Any]:
     """A call that answered one requirement is shown with it; any other is shown once, and linked to."""
     pointers = Counter(id for member in verdict.members for id in member.invocation_ids)
     own = {call.id: call for call in verdict.invocations if pointers[call.id] == 1}
+    not_asked = verdict.not_asked
     rows = [
         {
             "member": member,
+            "not_asked": not_asked.get(member.requirement.id),
             "checks": member.judgment.checks.items(),
             "own": [own[id] for id in member.invocation_ids if id in own],
             "shared": any(pointers[id] > 1 for id in member.invocation_ids),

@@ -13,13 +13,14 @@ from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec, offered_specs
 from judgments.core.areas.requirements import Requirements
-from judgments.core.errors import InputError
-from judgments.core.requirements.document import definition_from_markdown, parse_requirements
+from judgments.core.errors import InputError, Problems
+from judgments.core.requirements.document import definition_from_markdown, not_judged_in, parse_document
 from judgments.core.requirements.evidence import gather, read_named
 from judgments.core.requirements.panels import RULE_TITLES
 from judgments.core.requirements.roster import AREA, Settings
 from judgments.core.requirements.verdict import Jury
 from judgments.definitions.models import DefinitionVersion
+from judgments.verdicts.attachments import attachments_of
 from judgments.verdicts.tasks import wake_worker
 from judgments.verdicts.work import open_verdict
 
@@ -65,7 +66,7 @@ class JudgeForm(forms.Form):
     )
     rule = forms.ChoiceField(
         label="With several judges",
-        choices=RULE_TITLES.items(),
+        choices=[("", "Choose how they are joined"), *RULE_TITLES.items()],
         required=False,
     )
     first = forms.ChoiceField(label="A cascade starts with", required=False)
@@ -79,6 +80,13 @@ class JudgeForm(forms.Form):
         ]
         self.fields["backends"].choices = choices  # type: ignore[attr-defined]
         self.fields["first"].choices = [("", "The first one ticked"), *choices]  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        ticked, first = self.cleaned_data.get("backends", []), self.cleaned_data.get("first")
+        if len(ticked) > 1 and not self.cleaned_data.get("rule"):
+            self.add_error("rule", f"You ticked {len(ticked)} judges. Choose how they are joined.")
+        if ticked and first and first not in ticked:
+            self.add_error("first", f"{first} is not ticked as a judge.")
 
     def jury(self) -> Jury:
         names = sorted(self.cleaned_data["backends"], key=lambda name: name != self.cleaned_data["first"])
@@ -106,10 +114,10 @@ def new_roster(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     try:
         if upload := request.FILES.get("file"):
             data["document"] = read_named(upload, upload.name or "The file")
-        context["requirements"] = requirements = parse_requirements(data.get("document", ""))
+        context["parsed"] = parsed = parse_document(data.get("document", ""))
         # Ticks hold only for the requirements that were on the page; any other is new, and starts ticked.
         shown, ticked = set(data.getlist("shown")), set(data.getlist("only"))
-        ids = [requirement.id for requirement in requirements]
+        ids = [requirement.id for requirement in parsed.requirements]
         context["ticked"] = only = [id for id in ids if id in ticked or id not in shown]
         if "save" in data and shown == set(ids) and form.is_valid():
             settings = dict(form.cleaned_data)
@@ -125,12 +133,14 @@ def _starting_from(pk: int | None) -> dict[str, Any]:
         return {"form": RosterForm()}
     version = get_object_or_404(DefinitionVersion, pk=pk)
     settings = settings_of(version)
-    initial = asdict(settings) | {"name": version.name}
-    return {
-        "form": RosterForm(initial=initial),
-        "requirements": parse_requirements(settings.document) if settings.document else [],
+    context: dict[str, Any] = {
+        "form": RosterForm(initial=asdict(settings) | {"name": version.name}),
         "ticked": [requirement.id for requirement in settings.roster],
     }
+    try:
+        return context | {"parsed": settings.document and parse_document(settings.document)}
+    except InputError as error:
+        return context | {"problems": error.problems}
 
 
 @requires(Role.VIEWER)
@@ -142,20 +152,25 @@ def roster(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.EDITOR)
 def judge(request: HttpRequest, pk: int) -> HttpResponse:
     version, form = get_object_or_404(DefinitionVersion, pk=pk), JudgeForm(request.POST)
-    if form.is_valid():
+    attachments = attachments_of(request, problems := Problems())
+    if form.is_valid() and not problems.found:
         try:
-            files = [(upload.name or "file", upload) for upload in request.FILES.getlist("files")]
+            files = [(each.name, each.text or "") for each in attachments]
             evidence = gather(files, form.cleaned_data["evidence"])
             stored = open_verdict(version, evidence, form.jury(), actor(request))
+            wake_worker(stored)
+            return redirect(stored)
         except InputError as error:
-            return _roster_page(request, version, form, problems=error.problems)
-        wake_worker(stored)
-        return redirect(stored)
-    return _roster_page(request, version, form)
+            problems.found += error.problems
+    return _roster_page(request, version, form, problems=problems.found, attachments=attachments)
 
 
 def _roster_page(
     request: HttpRequest, version: DefinitionVersion, form: JudgeForm, **more: Any
 ) -> HttpResponse:
     context = {"version": version, "settings": settings_of(version), "form": form, **more}
+    try:
+        context["not_judged"] = not_judged_in(context["settings"])
+    except InputError as error:
+        context["problems"] = error.problems
     return render(request, "verdicts/roster.html", context)

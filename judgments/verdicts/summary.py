@@ -18,6 +18,8 @@ def summarise(stored: StoredVerdict) -> dict[str, Any]:
         "conclusion": verdict and verdict.conclusion,
         "members": verdict and verdict.statuses,
         "reasons": verdict and {member.requirement.id: member.judgment.reasoning for member in verdict.members},
+        "not_asked": verdict and verdict.not_asked,
+        "not_judged": verdict and verdict.not_judged,
         "reliance": reliance and reliance.action,
         "reliance_reason": reliance and reliance.reason,
         "approved": stored.is_approved,

@@ -27,7 +27,7 @@ from judgments.core.questions import Choice, Question
 from judgments.core.thresholds import Probability, Thresholds
 
 REQUEST = KEY = "action"
-CLICK, NO_LINK = "CLICK", "none"
+CLICK, BLOCKED, NO_LINK = "CLICK", "BLOCKED", "none"
 MAX_REQUEST_CHARACTERS = 32_000
 
 
@@ -78,7 +78,7 @@ class Browser(WordedArea[Settings]):
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        return [Kind("actions", "Actions", Thresholds(minimum=self.settings.probability))]
+        return [Kind("actions", "Actions", Thresholds(minimum=self.settings.probability), hand_off=(BLOCKED,))]
 
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
         if replies:

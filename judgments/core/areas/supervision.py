@@ -88,7 +88,10 @@ class Supervision(WordedArea[Settings]):
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        return [self.settings.band.kind("checks", "Checks"), Kind(ADVICE, "Advice")]
+        return [
+            self.settings.band.kind("checks", "Checks"),
+            Kind(ADVICE, "Advice", hand_off=("MANUAL_REVIEW",)),
+        ]
 
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
         if replies or not _can_be_sent(work := shaped(input, Work, "input")):

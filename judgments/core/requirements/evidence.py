@@ -11,13 +11,13 @@ from judgments.core.files.text import Stream, read_text
 MAX_BYTES = 2 * 2**20
 
 
-def gather(files: Iterable[tuple[str, Stream]], pasted: str = "") -> str | dict[str, str] | None:
-    """One piece of evidence as plain text; several as a map from name to text."""
+def gather(files: Iterable[tuple[str, str]], pasted: str = "") -> str | dict[str, str] | None:
+    """From names and texts: one piece of evidence as plain text, several as a map from name to text."""
     pieces = {"Pasted text": pasted.replace("\r\n", "\n")} if pasted.strip() else {}
-    for name, stream in files:
+    for name, text in files:
         if name in pieces:
             raise InputError(f"Two files of evidence are called {name}. Rename one.")
-        pieces[name] = read_named(stream, name)
+        pieces[name] = text
     if not any(text.strip() for text in pieces.values()):
         return None
     return next(iter(pieces.values())) if len(pieces) == 1 else pieces

@@ -29,6 +29,9 @@ class Export(msgspec.Struct, frozen=True, kw_only=True, tag_field="format", tag=
         lines += [f"Approved: {'yes' if self.approved else 'no'}", ""]
         for member in self.verdict.members:
             lines.append(f"{member.requirement.id}: {member.judgment.status} - {member.judgment.reasoning}")
+            if judges := self.verdict.not_asked.get(member.requirement.id):
+                lines.append(f"  Not asked: {', '.join(judges)}")
+        lines += [f"Not judged, line {each.line}: {each.text}" for each in self.verdict.not_judged]
         return "\n".join(lines)
 
     def encode(self) -> bytes:

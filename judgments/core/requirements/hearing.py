@@ -14,6 +14,7 @@ from judgments.core.decisions import Failure, Reply, Request
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError
 from judgments.core.requirements.cascades import Stop, adopt
+from judgments.core.requirements.document import not_judged_in
 from judgments.core.requirements.panels import midpoint, vote
 from judgments.core.requirements.reading import observations
 from judgments.core.requirements.replay import Replay
@@ -37,6 +38,7 @@ class Hearing:
         if evidence in (None, "", {}, []) and any(spec.protocol != "workflow" for spec in jury.backends):
             raise InputError("There is no evidence. Give some; only a workflow backend can look for its own.")
         self.area.next_requests(evidence, {})
+        self._not_judged = not_judged_in(self.area.settings)
         if jury.panel:
             threshold = midpoint(self.area.kinds[0].thresholds)
             self.jury = Jury(jury.backends, msgspec.structs.replace(jury.panel, threshold=threshold))
@@ -69,6 +71,8 @@ class Hearing:
             members=[self._member(requirement) for requirement in self.area.settings.roster],
             invocations=self._invocations,
             observations=self._observations,
+            not_judged=self._not_judged,
+            thresholds=self.area.kinds[0].thresholds,
             jury=self.jury,
             mode=self.area.settings.mode,
             stand_in=self._stand_in(is_replay),

@@ -11,6 +11,7 @@ from judgments.core.items import Kind
 from judgments.core.questions import Answer
 from judgments.core.requirements.judgment import Judgment, Status
 from judgments.core.requirements.roster import Requirement
+from judgments.core.thinking import without_thinking
 from judgments.core.thresholds import DECIMALS
 
 TOKENS = {
@@ -38,14 +39,14 @@ def read_reply(requirements: Sequence[Requirement], reply: Reply | None, cuts: K
         return {asked.id: Reading(Judgment.error("judge_failed", cause)) for asked in requirements}
     if reply.answers:
         return {asked.id: Reading(_of_answer(reply.answers.get(asked.id), cuts)) for asked in requirements}
-    return _read_text(requirements, reply.text or "")
+    return _read_text(requirements, without_thinking(reply.text or ""))
 
 
 def observations(reply: Reply) -> list[str]:
     """The judge's asides. They change nothing."""
     return [
         f"{id.removeprefix(_OBSERVATION)}: {note}"
-        for id, note in _lines(reply.text or "")
+        for id, note in _lines(without_thinking(reply.text or ""))
         if id.startswith(_OBSERVATION)
     ]
 
@@ -76,7 +77,7 @@ def _read_text(requirements: Sequence[Requirement], text: str) -> dict[str, Read
     if fault := _fault_in_binding(text, [id for id, _ in answers], ids):
         refusal = Judgment.error("protocol_unbound", f"The whole reply was refused: {fault}.")
         return {asked.id: Reading(refusal, said.get(asked.id)) for asked in requirements}
-    return {asked.id: _accept(asked, said.get(asked.id)) for asked in requirements}
+    return {asked.id: _accept(asked, said.get(asked.id), text) for asked in requirements}
 
 
 def _lines(text: str) -> list[tuple[str, str]]:
@@ -91,7 +92,7 @@ def _answers_another(id: str, rest: str) -> bool:
 
 def _fault_in_binding(text: str, answered: list[str], ids: set[str]) -> str | None:
     if not text.strip():
-        return "it is empty"
+        return "it is empty, or its answer cannot be told from its thinking"
     for id, count in Counter(answered).items():
         if id not in ids:
             return f"it answers {id}, which was not asked"
@@ -109,10 +110,19 @@ def _of_line(rest: str) -> Judgment:
     return Judgment(TOKENS[answer["token"].upper()], reason)
 
 
-def _accept(requirement: Requirement, said: Judgment | None) -> Reading:
+def _accept(requirement: Requirement, said: Judgment | None, text: str) -> Reading:
     if said is None:
         return Reading(Judgment.error("judge_failed", "The reply has no line for this requirement."))
     if said.status == Status.NOT_APPLICABLE and not requirement.applies_when:
         cause = "The judge said that it does not apply, but the requirement declares no condition."
         return Reading(Judgment.error("undeclared_not_applicable", cause), said)
+    if said.status in (Status.PASS, Status.NOT_APPLICABLE) and _objects_elsewhere(requirement.id, text):
+        cause = "Elsewhere in its reply, the judge gives this requirement another status."
+        return Reading(Judgment.error("judge_failed", cause), said)
     return Reading(said)
+
+
+def _objects_elsewhere(id: str, text: str) -> bool:
+    """As in “Final answer: RULE-1: FAIL”, which is not in the form that was asked for."""
+    objection = rf"(?<![\w-])(?<!{_OBSERVATION}){re.escape(id)}[\W_]{{1,12}}(FAIL|CANNOT_DETERMINE)\b"
+    return bool(re.search(objection, text, re.IGNORECASE))

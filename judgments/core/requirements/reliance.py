@@ -5,10 +5,12 @@ from datetime import UTC, datetime
 from enum import StrEnum
 
 import msgspec
+from msgspec.structs import replace
 
 from judgments.core.errors import InputError
-from judgments.core.requirements.judgment import Conclusion
-from judgments.core.requirements.verdict import Verdict
+from judgments.core.requirements.judgment import Conclusion, Status
+from judgments.core.requirements.panels import vote
+from judgments.core.requirements.verdict import Member, Verdict
 
 DEFAULT_POLICY = "default policy"
 
@@ -41,9 +43,24 @@ def default_policy(verdict: Verdict) -> tuple[Action, str]:
     if verdict.jury and any(backend.protocol == "local" for backend in verdict.jury.backends):
         reason = "The local model compares wording, and cannot tell whether a requirement is met."
         return Action.ESCALATE, reason
+    weak = [member.requirement.id for member in verdict.members if _is_weak_pass(member, verdict)]
+    if weak and verdict.conclusion == Conclusion.PASS:
+        reason = f"The panel passed {', '.join(weak)} with too little support: judges abstained or disagreed."
+        return Action.ESCALATE, reason
     if verdict.conclusion.is_conclusive:
         return Action.RELY, f"The verdict is conclusive: {verdict.tally}."
     return Action.ESCALATE, f"The verdict is not conclusive: {verdict.tally}."
+
+
+def _is_weak_pass(member: Member, verdict: Verdict) -> bool:
+    """Whether a panel's PASS is lost once those who abstained count too, and a score must reach `pass_at`."""
+    panel = verdict.jury.panel if verdict.jury else None
+    pass_at = verdict.thresholds.high if verdict.thresholds else None
+    if panel is None or pass_at is None or member.judgment.status != Status.PASS:
+        return False
+    opinions = [attempt.judgment for attempt in member.attempts]
+    strict = [replace(each, status=Status.FAIL) if each.status == Status.ABSTAIN else each for each in opinions]
+    return vote(replace(panel, threshold=pass_at), strict).status != Status.PASS
 
 
 def apply_policy(verdict: Verdict, policy: ReliancePolicy = default_policy) -> Reliance:

@@ -15,7 +15,7 @@ RosterMode = Literal["structured", "whole-roster"]
 
 class Requirement(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     id: Annotated[str, msgspec.Meta(pattern=r"\A[^:\r\n]+\Z")]
-    # The whole sentence; a rule's opens with its keyword.
+    # The sentence, which in a rule opens with the keyword, and then all else that stands under its heading.
     text: Annotated[str, msgspec.Meta(pattern=r"\S")]
     # Shown to the judge. It has no effect on the conclusion.
     keyword: str | None = None
@@ -25,6 +25,13 @@ class Requirement(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     applies_when: str | None = None
     covers: str | None = None
     line: int | None = None
+
+
+class Line(msgspec.Struct, frozen=True):
+    """A line of a document that belongs to no requirement."""
+
+    line: int
+    text: str
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

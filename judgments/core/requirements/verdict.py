@@ -11,8 +11,9 @@ from judgments.core.errors import InputError
 from judgments.core.questions import Answer
 from judgments.core.requirements.judgment import Conclusion, Judgment, Status, conclude, tally
 from judgments.core.requirements.panels import CASCADE, MAX_SEATS, RULE_TITLES, Panel
-from judgments.core.requirements.roster import Requirement, RosterMode
+from judgments.core.requirements.roster import Line, Requirement, RosterMode
 from judgments.core.telemetry import StandIn
+from judgments.core.thresholds import Thresholds
 
 
 class Jury(msgspec.Struct, frozen=True):
@@ -99,7 +100,10 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     members: list[Member]
     invocations: list[Invocation]
     observations: list[str] = []
-    # These two are None in an imported verdict.
+    # The lines of the document that belong to no requirement.
+    not_judged: list[Line] = []
+    # These three are None in an imported verdict.
+    thresholds: Thresholds | None = None
     jury: Jury | None = None
     mode: RosterMode | None = None
     # Set where the answers are no evidence about the work.
@@ -117,6 +121,13 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def tally(self) -> str:
         return tally(self.statuses.values())
+
+    @property
+    def not_asked(self) -> dict[str, list[str]]:
+        """By requirement, the judges that a cascade never reached."""
+        names = [backend.name for backend in self.jury.backends] if self.jury else []
+        skipped = {member.requirement.id: names[len(member.attempts) :] for member in self.members}
+        return {id: judges for id, judges in skipped.items() if judges}
 
     @property
     def usage(self) -> dict[str, Total]:

@@ -13,7 +13,7 @@ from judgments.core.backends.specs import parse_spec
 from judgments.core.cases import Case
 from judgments.core.decide import decide
 from judgments.core.errors import InputError
-from judgments.core.items import ItemStatus
+from judgments.core.items import Item, ItemStatus
 from judgments.core.questions import Answer, Choice, YesNo
 from judgments.core.thresholds import Thresholds
 from tests.judgments.core.areas.harness import SEVEN, area, example_rows, play, upstream_rows
@@ -343,3 +343,19 @@ def test_a_definition_that_the_area_cannot_use_is_refused(name, edit, message):
     with pytest.raises(InputError) as refusal:
         area_of(definition)
     assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "pick"),
+    [
+        ("phase-routing", "routes", "none"),
+        ("supervision", "advice", "MANUAL_REVIEW"),
+        ("browser", "actions", "BLOCKED"),
+    ],
+)
+def test_a_pick_that_hands_the_case_back_is_not_automated(name, kind, pick):
+    rule, item = (
+        BUILT_IN[name](BUILT_IN[name].default_definition()).rule(),
+        Item(kind, "key", pick, ItemStatus.ANSWERED, pick),
+    )
+    assert (rule.label(item), rule.automated(item)) == (pick, None)

@@ -6,12 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from judgments.core.errors import InputError
-from judgments.core.requirements.document import KEYWORDS, definition_from_markdown, parse_requirements
+from judgments.core.requirements.document import KEYWORDS, definition_from_markdown, parse_document
 from judgments.core.requirements.roster import Requirement
 from tests.judgments.core.requirements.juries import rules
 
 RULE = "### RULE-1\n**MUST** log refunds.\n**Reason:** audits.\n"
 quick = settings(derandomize=True, max_examples=80, deadline=None)
+
+
+def parse_requirements(text):
+    return parse_document(text).requirements
 
 
 def test_it_reads_a_rule_and_a_criterion_with_their_wrapped_lines():
@@ -32,7 +36,7 @@ def test_it_reads_a_rule_and_a_criterion_with_their_wrapped_lines():
         ),
         Requirement(
             "UC2-AC1",
-            "If it is blocked, then the assistant shall say why.",
+            "If it is blocked, then the assistant shall say why.\nLater prose.",
             title="Explain",
             covers="UC2-B3",
             line=10,
@@ -72,7 +76,13 @@ def test_it_skips_examples_in_code_and_html(wrap):
         (RULE.replace("MUST", "SHALL"), 2, "RULE-1 uses SHALL"),
         (RULE.replace("log refunds.", "."), 2, "RULE-1 has a blank statement"),
         (RULE.replace("refunds.", "these:"), 2, "cut short"),
-        ("### RULE-1\n**MUST** log.\n#### Notes\n**Reason:** audits.", 1, "RULE-1 has no reason"),
+        (RULE + "\n### SEC-1\n**MUST NOT** store it.", 5, "SEC-1 has no reason"),
+        (RULE + "\n### FR-2: Title\nNever store it.", 5, "not a requirement's heading"),
+        (RULE + "\n###SEC-2\ntext", 5, "not read as a heading"),
+        (RULE + "\n## SEC-1\n**MUST NOT** store it.", 6, "reads as a requirement"),
+        ("The checkout shall be quick.\n\n" + RULE, 1, "reads as a requirement"),
+        (RULE + "Status: draft\nIt MUST be quick.", 5, "reads as a requirement"),
+        ("### RULE-1\n**MUST** log.\n## Notes\n**Reason:** audits.", 1, "RULE-1 has no reason"),
         ("### UC1-AC1: Title\nThe marshall logs it.", 2, "UC1-AC1 has no “shall”"),
         ("### UC1-AC1: Title\nCovers: B1", 1, "UC1-AC1 has no statement"),
         ("Just prose.", None, "no requirements"),
@@ -84,6 +94,44 @@ def test_it_refuses_a_malformed_entry_by_line(document, line, cause):
     [problem] = refusal.value.problems
     assert problem.line == line
     assert cause in problem.cause
+
+
+def test_all_that_stands_under_a_heading_is_part_of_its_requirement():
+    parsed = parse_document(
+        'The word "MUST" is absolute.\n\n'
+        "### SEC-1\n**MUST** check these:\n- the number\n  - by its digit\n\n**Reason:** typos.\n\n"
+        "#### Also\nThe date.\n\n<!-- draft -->\n\n---\n\n"
+        "### UC1-AC1: Decline\n- It shall keep the basket.\n- It shall log nothing.\n\nTests: a.py\n"
+    )
+    assert [requirement.text for requirement in parsed.requirements] == [
+        "MUST check these:\n- the number\n  - by its digit\n#### Also\nThe date.",
+        "It shall keep the basket.\n- It shall log nothing.",
+    ]
+    assert [each.line for each in parsed.not_judged] == [1, 13, 21]
+
+
+PIECES = [
+    "{}",
+    "- {}",
+    "  - {}",
+    "> {}",
+    "    {}",
+    "## {}",
+    "#### {}",
+    "<!-- {} -->",
+    "<p>{}</p>",
+    "Status: {}",
+]
+PIECES += ["[a]: {}", "| {} |", "```\n{}\n```", "{}\n---", "{}\n", "\n{}", "Applies when: {}", "1. {}"]
+
+
+@quick
+@given(st.lists(st.sampled_from(PIECES), max_size=6), st.integers(0, 6), st.sampled_from(["", "\n"]))
+def test_every_word_is_judged_or_listed_or_the_document_is_refused(pieces, place, gap):
+    lines = [piece.format(f"word{number}") for number, piece in enumerate(pieces)]
+    with suppress(InputError):
+        parsed = parse_document("\n".join([*lines[:place], gap + RULE, *lines[place:]]))
+        assert all(f"word{number}" in repr(parsed) for number in range(len(pieces)))
 
 
 def test_it_lists_every_problem_at_once():
