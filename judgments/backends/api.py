@@ -1,14 +1,13 @@
 import json
 from typing import Any
 
-import msgspec
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Router, Schema, Status
 
 from judgments.accounts.access import Bearer
 from judgments.accounts.models import Role
-from judgments.backends.connection_check import check_connection
+from judgments.backends.connection_check import ConnectionCheck, check_connection
 from judgments.backends.forms import BackendForm
 from judgments.backends.models import Protocol, SavedBackend
 from judgments.core.backends.specs import BUILT_IN
@@ -45,16 +44,9 @@ class Backends(Schema):
     saved: list[BackendOut]
 
 
-class ConnectionCheckOut(Schema):
-    ok: bool
-    message: str
-    model: str | None
-    elapsed_ms: float | None
-
-
 @router.get("/backends", response=Backends)
-def list_backends(request: HttpRequest) -> dict[str, Any]:
-    return {"built_in": list(BUILT_IN), "saved": list(SavedBackend.objects.all())}
+def list_backends(request: HttpRequest) -> Backends:
+    return Backends(built_in=list(BUILT_IN), saved=list(map(BackendOut.from_orm, SavedBackend.objects.all())))
 
 
 @router.post("/backends", response={201: BackendOut}, auth=admin)
@@ -79,10 +71,10 @@ def delete_backend(request: HttpRequest, pk: int) -> Status[None]:
     return Status(204, None)
 
 
-@router.post("/backends/{int:pk}/test", response=ConnectionCheckOut, auth=admin)
-def check_backend(request: HttpRequest, pk: int) -> dict[str, Any]:
+@router.post("/backends/{int:pk}/test", auth=admin)
+def check_backend(request: HttpRequest, pk: int) -> ConnectionCheck:
     """Asks one test question, which a hosted backend bills like any other."""
-    return msgspec.structs.asdict(check_connection(get_object_or_404(SavedBackend, pk=pk)))
+    return check_connection(get_object_or_404(SavedBackend, pk=pk))
 
 
 def _save(backend: BackendIn, saved: SavedBackend | None) -> SavedBackend:

@@ -33,7 +33,7 @@ class Definition(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
         return (NONE,) if self.hand_off is None else tuple(self.hand_off)
 
     def __post_init__(self) -> None:
-        # A default is recognised by identity, and equal definitions must encode and hash alike.
+        # msgspec leaves a default out only if it is the same object. Equal definitions must hash alike.
         for field in ("area", "allow_when", "fallback"):
             if isinstance(value := getattr(self, field), str):
                 setattr(self, field, sys.intern(str(value)))

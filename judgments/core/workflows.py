@@ -16,7 +16,7 @@ from judgments.core.items import Measure
 # Names one case and repeat of one backend in one run. Only a hash of it is sent, as the idempotency key.
 call_key: ContextVar[str | None] = ContextVar("call_key", default=None)
 
-# The first field of every call to a workflow, by which one that never came back is still known as such.
+# Sent first in every call to a workflow, so that a call without a reply can be told from a model's.
 PROTOCOL = "evalsite-workflow/1"
 
 MEASURE_TITLES = {

@@ -1,13 +1,17 @@
+from datetime import datetime
 from typing import Any
 
+import msgspec
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
+from msgspec.structs import asdict
 from ninja import Query, Router, Schema, Status
 
 from judgments.accounts.access import Bearer
 from judgments.accounts.models import Role
 from judgments.core.areas import BUILT_IN
 from judgments.core.definition_files import parse_definition
+from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem
 from judgments.definitions import trial, versions
 from judgments.definitions.choosing import built_in_area
@@ -32,13 +36,38 @@ class OneCase(Schema):
     input: Any
 
 
+class DefinitionSummary(msgspec.Struct):
+    id: int
+    name: str
+    version: int
+    sha256: str
+    is_example: bool
+    created_at: datetime
+
+
+class WholeDefinition(DefinitionSummary):
+    definition: Definition
+
+
+class DefinitionDiff(msgspec.Struct):
+    against: int | None = None
+    diff: str | None = None
+
+
+class BuiltInArea(msgspec.Struct):
+    name: str
+    title: str
+    caveat: str
+    definition: Definition
+
+
 @router.get("/definitions")
 def list_definitions(
     request: HttpRequest,
     name: str | None = Query(None, pattern=r"^[^\x00]*$"),  # type: ignore[type-arg]
     limit: int = Query(100, ge=1, le=1000),  # type: ignore[type-arg]
     offset: int = Query(0, ge=0, le=10**9),  # type: ignore[type-arg]
-) -> list[dict[str, Any]]:
+) -> list[DefinitionSummary]:
     """Every version, the newest first."""
     found = DefinitionVersion.objects.defer("content").order_by("-pk")
     if name is not None:
@@ -47,7 +76,7 @@ def list_definitions(
 
 
 @router.post("/definitions", auth=editor, response={201: Any}, openapi_extra=DEFINITION_BODY)
-def create_definition(request: HttpRequest, name: str = "") -> Any:
+def create_definition(request: HttpRequest, name: str = "") -> Status[WholeDefinition]:
     """The body is the definition, in JSON or YAML. A name that exists gets its next version."""
     try:
         text = request.body.decode()
@@ -57,65 +86,48 @@ def create_definition(request: HttpRequest, name: str = "") -> Any:
 
 
 @router.get("/definitions/{int:id}")
-def read_definition(request: HttpRequest, id: int) -> dict[str, Any]:
+def read_definition(request: HttpRequest, id: int) -> WholeDefinition:
     return _whole(get_object_or_404(DefinitionVersion, pk=id))
 
 
 @router.get("/definitions/{int:id}/diff")
-def diff_definition(request: HttpRequest, id: int, against: int | None = None) -> dict[str, Any]:
+def diff_definition(request: HttpRequest, id: int, against: int | None = None) -> DefinitionDiff:
     """What changed since the version with the id `against`, by default the one before."""
     version = get_object_or_404(DefinitionVersion, pk=id)
     old = versions.previous(version) if against is None else get_object_or_404(DefinitionVersion, pk=against)
-    return {"against": old and old.pk, "diff": old and versions.diff(old, version)}
+    return DefinitionDiff(old.pk, versions.diff(old, version)) if old else DefinitionDiff()
 
 
 @router.post("/definitions/{int:id}/try", auth=editor)
-def try_definition(request: HttpRequest, id: int, case: OneCase) -> dict[str, Any]:
+def try_definition(request: HttpRequest, id: int, case: OneCase) -> trial.Trial:
     """Ask one backend about one input. Nothing is stored."""
-    return _tried(trial.try_case(get_object_or_404(DefinitionVersion, pk=id).area, case.backend, case.input))
+    return trial.try_case(get_object_or_404(DefinitionVersion, pk=id).area, case.backend, case.input)
 
 
 @router.delete("/definitions/{int:id}", auth=editor, response={204: None})
-def delete_definition(request: HttpRequest, id: int) -> Any:
+def delete_definition(request: HttpRequest, id: int) -> Status[None]:
     versions.delete(get_object_or_404(DefinitionVersion, pk=id))
     return Status(204, None)
 
 
 @router.get("/areas")
-def list_areas(request: HttpRequest) -> list[dict[str, Any]]:
+def list_areas(request: HttpRequest) -> list[BuiltInArea]:
     """The built-in areas with their default definitions."""
     return [
-        {"name": name, "title": area.title, "caveat": area.caveat, "definition": area.default_definition()}
-        for name, area in BUILT_IN.items()
+        BuiltInArea(name, area.title, area.caveat, area.default_definition()) for name, area in BUILT_IN.items()
     ]
 
 
 @router.post("/areas/{name}/try", auth=editor)
-def try_area(request: HttpRequest, name: str, case: OneCase) -> dict[str, Any]:
-    return _tried(trial.try_case(built_in_area(name), case.backend, case.input))
+def try_area(request: HttpRequest, name: str, case: OneCase) -> trial.Trial:
+    return trial.try_case(built_in_area(name), case.backend, case.input)
 
 
-def _summary(version: DefinitionVersion) -> dict[str, Any]:
-    return {
-        "id": version.pk,
-        "name": version.name,
-        "version": version.number,
-        "sha256": version.sha256,
-        "is_example": version.is_example,
-        "created_at": version.created_at,
-    }
+def _summary(version: DefinitionVersion) -> DefinitionSummary:
+    return DefinitionSummary(
+        version.pk, version.name, version.number, version.sha256, version.is_example, version.created_at
+    )
 
 
-def _whole(version: DefinitionVersion) -> dict[str, Any]:
-    return _summary(version) | {"definition": version.definition}
-
-
-def _tried(tried: trial.Trial) -> dict[str, Any]:
-    return {
-        "backend": tried.backend.name,
-        "synthetic": tried.backend.is_synthetic,
-        "status": tried.decision.status,
-        "elapsed_ms": tried.decision.elapsed_ms,
-        "items": tried.items,
-        "replies": tried.decision.replies,
-    }
+def _whole(version: DefinitionVersion) -> WholeDefinition:
+    return WholeDefinition(**asdict(_summary(version)), definition=version.definition)

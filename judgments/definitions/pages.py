@@ -121,13 +121,13 @@ def _try(request: HttpRequest, area: Area) -> HttpResponse:
         return render(request, "parts/problems.html", {"problems": error.problems})
     likeliest = {
         name: sorted(answer.probabilities.items(), key=lambda pair: -pair[1])[:LIKELIEST_SHOWN]
-        for reply in tried.decision.replies.values()
+        for reply in tried.replies.values()
         for name, answer in reply.answers.items()
         if answer.probabilities
     }
     context = {
         "trial": tried,
         "rows": [(item, likeliest.get(item.key)) for item in tried.items],
-        "replies": tried.decision.replies.values(),
+        "replies": tried.replies.values(),
     }
     return render(request, "definitions/trial.html", context)

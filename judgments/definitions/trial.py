@@ -1,8 +1,8 @@
 """Trying a definition on one case. Nothing is stored."""
 
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from asgiref.sync import async_to_sync
 
 from judgments.backends.resolve import key_for, offered_spec, offered_specs
@@ -11,16 +11,18 @@ from judgments.core.backends.base import BackendSpec
 from judgments.core.backends.connect import check_can_answer, opened
 from judgments.core.cases import Case
 from judgments.core.decide import decide
-from judgments.core.decisions import Decision
+from judgments.core.decisions import Decision, Reply, Status
 from judgments.core.files.documents import read_document
 from judgments.core.items import Item
 
 
-@dataclass
-class Trial:
-    backend: BackendSpec
-    decision: Decision
+class Trial(msgspec.Struct):
+    backend: str
+    synthetic: bool
+    status: Status
+    elapsed_ms: float | None
     items: list[Item]
+    replies: dict[str, Reply]
 
 
 def backends_to_try() -> list[BackendSpec]:
@@ -38,7 +40,8 @@ def try_case(area: Area, backend_name: str, given: Any) -> Trial:
     spec, input = offered_spec(backend_name), _input_alone(area, given)
     check_can_answer(spec, area)
     decision = async_to_sync(_ask)(area, spec, key_for(spec), input)
-    return Trial(spec, decision, area.items(Case(input), decision.replies))
+    items = area.items(Case(input), decision.replies)
+    return Trial(spec.name, spec.is_synthetic, decision.status, decision.elapsed_ms, items, decision.replies)
 
 
 def _input_alone(area: Area, given: Any) -> Any:

@@ -106,7 +106,7 @@ def _answers(
 
 
 def _what_it_did(question: Question, report: Workflow, call_id: str | None) -> str | None:
-    """Without a judgment, running a call is allowing it, and a final answer that is an option is its pick."""
+    """In OFF nothing is judged, so a call that ran counts as allowed, and the final answer as the pick."""
     if not isinstance(question, YesNo):
         return report.answer if report.answer in question.options else None
     if receipts := [receipt for receipt in report.receipts if receipt.call_id == call_id]:
