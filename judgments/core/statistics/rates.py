@@ -1,23 +1,13 @@
 """Rates with their 95% intervals, and percentiles."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
+from judgments.core.figures import Rate as Rate
 from judgments.core.statistics.arrays import Bools, Floats, Groups, Integers
 from judgments.core.statistics.groups import group_codes, jackknife_variance
-
-
-@dataclass(frozen=True)
-class Rate:
-    """k of n. With nothing in the denominator there is neither a value nor an interval."""
-
-    k: int
-    n: int
-    value: float | None
-    interval: tuple[float, float] | None
 
 
 def rate(k: int, n: int) -> Rate:

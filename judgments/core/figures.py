@@ -1,0 +1,35 @@
+"""The figures that reports, certificates and policies share, as types that load without NumPy."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+
+@dataclass(frozen=True)
+class Rate:
+    """k of n. With nothing in the denominator there is neither a value nor an interval."""
+
+    k: int
+    n: int
+    value: float | None
+    interval: tuple[float, float] | None
+
+
+class ItemFigures(msgspec.Struct, kw_only=True):
+    """The five counts from `correct` to `errors` add up to `labelled`."""
+
+    labelled: int
+    unlabelled: int
+    correct: int
+    mistakes: int
+    abstained: int
+    skipped: int
+    errors: int
+    accuracy: float | None
+    coverage: float | None
+    enforced_error: float | None
+    # These three are None unless a guard is judged.
+    false_approvals: int | None = None
+    false_blocks: int | None = None
+    by_fallback: dict[str, int] | None = None
+    rates: dict[str, Rate]
