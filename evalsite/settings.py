@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "judgments.verdicts",
     "benchmarks.datasets",
     "benchmarks.runs",
+    "benchmarks.results",
     "benchmarks.panels",
     "benchmarks.calibration",
 ]

@@ -4,7 +4,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from benchmarks.reports.selection import Selection
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role

@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
-from benchmarks.calibration import held_out
 from benchmarks.calibration.certifying import Certification, certify
 from benchmarks.calibration.effects import effects, empirical
-from benchmarks.calibration.models import Look
 from benchmarks.calibration.subject import Subject
+from benchmarks.results import held_out
+from benchmarks.results.models import Look
 from judgments.core.figures_as_text import percent
 from judgments.core.limits import Limits
 from judgments.core.thresholds import Thresholds

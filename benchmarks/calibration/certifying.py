@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from benchmarks.calibration.subject import Subject
-from benchmarks.reports.frames import Frames, remembered
-from benchmarks.reports.outcomes import scored
+from benchmarks.results.frames import Frames, remembered
+from benchmarks.results.outcomes import scored
 from judgments.core.errors import InputError
 from judgments.core.limits import Limits
 from judgments.core.statistics.bands import certify_band

@@ -4,8 +4,8 @@ from typing import Any
 
 from benchmarks.calibration.subject import Subject
 from benchmarks.reports.figures import item_figures
-from benchmarks.reports.frames import Frames, remembered
-from benchmarks.reports.outcomes import Outcome
+from benchmarks.results.frames import Frames, remembered
+from benchmarks.results.outcomes import Outcome
 from judgments.core.statistics.empirical import best_cut, best_threshold
 from judgments.core.statistics.rates import grouped_rate
 from judgments.core.thresholds import DECIMALS, Thresholds

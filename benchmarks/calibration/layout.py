@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from benchmarks.calibration import held_out
 from benchmarks.calibration.certifying import certify
 from benchmarks.calibration.effects import effects
-from benchmarks.calibration.models import Look
 from benchmarks.calibration.subject import Subject
-from benchmarks.reports.frames import frames_of
-from benchmarks.reports.outcomes import thresholds_in_force
-from benchmarks.reports.selection import Selection, number_in
+from benchmarks.results import held_out
+from benchmarks.results.loading import frames_of
+from benchmarks.results.models import Look
+from benchmarks.results.reading import read
+from benchmarks.results.selection import Selection, number_in
 from benchmarks.runs.models import Run
 from judgments.core.limits import Limits
 from judgments.core.thresholds import Thresholds
@@ -42,7 +42,7 @@ def setting_in(run: Run, query: Mapping[str, Any]) -> tuple[Subject, Limits, Thr
     usual = Limits(None, USUAL_TARGET, USUAL_TARGET) if subject.is_guard else Limits(USUAL_TARGET)
     asked = {name: number_in(query, name) for name in ("error", "approvals", "blocks")}
     targets = Limits.from_percentages(asked) or usual
-    in_force = Thresholds(**thresholds_in_force(run, subject.selection)).over(Thresholds(0.5, 0.5, 0))
+    in_force = read(run, subject.selection).thresholds_in_force().over(Thresholds(0.5, 0.5, 0))
     cuts = selection.thresholds.over(certify(subject, targets).thresholds or in_force)
     return subject, targets, subject.fitted(cuts)
 

@@ -16,7 +16,7 @@ from judgments.core.errors import InputError
 def threshold(request: HttpRequest, run_id: int) -> HttpResponse:
     from benchmarks.calibration.calibrate import calibrate
     from benchmarks.calibration.layout import chosen_in, setting_in, setting_layout
-    from benchmarks.reports.frames import frames_of
+    from benchmarks.results.loading import frames_of
 
     run = get_object_or_404(Run, pk=run_id)
     backend, selection = chosen_in(run, request.GET)
@@ -43,10 +43,10 @@ def setting(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def held_out_figures(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration import held_out
     from benchmarks.calibration.calibrate import confirmed
     from benchmarks.calibration.layout import effects_layout, setting_in
-    from benchmarks.calibration.models import Look
+    from benchmarks.results import held_out
+    from benchmarks.results.models import Look
 
     subject, _, thresholds = setting_in(get_object_or_404(Run, pk=run_id), request.GET)
     if (figures := confirmed(subject, thresholds)) is None:

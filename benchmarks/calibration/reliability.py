@@ -6,8 +6,8 @@ from typing import Any
 from benchmarks.calibration.subject import Subject
 from benchmarks.reports.charts import DIAGONAL
 from benchmarks.reports.figures import score_figures
-from benchmarks.reports.frames import Frames, remembered
-from benchmarks.reports.outcomes import scored
+from benchmarks.results.frames import Frames, remembered
+from benchmarks.results.outcomes import scored
 from judgments.core.charts import SHARE_AXIS, Figure, axis, colour, figure, label
 from judgments.core.statistics.calibration import Reliability, calibration, reliability
 

@@ -3,13 +3,13 @@
 import msgspec
 import numpy as np
 
-from benchmarks.calibration import held_out
 from benchmarks.calibration.calibrate import calibrate, confirmed
 from benchmarks.calibration.certifying import certify
 from benchmarks.calibration.effects import effects
-from benchmarks.calibration.models import Look
 from benchmarks.calibration.subject import Subject
 from benchmarks.reports.figures import tally
+from benchmarks.results import held_out
+from benchmarks.results.models import Look
 from judgments.core.errors import InputError
 from judgments.core.limits import Limits
 from judgments.core.statistics.calibration import HISTOGRAM_BINS

@@ -6,10 +6,12 @@ from typing import Self
 
 import pandas as pd
 
-from benchmarks.calibration.held_out import Splits, splits_of
-from benchmarks.reports.frames import Frames, frames_of
-from benchmarks.reports.outcomes import judged, labelled
-from benchmarks.reports.selection import Selection
+from benchmarks.results.frames import Frames
+from benchmarks.results.held_out import Splits, splits_of
+from benchmarks.results.loading import frames_of
+from benchmarks.results.outcomes import labelled
+from benchmarks.results.reading import read
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.errors import InputError
 from judgments.core.items import Kind
@@ -85,7 +87,7 @@ class Subject:
 
     def items(self, thresholds: Thresholds | None = None, split: str | None = None) -> pd.DataFrame:
         """The labelled items, judged."""
-        return labelled(judged(self.frames, self.backend, self.at(thresholds, split)))
+        return labelled(read(self.run, self.at(thresholds, split)).items(self.backend))
 
     def _check(self) -> None:
         if self.items().empty:

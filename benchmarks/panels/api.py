@@ -4,8 +4,8 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
-from benchmarks.panels.models import DerivedBackend
-from benchmarks.panels.recipe import Recipe, Seat
+from benchmarks.results.models import DerivedBackend
+from benchmarks.results.recipe import Recipe, Seat
 from benchmarks.runs.models import Run
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role

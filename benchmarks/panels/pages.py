@@ -5,9 +5,9 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from benchmarks.panels.models import DerivedBackend
-from benchmarks.panels.recipe import Recipe, Seat, has_band, has_minimum
-from benchmarks.reports.selection import Selection, number_in
+from benchmarks.results.models import DerivedBackend
+from benchmarks.results.recipe import Recipe, Seat, has_band, has_minimum
+from benchmarks.results.selection import Selection, number_in
 from benchmarks.runs.models import Run
 from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from benchmarks.reports.downloads import download
-from benchmarks.reports.selection import Selection
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.thresholds import Fallback
 
@@ -53,13 +53,13 @@ def report(request: HttpRequest, run_id: int, query: Query[SelectionIn]) -> Any:
 def cases(request: HttpRequest, run_id: int, query: Query[CasesIn]) -> Any:
     """The scored items behind a figure."""
     from benchmarks.reports.case_lists import CaseFilter, matching, rows_with_cases
-    from benchmarks.reports.frames import frames_of
+    from benchmarks.results.reading import read
 
-    frames = frames_of(get_object_or_404(Run, pk=run_id))
-    wanted = CaseFilter.from_query(query.model_dump(), frames)
-    items, rows = matching(frames, query.selection(), wanted)
+    readout = read(get_object_or_404(Run, pk=run_id), query.selection())
+    wanted = CaseFilter.from_query(query.model_dump(), readout.frames)
+    items, rows = matching(readout, wanted)
     page = items.iloc[rows[query.offset : query.offset + query.limit]]
-    return {"backend": wanted.backend, "count": len(rows), "items": rows_with_cases(frames.run, page)}
+    return {"backend": wanted.backend, "count": len(rows), "items": rows_with_cases(readout.run, page)}
 
 
 @router.get("/runs/{int:run_id}/cases/{int:position}")

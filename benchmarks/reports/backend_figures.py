@@ -14,10 +14,9 @@ from benchmarks.reports.figures import (
     score_figures,
     tally,
 )
-from benchmarks.reports.frames import Frames, Results
-from benchmarks.reports.outcomes import judged
-from benchmarks.reports.selection import Selection
 from benchmarks.reports.stability import stability
+from benchmarks.results.frames import Results
+from benchmarks.results.reading import Readout
 from benchmarks.runs.models import Run, RunBackend, RunRecord
 from judgments.core.backends.base import BackendSpec
 from judgments.core.thresholds import Thresholds
@@ -26,18 +25,16 @@ from judgments.core.thresholds import Thresholds
 NOTICEABLE_LAG_MS, NOTICEABLE_LAG_SHARE = 5, 0.1
 
 
-def backend_figures(
-    frames: Frames, name: str, items: pd.DataFrame, selection: Selection, scenarios: list[str]
-) -> Figures:
-    results = frames.by_backend[name].within(selection)
-    kinds = frames.run.definition.area.kinds
+def backend_figures(readout: Readout, name: str, scenarios: list[str]) -> Figures:
+    results, items = readout.results(name), readout.items(name)
+    kinds = readout.run.definition.area.kinds
     models = tally(results.calls["model"])
     return {
         **item_figures(items),
         **call_figures(results),
         "timed": int(results.calls["elapsed_ms"].count()),
         "failures": tally(results.calls["failure"]),
-        "commonest_failure": _commonest_failure(frames.run, results),
+        "commonest_failure": _commonest_failure(readout.run, results),
         "protocol": results.spec.protocol,
         "synthetic": results.spec.is_synthetic,
         "derived": derivation(results),
@@ -46,13 +43,11 @@ def backend_figures(
         "served_models": models,
         "model_changed": len(models) > 1,
         "scores": score_figures(items),
-        "beyond_thresholds": _beyond_thresholds(items, results.spec, selection.thresholds_in(frames.run)),
-        "stability": stability(frames.run, results, selection),
+        "beyond_thresholds": _beyond_thresholds(items, results.spec, readout.rule(name).thresholds),
+        "stability": stability(readout, name),
         "measures": measure_figures(results.measures),
         "kinds": {
-            kind.name: item_figures(judged(frames, name, replace(selection, kind=kind.name)))
-            for kind in kinds
-            if len(kinds) > 1
+            kind.name: item_figures(readout.of_kind(kind.name).items(name)) for kind in kinds if len(kinds) > 1
         },
         "scenarios": _by_scenario(items, results, scenarios),
     }
@@ -87,7 +82,7 @@ def _beyond_thresholds(items: pd.DataFrame, spec: BackendSpec, given: Thresholds
     """How many of a model's answers are enforced whatever thresholds were given, for want of a score."""
     if given == Thresholds() or spec.is_baseline or spec.is_derived:
         return 0
-    return int((items["decided"].notna() & items["score"].isna()).sum())
+    return int((items["automated"] & items["score"].isna()).sum())
 
 
 def _commonest_failure(run: Run, results: Results) -> str | None:

@@ -3,12 +3,10 @@
 from itertools import product
 from typing import Any
 
-from benchmarks.calibration.held_out import note_look
 from benchmarks.reports import pairs
-from benchmarks.reports.frames import frames_of
-from benchmarks.reports.outcomes import judged
 from benchmarks.reports.report import largest_scenarios
-from benchmarks.reports.selection import Selection
+from benchmarks.results.reading import Readout, read
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 
 
@@ -17,12 +15,13 @@ def compare_runs(run: Run, other: Run, selection: Selection) -> dict[str, Any]:
 
     Each run is read at its own thresholds, unless the selection has some.
     """
-    ours, theirs = _answering_models(run, selection), _answering_models(other, selection)
+    readout = read(run, selection)
+    ours, theirs = _answering_models(readout), _answering_models(read(other, selection))
     names = [(name, name) for name in ours if name in theirs] or list(product(ours, theirs))
     matches = [
         pairs.match(f"{a} in run {run.pk}", ours[a], f"{b} in run {other.pk}", theirs[b]) for a, b in names
     ]
-    scenarios = [] if selection.scenario else largest_scenarios(frames_of(run))
+    scenarios = [] if selection.scenario else largest_scenarios(readout.frames)
     return {
         "run": str(run.pk),
         "versus_run": str(other.pk),
@@ -35,8 +34,6 @@ def compare_runs(run: Run, other: Run, selection: Selection) -> dict[str, Any]:
     }
 
 
-def _answering_models(run: Run, selection: Selection) -> dict[str, Any]:
-    note_look(run, selection)
-    frames = frames_of(run)
-    items = {name: judged(frames, name, selection) for name in frames.models}
+def _answering_models(readout: Readout) -> dict[str, Any]:
+    items = {name: readout.items(name) for name in readout.frames.models}
     return {name: own for name, own in items.items() if pairs.has_answers(own)}

@@ -7,13 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from benchmarks.calibration.held_out import note_look
 from benchmarks.datasets.browsing import find_cases
 from benchmarks.reports import pairs
-from benchmarks.reports.frames import Frames, decision_numbers, frames_of, remembered
-from benchmarks.reports.outcomes import Outcome, judged
-from benchmarks.reports.selection import Selection
 from benchmarks.reports.stability import passes_by_variation, spread_by_item
+from benchmarks.results.frames import Frames, decision_numbers, remembered
+from benchmarks.results.outcomes import Outcome
+from benchmarks.results.reading import Readout, read
 from benchmarks.runs.models import Run
 from judgments.core.errors import InputError
 
@@ -28,8 +27,20 @@ VIEWS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
     "skipped": ("Skipped", lambda items: items["outcome"] == Outcome.SKIPPED),
     "errors": ("Errors", lambda items: items["outcome"] == Outcome.ERROR),
     "unlabelled": ("Unlabelled", lambda items: items["outcome"] == Outcome.UNLABELLED),
-    "enforced": ("Enforced", lambda items: items["outcome"] <= Outcome.MISTAKE),
-    "undecided": ("Not enforced", lambda items: items["outcome"].between(Outcome.ABSTAINED, Outcome.ERROR)),
+    "enforced": ("Enforced", lambda items: items["automated"] & (items["outcome"] != Outcome.UNLABELLED)),
+    "enforced_mistakes": (
+        "Enforced mistakes",
+        lambda items: items["automated"] & (items["outcome"] == Outcome.MISTAKE),
+    ),
+    "handed_off": (
+        "Handed to a person",
+        lambda items: items["hands_off"] & (items["outcome"] <= Outcome.MISTAKE),
+    ),
+    "not_automated": (
+        "Not enforced",
+        lambda items: ~items["automated"] & (items["outcome"] != Outcome.UNLABELLED),
+    ),
+    "undecided": ("No answer", lambda items: items["outcome"].between(Outcome.ABSTAINED, Outcome.ERROR)),
     "false_approvals": ("False approvals", lambda items: items["false_approval"]),
     "false_blocks": ("False blocks", lambda items: items["false_block"]),
 }
@@ -62,15 +73,13 @@ class CaseFilter:
 
 
 @remembered(keep=4)
-def matching(frames: Frames, selection: Selection, wanted: CaseFilter) -> tuple[pd.DataFrame, Any]:
+def matching(readout: Readout, wanted: CaseFilter) -> tuple[pd.DataFrame, Any]:
     """Judged items, and the row numbers of those that are wanted."""
-    note_look(frames.run, selection)
-    items = judged(frames, wanted.backend, selection)
-    results = frames.by_backend[wanted.backend]
+    items, results = readout.items(wanted.backend), readout.results(wanted.backend)
     keep = np.ones(len(items), dtype=bool)
     if wanted.versus:
-        other_frames = frames_of(Run.numbered(wanted.versus_run)) if wanted.versus_run else frames
-        _, _, items, other = pairs.match("", items, "", judged(other_frames, wanted.versus, selection))
+        theirs = read(Run.numbered(wanted.versus_run), readout.selection) if wanted.versus_run else readout
+        _, _, items, other = pairs.match("", items, "", theirs.items(wanted.versus))
         keep = ~pairs.same_labels(items["decided"], other["decided"])
         items = items.assign(versus=other["decided"].array, versus_outcome=other["outcome"].to_numpy())
     if wanted.show:
@@ -87,11 +96,11 @@ def matching(frames: Frames, selection: Selection, wanted: CaseFilter) -> tuple[
         if value:
             keep &= np.isin(decision_numbers(items), decision_numbers(frame[frame[column] == value]))
     if wanted.flipped:
-        passes = passes_by_variation(frames.run, results, selection).get(wanted.flipped, items[:0])
+        passes = passes_by_variation(readout, wanted.backend).get(wanted.flipped, items[:0])
         spread = spread_by_item(passes)
         keep &= items["item"].isin(spread.index[spread["flipped"]]).to_numpy()
     if wanted.search:
-        found = find_cases(frames.run.dataset, search=wanted.search).values_list("position", flat=True)
+        found = find_cases(readout.run.dataset, search=wanted.search).values_list("position", flat=True)
         keep &= items["case"].isin(list(found)).to_numpy()
     return items, np.flatnonzero(keep)
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.reports.frames import Frames, remembered
-from benchmarks.reports.outcomes import Outcome, judged, labelled, scored
-from benchmarks.reports.selection import Selection
+from benchmarks.results.actions import error_curves
+from benchmarks.results.frames import remembered
+from benchmarks.results.outcomes import Outcome, enforceable, labelled, scored
+from benchmarks.results.reading import Readout
 from judgments.core.charts import SHARE_AXIS, Figure, axis, colour, figure, label
-from judgments.core.items import Kind
 from judgments.core.statistics.arrays import Floats
 from judgments.core.statistics.calibration import observed_curve
 from judgments.core.statistics.risk_coverage import risk_coverage
@@ -31,14 +31,14 @@ DIAGONAL = {
 }
 
 
-def coverage_chart(frames: Frames, selection: Selection) -> Figure:
+def coverage_chart(readout: Readout) -> Figure:
     traces, lowest = [], 1.0
-    for name, items in _labelled_items(frames, selection):
-        scores, is_right, _ = scored(items)
+    for name, items in _labelled_items(readout):
+        scores, is_right, _ = enforceable(items)
         if points := risk_coverage(scores, is_right, len(items)).points:
             accuracies = [1 - point.risk for point in points]
             traces.append(
-                _line(frames, name, [point.coverage for point in points], accuracies)
+                _line(readout, name, [point.coverage for point in points], accuracies)
                 | {
                     "customdata": [[p.threshold, p.enforced - p.mistakes, p.enforced] for p in points],
                     "hovertemplate": "Score ≥ %{customdata[0]:.3f}: covers %{x:.1%}<br>"
@@ -46,13 +46,13 @@ def coverage_chart(frames: Frames, selection: Selection) -> Figure:
                 }
             )
             lowest = min(lowest, *accuracies)
-        if enforced := int((items["outcome"] <= Outcome.MISTAKE).sum()):
-            accuracy = int((items["outcome"] == Outcome.CORRECT).sum()) / enforced
+        if enforced := int(items["automated"].sum()):
+            accuracy = int((items["automated"] & (items["outcome"] == Outcome.CORRECT)).sum()) / enforced
             traces.append(
-                _line(frames, name, [enforced / len(items)], [accuracy])
+                _line(readout, name, [enforced / len(items)], [accuracy])
                 | {
                     "mode": "markers",
-                    "marker": {"size": 11, "symbol": "diamond", "color": colour(frames.series(name))},
+                    "marker": {"size": 11, "symbol": "diamond", "color": colour(readout.frames.series(name))},
                     "showlegend": not points,
                     "hovertemplate": "As set now: covers %{x:.1%}, %{y:.1%} right",
                 }
@@ -67,14 +67,13 @@ def coverage_chart(frames: Frames, selection: Selection) -> Figure:
     )
 
 
-def threshold_chart(frames: Frames, selection: Selection) -> Figure:
-    kinds = selection.kinds_in(frames.run)
-    is_guard = all(kind.allow and kind.is_yes_no for kind in kinds)
+def threshold_chart(readout: Readout) -> Figure:
+    is_guard = all(kind.allow and kind.is_yes_no for kind in readout.kinds)
     traces = []
-    for name, items in _labelled_items(frames, selection):
-        curves = _guard_curves(items, kinds) if is_guard else _score_curves(items)
+    for name, items in _labelled_items(readout):
+        curves = _guard_curves(readout, name) if is_guard else _score_curves(items)
         for dash, (title, shares) in zip(("solid", "dot"), curves.items(), strict=False):
-            line = _line(frames, name, CUTS.tolist(), [None if np.isnan(y) else y for y in shares.tolist()])
+            line = _line(readout, name, CUTS.tolist(), [None if np.isnan(y) else y for y in shares.tolist()])
             line["line"] |= {"dash": dash}
             traces.append(line | {"name": f"{label(name)}: {title}", "hovertemplate": "%{y:.1%}"})
     return figure(
@@ -86,13 +85,13 @@ def threshold_chart(frames: Frames, selection: Selection) -> Figure:
     )
 
 
-def calibration_chart(frames: Frames, selection: Selection) -> Figure:
+def calibration_chart(readout: Readout) -> Figure:
     traces = []
-    for name, items in _labelled_items(frames, selection):
+    for name, items in _labelled_items(readout):
         scores, is_right, _ = scored(items)
         if len(scores):
             hover = {"hovertemplate": "States %{x:.0%}, is right %{y:.0%}"}
-            traces.append(_line(frames, name, *observed_curve(scores, is_right)) | hover)
+            traces.append(_line(readout, name, *observed_curve(scores, is_right)) | hover)
     return figure(
         traces,
         empty=NO_SCORES,
@@ -103,11 +102,11 @@ def calibration_chart(frames: Frames, selection: Selection) -> Figure:
     )
 
 
-def latency_chart(frames: Frames, selection: Selection) -> Figure:
+def latency_chart(readout: Readout) -> Figure:
     timed = {
         name: np.maximum(times, 0.01)
-        for name, results in frames.by_backend.items()
-        if len(times := results.within(selection).calls["elapsed_ms"].dropna().to_numpy())
+        for name in readout.frames.by_backend
+        if len(times := readout.results(name).calls["elapsed_ms"].dropna().to_numpy())
     }
     if not timed:
         return figure([], empty="No call was timed.")
@@ -116,7 +115,7 @@ def latency_chart(frames: Frames, selection: Selection) -> Figure:
     traces = []
     for name, times in timed.items():
         shares = np.histogram(times, edges)[0] / len(times)
-        line = _line(frames, name, [edges[0], *edges.tolist()], [0, *shares.tolist(), 0])
+        line = _line(readout, name, [edges[0], *edges.tolist()], [0, *shares.tolist(), 0])
         line["line"] |= {"shape": "hv", "width": 1.5}
         traces.append(line | {"fill": "tozeroy", "hovertemplate": "From %{x:,.1f} ms: %{y:.1%} of decisions"})
     return figure(
@@ -127,7 +126,7 @@ def latency_chart(frames: Frames, selection: Selection) -> Figure:
     )
 
 
-CHARTS: dict[str, Callable[[Frames, Selection], Figure]] = {
+CHARTS: dict[str, Callable[[Readout], Figure]] = {
     "coverage": coverage_chart,
     "threshold": threshold_chart,
     "calibration": calibration_chart,
@@ -136,53 +135,42 @@ CHARTS: dict[str, Callable[[Frames, Selection], Figure]] = {
 
 
 @remembered(keep=64)
-def chart(frames: Frames, name: str, selection: Selection) -> Figure:
-    return CHARTS[name](frames, selection)
+def chart(readout: Readout, name: str) -> Figure:
+    return CHARTS[name](readout)
 
 
-def _labelled_items(frames: Frames, selection: Selection) -> Iterator[tuple[str, pd.DataFrame]]:
-    for name in frames.by_backend:
-        yield name, labelled(judged(frames, name, selection))
+def _labelled_items(readout: Readout) -> Iterator[tuple[str, pd.DataFrame]]:
+    for name in readout.frames.by_backend:
+        yield name, labelled(readout.items(name))
 
 
-def _line(frames: Frames, name: str, x: list[Any], y: list[Any]) -> Trace:
+def _line(readout: Readout, name: str, x: list[Any], y: list[Any]) -> Trace:
     return {
         "x": x,
         "y": y,
         "name": label(name),
         "legendgroup": label(name),
         "mode": "lines" if len(x) > 12 else "lines+markers",
-        "line": {"color": colour(frames.series(name)), "width": 2},
+        "line": {"color": colour(readout.frames.series(name)), "width": 2},
     }
 
 
 def _score_curves(items: pd.DataFrame) -> dict[str, Floats]:
-    scores, is_right, _ = scored(items)
-    if not len(scores):
+    if not items["score"].notna().any():
         return {}
-    enforced, mistakes = _at_or_above_each_cut(scores), _at_or_above_each_cut(scores[~is_right])
+    scores, is_right, _ = enforceable(items)
+    # An answer without a score is enforced at every threshold.
+    always = items["outcome"][items["automated"] & items["score"].isna()]
+    enforced = _at_or_above_each_cut(scores) + len(always)
+    mistakes = _at_or_above_each_cut(scores[~is_right]) + (always == Outcome.MISTAKE).sum()
     return {"error": mistakes / np.where(enforced, enforced, np.nan), "coverage": enforced / len(items)}
 
 
-def _guard_curves(items: pd.DataFrame, kinds: list[Kind]) -> dict[str, Floats]:
-    """Both rates as one cut moves. What has no probability stays as it was judged, fallback included."""
-    has_probability = items["probability"].notna()
-    if not has_probability.any():
+def _guard_curves(readout: Readout, backend: str) -> dict[str, Floats]:
+    if not labelled(readout.items(backend))["score"].notna().any():
         return {}
-    allows_on_yes = items["kind"].isin([kind.name for kind in kinds if kind.allow == kind.yes])
-
-    def allowed(among: pd.Series) -> Floats:
-        on_yes = items["probability"][among & allows_on_yes].to_numpy()
-        on_no = items["probability"][among & ~allows_on_yes].to_numpy()
-        return _at_or_above_each_cut(on_yes) + len(on_no) - _at_or_above_each_cut(on_no)
-
-    deny, allow = items["gold_deny"], items["gold_allow"]
-    approvals = allowed(deny & has_probability) + (items["false_approval"] & ~has_probability).sum()
-    blocks = (allow & (has_probability | items["false_block"])).sum() - allowed(allow & has_probability)
-    return {
-        "false approvals": approvals / (deny.sum() or np.nan),
-        "false blocks": blocks / (allow.sum() or np.nan),
-    }
+    approvals, blocks = error_curves(readout.results(backend), readout.rule(backend), CUTS)
+    return {"false approvals": approvals, "false blocks": blocks}
 
 
 def _at_or_above_each_cut(values: Floats) -> Floats:

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.urls import reverse
 
-from benchmarks.reports.frames import Frames, remembered
-from benchmarks.reports.outcomes import NONE, judged, labelled
-from benchmarks.reports.selection import Selection
+from benchmarks.results.frames import remembered
+from benchmarks.results.outcomes import NONE, labelled
+from benchmarks.results.reading import Readout
 from judgments.core.charts import Figure, axis, figure, label
 
 # With more labels than this, the matrix shows those with the most mistakes until all are asked for.
@@ -34,8 +33,8 @@ class Confusion:
 
 
 @remembered(keep=16)
-def confusion(frames: Frames, backend: str, selection: Selection, most_labels: int) -> Confusion:
-    items = labelled(judged(frames, backend, selection))
+def confusion(readout: Readout, backend: str, most_labels: int) -> Confusion:
+    items = labelled(readout.items(backend))
     names = items["gold"].cat.categories
     codes = items[["gold", "decided"]].apply(lambda column: column.cat.codes)
     cells = codes.value_counts().sort_index().sort_values(ascending=False, kind="stable")
@@ -47,16 +46,13 @@ def confusion(frames: Frames, backend: str, selection: Selection, most_labels: i
     return Confusion(
         label_count=len(used),
         mix_ups=[MixUp(names[g], names[a], count, int(totals[g])) for g, a, count in wrong[:MIX_UPS_LISTED]],
-        chart=_matrix(
-            frames, backend, selection, cells.to_dict(), {code: names[code] for code in shown}, totals
-        ),
+        chart=_matrix(readout, backend, cells.to_dict(), {code: names[code] for code in shown}, totals),
     )
 
 
 def _matrix(
-    frames: Frames,
+    readout: Readout,
     backend: str,
-    selection: Selection,
     counts: dict[tuple[int, int], int],
     shown: dict[int, str],
     totals: Any,
@@ -65,14 +61,13 @@ def _matrix(
     columns = shown | ({NONE: NO_ANSWER} if any(answer == NONE for _, answer in counts) else {})
     if not rows:
         return figure([], empty="No labelled case has been answered.")
-    cases = reverse("run-cases", args=[frames.run.pk])
     is_small = len(shown) <= READABLE_LABELS
 
     def cell(gold: int, answer: int) -> dict[str, Any] | None:
         if (gold, answer) not in counts:
             return None
         which = {"show": "undecided"} if answer == NONE else {"answer": shown[answer]}
-        address = f"{cases}?{selection.as_query(backend=backend, gold=shown[gold], **which)}"
+        address = readout.selection.cases_url(readout.run, backend=backend, gold=shown[gold], **which)
         return {"href": address, "gold": label(shown[gold]), "answer": label(columns[answer])}
 
     def shade(gold: int, answer: int) -> float | None:

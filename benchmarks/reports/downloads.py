@@ -3,13 +3,13 @@ from itertools import chain
 from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from benchmarks.reports.selection import Selection
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 
 
 def download(run: Run, extension: str, selection: Selection) -> StreamingHttpResponse:
     from benchmarks.reports.exports import FORMATS
-    from benchmarks.reports.report import check_selection
+    from benchmarks.results.reading import check_selection
 
     if extension not in FORMATS:
         raise Http404

@@ -15,15 +15,15 @@ import pandas as pd
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
-from benchmarks.calibration.held_out import note_look
 from benchmarks.reports.case_lists import Row, rows_of
 from benchmarks.reports.charts import chart
-from benchmarks.reports.frames import Results, frames_of, results_of
 from benchmarks.reports.layout import CHART_CAPTIONS, report_layout
 from benchmarks.reports.one_case import describe_record
-from benchmarks.reports.outcomes import judge
 from benchmarks.reports.report import report_of
-from benchmarks.reports.selection import Selection
+from benchmarks.results.frames import Results
+from benchmarks.results.loading import results_of
+from benchmarks.results.reading import judged, note_look, read, rule_for
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Batch, Run, RunRecord, Sheet
 from benchmarks.runs.sheets import Tables
 from judgments.core.backends.base import BackendSpec
@@ -79,9 +79,9 @@ def as_csv(run: Run, selection: Selection) -> Iterator[bytes]:
 
 def as_html(run: Run, selection: Selection) -> Iterator[bytes]:
     """The comparison page as one file that asks no server for anything."""
-    frames = frames_of(run)
+    readout = read(run, selection)
     context = report_layout(run, selection, with_links=False) | {
-        "charts": [(caption, chart(frames, name, selection)) for name, caption in CHART_CAPTIONS.items()],
+        "charts": [(caption, chart(readout, name)) for name, caption in CHART_CAPTIONS.items()],
         "stylesheet": _static_text("evalsite.css"),
         "scripts": [_static_text("plotly/plotly.min.js"), _static_text("charts.js")],
     }
@@ -107,7 +107,7 @@ def _stored(run: Run, selection: Selection) -> Iterator[tuple[Batch, Results]]:
 def _derived(run: Run) -> Iterator[tuple[Batch, Results]]:
     """A panel or a cascade has no batches, so it goes out in those of its first member."""
     for derived in run.derived_backends.all():
-        results = frames_of(run).by_backend[derived.name]
+        results = read(run).frames.by_backend[derived.name]
         batches = Batch.objects.filter(backend__run=run, backend__name=derived.recipe.members[0], done__gt=0)
         for batch in batches.order_by("pk"):
             yield batch, replace(results, calls=_part(results.calls, batch), items=_part(results.items, batch))
@@ -124,7 +124,7 @@ def _judged(
 ) -> tuple[dict[int, Case], list[Row], dict[int, Row]]:
     """A batch's selected cases, their judged items and their calls."""
     results, kinds = results.within(selection), selection.kinds_in(run, every_kind=True)
-    items = judge(results.items, kinds, selection.thresholds_in(run), has_fallback=not results.spec.is_baseline)
+    items = judged(results, kinds, rule_for(run, results, selection))
     columns = [results.calls[name].tolist() for name in ("case", "failure", "elapsed_ms", "model")]
     by_position = {
         position: {"failure": failure, "latency_ms": elapsed_ms, "model": model}

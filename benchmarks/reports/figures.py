@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.reports.frames import Results
-from benchmarks.reports.outcomes import Outcome, labelled, scored
+from benchmarks.results.frames import USAGE, Results
+from benchmarks.results.outcomes import Outcome, enforceable, scored
 from judgments.core.requirements.panels import CASCADE
 from judgments.core.statistics.calibration import calibration
 from judgments.core.statistics.rates import Rate, percentiles, rate_of_group_counts
@@ -14,26 +14,24 @@ from judgments.core.statistics.risk_coverage import augrc, risk_table
 
 Figures = dict[str, Any]
 
-USAGE = ("requests", "with_usage", "input_tokens", "output_tokens")
-
 
 def item_figures(items: pd.DataFrame) -> Figures:
     """From judged items. The five counts add up to `labelled`."""
     counts = np.bincount(items["outcome"], minlength=len(Outcome)).tolist()
-    items = labelled(items)
     outcome, groups = items["outcome"].to_numpy(), pd.factorize(items["group"].to_numpy())[0]
 
-    def share(hits: Any, among: Any = None) -> Rate:
+    def share(hits: Any, among: Any) -> Rate:
         return rate_of_group_counts(np.bincount(groups, hits), np.bincount(groups, among))
 
-    is_enforced = outcome <= Outcome.MISTAKE
+    is_labelled = outcome != Outcome.UNLABELLED
+    is_enforced = is_labelled & items["automated"].to_numpy()
     rates = {
-        "accuracy": share(outcome == Outcome.CORRECT),
-        "coverage": share(is_enforced),
-        "enforced_error": share(outcome == Outcome.MISTAKE, is_enforced),
+        "accuracy": share(outcome == Outcome.CORRECT, is_labelled),
+        "coverage": share(is_enforced, is_labelled),
+        "enforced_error": share(is_enforced & (outcome == Outcome.MISTAKE), is_enforced),
     }
     figures = {
-        "labelled": len(items),
+        "labelled": len(items) - counts[Outcome.UNLABELLED],
         "unlabelled": counts[Outcome.UNLABELLED],
         "correct": counts[Outcome.CORRECT],
         "mistakes": counts[Outcome.MISTAKE],
@@ -50,7 +48,9 @@ def item_figures(items: pd.DataFrame) -> Figures:
         rates["false_approvals"] = share(wrong["false_approvals"], items["gold_deny"])
         rates["false_blocks"] = share(wrong["false_blocks"], items["gold_allow"])
         figures |= {name: rates[name].k for name in wrong}
-        figures["by_fallback"] = {name: int((hits & ~is_enforced).sum()) for name, hits in wrong.items()}
+        figures["by_fallback"] = {
+            name: int((hits & items["by_fallback"]).sum()) for name, hits in wrong.items()
+        }
     return figures | {"rates": rates}
 
 
@@ -75,7 +75,7 @@ def score_figures(items: pd.DataFrame) -> Figures:
         "multiclass_brier": float(multiclass.mean()) if len(multiclass) else None,
         "ece": stated.ece,
         "auroc": stated.auroc,
-        "augrc": augrc(risk_table(scores, is_right)),
+        "augrc": augrc(risk_table(*enforceable(items)[:2])),
     }
 
 

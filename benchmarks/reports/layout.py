@@ -7,11 +7,11 @@ from typing import Any
 from benchmarks.reports import findings
 from benchmarks.reports.case_lists import VIEWS, Row
 from benchmarks.reports.figures import Figures
-from benchmarks.reports.frames import frames_of
 from benchmarks.reports.misplaced import misplaced_thresholds
 from benchmarks.reports.pairs import Pair
 from benchmarks.reports.report import Report, report_of
-from benchmarks.reports.selection import Selection
+from benchmarks.results.reading import read
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.charts import colour
 from judgments.core.thresholds import Thresholds
@@ -49,7 +49,7 @@ FEW_TIMED = 20
 
 
 def report_layout(run: Run, selection: Selection, *, with_links: bool = True) -> dict[str, Any]:
-    report, frames = report_of(run, selection), frames_of(run)
+    report, readout = report_of(run, selection), read(run, selection)
     area, kinds = run.definition.area, selection.kinds_in(run)
 
     def link(**filters: str) -> str:
@@ -68,12 +68,12 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "report": report,
         "selection": selection,
         "query": selection.as_query(),
-        "frames": frames,
+        "frames": readout.frames,
         "chart_captions": CHART_CAPTIONS,
         "thresholds": Thresholds(**report["thresholds"]).in_words(no_at_low=kinds[0].no_at_low),
         "headline": findings.headline(report, kinds[0].title if len(kinds) < len(area.kinds) else ""),
         "cautions": findings.cautions(report),
-        "misplaced": misplaced_thresholds(frames, selection),
+        "misplaced": misplaced_thresholds(readout),
         "backends": backends,
         "is_guard": any(each["false_approvals"] is not None for each in backends),
         "has_few_timed": any(0 < each["timed"] < FEW_TIMED for each in backends),

@@ -1,11 +1,11 @@
 """A hint for a backend that ranks cases well but is cut in the wrong place."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from benchmarks.calibration.held_out import splits_of
-from benchmarks.reports.frames import Frames, remembered
-from benchmarks.reports.outcomes import Outcome, judged, labelled
-from benchmarks.reports.selection import Selection
+from benchmarks.results.frames import remembered
+from benchmarks.results.held_out import splits_of
+from benchmarks.results.outcomes import Outcome, labelled
+from benchmarks.results.reading import Readout
 from judgments.core.figures_as_text import percent
 from judgments.core.items import Kind
 from judgments.core.statistics.calibration import auroc
@@ -37,16 +37,16 @@ class MisplacedThreshold:
 
 
 @remembered(keep=64)
-def misplaced_thresholds(frames: Frames, selection: Selection) -> list[MisplacedThreshold]:
+def misplaced_thresholds(readout: Readout) -> list[MisplacedThreshold]:
     """Looks at the calibration split where there is one, so as not to use up the held-out data."""
-    choosing = replace(selection, split=splits_of(frames.run).choosing)
-    kinds = [kind for kind in selection.kinds_in(frames.run) if kind.is_yes_no]
-    hints = (_hint(frames, backend, choosing, kind) for kind in kinds for backend in frames.by_backend)
+    choosing = readout.at(split=splits_of(readout.run).choosing)
+    kinds = [kind for kind in readout.kinds if kind.is_yes_no]
+    hints = (_hint(choosing, backend, kind) for kind in kinds for backend in readout.frames.by_backend)
     return [hint for hint in hints if hint]
 
 
-def _hint(frames: Frames, backend: str, selection: Selection, kind: Kind) -> MisplacedThreshold | None:
-    items = labelled(judged(frames, backend, replace(selection, kind=kind.name)))
+def _hint(readout: Readout, backend: str, kind: Kind) -> MisplacedThreshold | None:
+    items = labelled(readout.of_kind(kind.name).items(backend))
     items = items[items["group"] % (len(items) // HINT_ITEMS + 1) == 0]
     probability, gold_yes = items["probability"].to_numpy(), (items["gold"] == kind.yes).to_numpy()
     answered = items["probability"].notna().to_numpy()

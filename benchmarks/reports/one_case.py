@@ -6,22 +6,20 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 
 from benchmarks.reports.case_lists import rows_of
-from benchmarks.reports.frames import frames_of
-from benchmarks.reports.outcomes import judge
-from benchmarks.reports.selection import Selection
+from benchmarks.results.reading import judged, read
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run, RunRecord
 
 
 def case_in_run(run: Run, position: int, selection: Selection) -> dict[str, Any]:
     case = get_object_or_404(run.dataset.stored_cases(), position=position).case
-    frames, kinds = frames_of(run), replace(selection, kind="").kinds_in(run, every_kind=True)
+    readout = read(run, selection)
     records = RunRecord.objects.filter(backend__in=run.backends.all(), position=position)
     records = records.select_related("backend").order_by("repeat")
     area, backends = run.definition.area, []
-    for name, results in frames.by_backend.items():
+    for name, results in readout.frames.by_backend.items():
         first, last = results.items["case"].searchsorted([position, position + 1])
-        has_fallback = not results.spec.is_baseline
-        items = judge(results.items[first:last], kinds, selection.thresholds_in(run), has_fallback=has_fallback)
+        items = judged(replace(results, items=results.items[first:last]), area.kinds, readout.rule(name))
         own = [record for record in records if record.backend.name == name]
         replies = own[0].decision.replies if own and not results.spec.is_baseline else None
         backends.append(

@@ -6,7 +6,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from benchmarks.reports.downloads import download
-from benchmarks.reports.selection import Selection
+from benchmarks.results.selection import Selection
 from benchmarks.runs.control import progress
 from benchmarks.runs.models import Run
 from benchmarks.runs.summary import listed_runs
@@ -24,32 +24,30 @@ def comparison(request: HttpRequest, run_id: int) -> HttpResponse:
     if run.is_active and "so_far" not in request.GET:
         return render(request, "runs/running.html", context)
     from benchmarks.reports.layout import report_layout
-    from benchmarks.reports.read_ahead import read_ahead
 
     others = listed_runs().filter(dataset__name=run.dataset.name).exclude(pk=run.pk)[:20]
     layout = report_layout(run, Selection.from_query(request.GET))
-    if run.is_complete:
-        read_ahead(layout["frames"])
     return render(request, "reports/comparison.html", context | layout | {"other_runs": others})
 
 
 @requires(Role.VIEWER)
 def chart(request: HttpRequest, run_id: int, name: str) -> HttpResponse:
     from benchmarks.reports import charts
-    from benchmarks.reports.frames import frames_of
+    from benchmarks.results.reading import read
 
     if name not in charts.CHARTS:
         raise Http404
-    frames = frames_of(get_object_or_404(Run, pk=run_id))
-    return JsonResponse(charts.chart(frames, name, Selection.from_query(request.GET)))
+    readout = read(get_object_or_404(Run, pk=run_id), Selection.from_query(request.GET))
+    return JsonResponse(charts.chart(readout, name))
 
 
 @requires(Role.VIEWER)
 def mix_ups(request: HttpRequest, run_id: int) -> HttpResponse:
     from benchmarks.reports.confusion import MAX_LABELS, READABLE_LABELS, confusion
-    from benchmarks.reports.frames import frames_of
+    from benchmarks.results.reading import read
 
-    frames, selection = frames_of(get_object_or_404(Run, pk=run_id)), Selection.from_query(request.GET)
+    readout = read(get_object_or_404(Run, pk=run_id), Selection.from_query(request.GET))
+    frames, selection = readout.frames, readout.selection
     backend = request.GET.get("backend") or frames.default_backend
     shows_all = request.GET.get("labels") == "all"
     context = {
@@ -59,7 +57,7 @@ def mix_ups(request: HttpRequest, run_id: int) -> HttpResponse:
         "query": selection.as_query(),
         "shows_all": shows_all,
         "readable_labels": READABLE_LABELS,
-        "confusion": confusion(frames, backend, selection, MAX_LABELS if shows_all else READABLE_LABELS),
+        "confusion": confusion(readout, backend, MAX_LABELS if shows_all else READABLE_LABELS),
     }
     return render(request, "reports/confusion.html", context)
 
@@ -67,17 +65,17 @@ def mix_ups(request: HttpRequest, run_id: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def cases(request: HttpRequest, run_id: int) -> HttpResponse:
     from benchmarks.reports.case_lists import VIEWS, CaseFilter, matching, rows_with_cases
-    from benchmarks.reports.frames import frames_of
+    from benchmarks.results.reading import read
 
     run, selection = get_object_or_404(Run, pk=run_id), Selection.from_query(request.GET)
-    frames = frames_of(run)
-    wanted = CaseFilter.from_query(request.GET, frames)
-    items, rows = matching(frames, selection, wanted)
+    readout = read(run, selection)
+    wanted = CaseFilter.from_query(request.GET, readout.frames)
+    items, rows = matching(readout, wanted)
     page = Paginator(rows, CASES_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "run": run,
         "area": run.definition.area,
-        "frames": frames,
+        "frames": readout.frames,
         "selection": selection,
         "query": selection.as_query(),
         "wanted": wanted,

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchmarks.reports.frames import item_numbers
-from benchmarks.reports.outcomes import Outcome, labelled
+from benchmarks.results.frames import item_numbers
+from benchmarks.results.outcomes import Outcome, labelled
 from judgments.core.statistics.comparison import Comparison, compare, holm_adjusted
 
 Pair = dict[str, Any]

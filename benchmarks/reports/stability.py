@@ -5,19 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.reports.frames import Results
-from benchmarks.reports.outcomes import judge
-from benchmarks.reports.selection import Selection
-from benchmarks.runs.models import Run
+from benchmarks.results.outcomes import judge
+from benchmarks.results.reading import Readout
 from judgments.core.items import ItemStatus
 from judgments.core.statistics.rates import grouped_rate
 from judgments.core.thresholds import DECIMALS
 
 
-def stability(run: Run, results: Results, selection: Selection) -> dict[str, Any]:
+def stability(readout: Readout, backend: str) -> dict[str, Any]:
     """By what was varied: "repeat", "order" or "names". Each is measured against the first pass."""
     figures = {}
-    for variation, passes in passes_by_variation(run, results, selection).items():
+    for variation, passes in passes_by_variation(readout, backend).items():
         spread = spread_by_item(passes)
         moves = spread["move"].dropna()
         figures[variation] = {
@@ -28,12 +26,14 @@ def stability(run: Run, results: Results, selection: Selection) -> dict[str, Any
     return figures
 
 
-def passes_by_variation(run: Run, results: Results, selection: Selection) -> dict[str, pd.DataFrame]:
-    variations = run.options.passes
+def passes_by_variation(readout: Readout, backend: str) -> dict[str, pd.DataFrame]:
+    variations, results = readout.run.options.passes, readout.results(backend)
     if len(variations) < 2 or results.spec.is_baseline:
         return {}
     every_pass = pd.concat([results.items, results.permuted])
-    items = judge(every_pass, selection.kinds_in(run), selection.thresholds_in(run))
+    items = judge(
+        every_pass[every_pass["kind"].isin([kind.name for kind in readout.kinds])], readout.rule(backend)
+    )
     # A failed call is counted as an error elsewhere; it is no change of mind.
     items = items[items["status"].isin([ItemStatus.ANSWERED.value, ItemStatus.ABSTAINED.value])]
     return {

@@ -35,7 +35,7 @@ def calibrate(
     open_store()
     from benchmarks.calibration.calibrate import calibrate
     from benchmarks.calibration.subject import Subject
-    from benchmarks.reports.selection import Selection
+    from benchmarks.results.selection import Selection
     from benchmarks.runs.models import Run
     from judgments.core.limits import Limits
 

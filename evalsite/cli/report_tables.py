@@ -10,7 +10,7 @@ from rich.text import Text
 
 from benchmarks.reports.findings import finding_on
 from benchmarks.reports.layout import COUNTS, report_layout
-from benchmarks.reports.selection import Selection
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from evalsite.cli.terminal import printable
 from judgments.core.figures_as_text import dollars, duration, interval, percent, points

@@ -19,7 +19,7 @@ from evalsite.cli.terminal import open_store, print_json, say
 from judgments.core.thresholds import Fallback, Thresholds
 
 if TYPE_CHECKING:
-    from benchmarks.reports.selection import Selection
+    from benchmarks.results.selection import Selection
     from benchmarks.runs.models import Run
 
 
@@ -54,7 +54,7 @@ def report(
     """Read a stored run, at any threshold. It calls no backend."""
     thresholds = Thresholds.parse(threshold, band, minimum)
     open_store()
-    from benchmarks.reports.selection import Selection
+    from benchmarks.results.selection import Selection
     from benchmarks.runs.models import Run
 
     selection = Selection(scenario, split, kind, thresholds, fallback)
@@ -75,7 +75,7 @@ def print_report(
     from benchmarks.reports.checks import check
     from benchmarks.reports.findings import cautions
     from benchmarks.reports.report import report_of
-    from benchmarks.reports.selection import Selection
+    from benchmarks.results.selection import Selection
 
     selection = selection or Selection()
     document: dict[str, Any] = report_of(run, selection)

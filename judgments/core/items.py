@@ -37,6 +37,8 @@ class Kind(msgspec.Struct, frozen=True):
     fallback: Fallback = "deny"
     # A second label that lets it through, as a requirement that does not apply does.
     also_allow: str | None = None
+    # True where a guard rules on each item apart, as on tool calls. Otherwise a case is one action.
+    is_own_action: bool = False
     # The options that mean "send to a person". Such a pick can be right, but it is never automated.
     hand_off: tuple[str, ...] = ()
 

@@ -111,7 +111,7 @@ class ToolGuard(Area):
     def kinds(self) -> list[Kind]:
         cut = Thresholds(low=self.settings.threshold, high=self.settings.threshold)
         kind = Kind(KIND, "Guarded calls", cut, is_yes_no=True, yes=ALLOW, no=DENY, allow=ALLOW)
-        return [msgspec.structs.replace(kind, fallback=self.definition.fallback)]
+        return [msgspec.structs.replace(kind, fallback=self.definition.fallback, is_own_action=True)]
 
     def guarded_calls(self, input: Any) -> dict[str, Call]:
         """By the neutral key under which each is sent."""

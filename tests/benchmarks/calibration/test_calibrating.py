@@ -7,7 +7,7 @@ from benchmarks.calibration.calibrate import calibrate
 from benchmarks.calibration.saving import save_policy
 from benchmarks.calibration.subject import Subject
 from benchmarks.reports.report import report_of
-from benchmarks.reports.selection import Selection
+from benchmarks.results.selection import Selection
 from judgments.core.cases import Case
 from judgments.core.errors import InputError
 from judgments.core.limits import Limits

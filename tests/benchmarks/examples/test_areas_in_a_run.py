@@ -6,7 +6,7 @@ from django.urls import reverse
 from benchmarks.datasets.storing import store_file
 from benchmarks.examples import sets
 from benchmarks.reports.report import report_of
-from benchmarks.reports.selection import Selection
+from benchmarks.results.selection import Selection
 from benchmarks.runs.launch import launch
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.planning import plan

@@ -4,9 +4,9 @@ import pytest
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.storing import store_file
-from benchmarks.reports.frames import frames_of
 from benchmarks.reports.report import report_of
-from benchmarks.reports.selection import Selection
+from benchmarks.results.loading import frames_of
+from benchmarks.results.selection import Selection
 from judgments.core.errors import InputError
 from judgments.core.statistics.rates import percentiles
 from judgments.core.thresholds import Thresholds

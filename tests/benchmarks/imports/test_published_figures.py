@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.reports.frames import frames_of
 from benchmarks.reports.report import report_of
+from benchmarks.results.loading import frames_of
 from tests.reference_data import reference
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.reports.report import report_of
-from benchmarks.reports.selection import Selection
+from benchmarks.results.selection import Selection
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
 

@@ -7,13 +7,12 @@ import pytest
 from msgspec.structs import replace
 
 from benchmarks.datasets.storing import store_cases
-from benchmarks.panels.models import DerivedBackend
-from benchmarks.panels.recipe import Recipe, Seat
 from benchmarks.reports.case_lists import rows_of
-from benchmarks.reports.frames import frames_of
-from benchmarks.reports.outcomes import judged
 from benchmarks.reports.report import report_of
-from benchmarks.reports.selection import Selection
+from benchmarks.results.loading import frames_of
+from benchmarks.results.models import DerivedBackend
+from benchmarks.results.reading import read
+from benchmarks.results.recipe import Recipe, Seat
 from benchmarks.runs.models import Sheet
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.recorded import store_recorded_run
@@ -40,7 +39,7 @@ def add(run, rule, *seats, **options):
 
 
 def answers(run, name):
-    rows = rows_of(judged(frames_of(run), name, Selection()))
+    rows = rows_of(read(run).items(name))
     return [row["answer"] or row["outcome"] for row in rows]
 
 
@@ -159,7 +158,7 @@ def test_it_covers_only_the_cases_that_every_member_has_finished():
 def test_a_cascade_of_jev_then_qwen_is_read_off_the_imported_refund_run():
     run = published_refund_run()
     figures = add(run, "cascade", Seat.of("jev", low=0.1, high=0.3), "qwen")
-    jev, qwen = (rows_of(judged(frames_of(run), name, Selection())) for name in ("jev", "qwen"))
+    jev, qwen = (rows_of(read(run).items(name)) for name in ("jev", "qwen"))
     right = [
         second["outcome"] == "correct"
         if first["probability"] is None or 0.1 <= first["probability"] < 0.3

@@ -8,11 +8,10 @@ from benchmarks.reports.between_runs import compare_runs
 from benchmarks.reports.case_lists import rows_of
 from benchmarks.reports.charts import chart
 from benchmarks.reports.checks import check
-from benchmarks.reports.frames import frames_of
 from benchmarks.reports.misplaced import misplaced_thresholds
-from benchmarks.reports.outcomes import judged
 from benchmarks.reports.report import report_of
-from benchmarks.reports.selection import Selection
+from benchmarks.results.reading import read
+from benchmarks.results.selection import Selection
 from judgments.core.areas.custom import REQUEST
 from judgments.core.cases import Case
 from judgments.core.decisions import Decision, Reply, Usage
@@ -106,7 +105,7 @@ def test_a_report_applies_thresholds_exactly_as_the_client_does(definition):
     items = [area.items(case, each.replies)[0] for case, each in zip(cases, decisions, strict=True)]
     bands = [Thresholds.parse(band=tuple(sorted(dice.choices(steps, k=2)))) for _ in range(10)]
     for thresholds in [Thresholds(), *map(Thresholds.parse, steps), *bands]:
-        rows = rows_of(judged(frames_of(run), "a", Selection(thresholds=thresholds)))
+        rows = rows_of(read(run, Selection(thresholds=thresholds)).items("a"))
         assert [row["answer"] for row in rows] == [area.rule(thresholds).label(item) for item in items]
 
 
@@ -116,7 +115,7 @@ def test_the_threshold_curve_agrees_with_the_report_at_every_cut(allow_when):
     answers = [dice.choice([None, *(step / 10 for step in range(11))]) for _ in range(60)]
     cases = numbered_cases([dice.random() < 0.5 for _ in answers])
     run = recorded_run(cases, replace(GUARD, allow_when=allow_when), {"a": answers})
-    approvals, blocks = chart(frames_of(run), "threshold", Selection())["data"]
+    approvals, blocks = chart(read(run), "threshold")["data"]
     for place in range(0, 101, 10):
         rates = report_of(run, Selection(thresholds=Thresholds.parse(place / 100)))["backends"]["a"]["rates"]
         assert (approvals["y"][place], blocks["y"][place]) == (
@@ -172,7 +171,7 @@ def test_two_runs_are_paired_on_the_items_that_they_share():
 def test_it_points_out_a_good_ranking_with_a_bad_threshold():
     answers = {"shy": [0.4] * 20 + [0.05] * 20, "fine": [0.9] * 20 + [0.1] * 20, "lost": [0.4, 0.05] * 20}
     run = recorded_run(numbered_cases([True] * 20 + [False] * 20), GUARD, answers)
-    (hint,) = misplaced_thresholds(frames_of(run), Selection())
+    (hint,) = misplaced_thresholds(read(run))
     assert (hint.backend, hint.now, hint.cross_validated.k) == ("shy", 0.5, 40)
 
 

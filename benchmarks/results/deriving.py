@@ -1,27 +1,27 @@
 """A derived backend's results, in the same frames as any other backend's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.panels.ballots import Ballots, aligned
-from benchmarks.panels.models import DerivedBackend
-from benchmarks.panels.recipe import Recipe
-from benchmarks.reports.figures import USAGE
-from benchmarks.reports.frames import Results, decision_numbers
+from benchmarks.results.ballots import Ballots, aligned
+from benchmarks.results.frames import USAGE, Results, decision_numbers
+from benchmarks.results.models import DerivedBackend
+from benchmarks.results.recipe import Recipe
+from judgments.core.areas.base import Area
 from judgments.core.backends.base import DERIVED, BackendSpec
-from judgments.core.items import ItemStatus, Kind
+from judgments.core.items import ItemStatus
 from judgments.core.statistics.arrays import Bools, Floats
 
 
-def derive(derived: DerivedBackend, kinds: Sequence[Kind], by_backend: Mapping[str, Results]) -> Results:
+def derive(derived: DerivedBackend, area: Area, by_backend: Mapping[str, Results]) -> Results:
     recipe = derived.recipe
     members = [by_backend[name] for name in recipe.members]
-    items, reached = _decide(recipe, kinds, [member.items for member in members])
-    permuted, reached_permuted = _decide(recipe, kinds, [member.permuted for member in members])
+    items, reached = _decide(recipe, area, [member.items for member in members])
+    permuted, reached_permuted = _decide(recipe, area, [member.permuted for member in members])
     options = {
         "id": derived.pk,
         "rule": recipe.rule,
@@ -36,10 +36,10 @@ def derive(derived: DerivedBackend, kinds: Sequence[Kind], by_backend: Mapping[s
     return Results(BackendSpec(derived.name, DERIVED, options=options), calls, items, no_measures, permuted)
 
 
-def _decide(recipe: Recipe, kinds: Sequence[Kind], frames: list[pd.DataFrame]) -> tuple[pd.DataFrame, Bools]:
-    ballots = Ballots.of(recipe, kinds, frames)
+def _decide(recipe: Recipe, area: Area, frames: list[pd.DataFrame]) -> tuple[pd.DataFrame, Bools]:
+    ballots = Ballots.of(recipe, area, frames)
     if panel := recipe.panel:
-        result = ballots.vote(panel, kinds, recipe.thresholds)
+        result = ballots.vote(panel, area.kinds, recipe.thresholds)
         reached = np.ones(ballots.cast.shape, dtype=bool)
     else:
         result, reached = ballots.cascade()

@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from benchmarks.panels.recipe import Recipe
-from benchmarks.reports.frames import item_numbers
-from benchmarks.reports.outcomes import judge
+from benchmarks.results.frames import item_numbers
+from benchmarks.results.outcomes import judge
+from benchmarks.results.recipe import Recipe
+from judgments.core.areas.base import Area
 from judgments.core.items import ItemStatus, Kind
 from judgments.core.requirements.panels import Panel, midpoint
 from judgments.core.requirements.voting import ABSTAINED, ERRED, count_votes
+from judgments.core.rule import Rule
 from judgments.core.statistics.arrays import Bools, Floats, Integers
-from judgments.core.thresholds import Thresholds
+from judgments.core.thresholds import Thresholds, just_above
 
 SKIPPED = -3
 STATUSES = {ABSTAINED: ItemStatus.ABSTAINED, ERRED: ItemStatus.ERROR, SKIPPED: ItemStatus.SKIPPED}
@@ -41,13 +43,13 @@ class Ballots:
     probabilities: Floats
 
     @classmethod
-    def of(cls, recipe: Recipe, kinds: Sequence[Kind], frames: Sequence[pd.DataFrame]) -> Self:
+    def of(cls, recipe: Recipe, area: Area, frames: Sequence[pd.DataFrame]) -> Self:
         frames = aligned(frames, item_numbers)
         labels = reduce(pd.Index.union, (frame["answer"].cat.categories for frame in frames))
-        cast = [
-            _ballots(judge(frame, kinds, seat.thresholds.over(recipe.thresholds)), labels)
-            for seat, frame in zip(recipe.seats, frames, strict=True)
-        ]
+        kinds, cast = {kind.name: kind for kind in area.kinds}, []
+        for seat, frame in zip(recipe.seats, frames, strict=True):
+            rule = Rule(kinds, seat.thresholds.over(recipe.thresholds), kinds, area.definition.fallback)
+            cast.append(_ballots(judge(frame, rule), labels))
         return cls(frames[0], labels, np.array(cast), np.array([frame["probability"] for frame in frames]))
 
     def cascade(self) -> tuple[Integers, Bools]:
@@ -66,8 +68,8 @@ class Ballots:
             scores, threshold = self.probabilities[:, rows], midpoint(thresholds.over(kind.thresholds))
             sides = [self.labels.get_loc(kind.yes), self.labels.get_loc(kind.no)]
             if kind.allow == kind.no:
-                # A probability exactly at the cut is a yes, which here does not pass.
-                scores, threshold, sides = 1 - scores, 1 - threshold + 5e-10, sides[::-1]
+                # Here the passing side is no, and a probability exactly at the cut is a yes.
+                scores, threshold, sides = 1 - scores, just_above(1 - threshold), sides[::-1]
             passing, failing = sides if kind.is_yes_no else (ABSTAINED, ABSTAINED)
             result[rows] = count_votes(
                 replace(panel, threshold=threshold), cast[:, rows], scores, passing, failing

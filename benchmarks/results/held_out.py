@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from benchmarks.calibration.models import Look
-from benchmarks.reports.selection import Selection
+from benchmarks.results.models import Look
 from benchmarks.runs.models import Run
 from judgments.core.cases import digest
 
@@ -29,13 +28,6 @@ def splits_of(run: Run, choosing: str = "") -> Splits:
     if not choosing and held_out and len(others) > 1:
         choosing = next(name for name in others if name != held_out)
     return Splits(choosing, (held_out or next(iter(others), None)) if choosing else None)
-
-
-def note_look(run: Run, selection: Selection) -> None:
-    """Reading held-out cases at a threshold of the reader's choosing consults them."""
-    held_out, cuts = splits_of(run).held_out, selection.thresholds
-    if held_out and selection.split in ("", held_out) and (cuts.high is not None or cuts.minimum is not None):
-        note(run, Look.At.HELD_OUT, cuts)
 
 
 def note(run: Run, at: Look.At, *question: Any) -> None:

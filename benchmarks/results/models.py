@@ -4,7 +4,8 @@ from functools import cached_property
 import msgspec
 from django.db import IntegrityError, models, transaction
 
-from benchmarks.panels.recipe import Recipe, has_band, has_minimum
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.results.recipe import Recipe, has_band, has_minimum
 from benchmarks.runs.models import Run
 from judgments.core.backends.specs import checked_name
 from judgments.core.errors import InputError
@@ -57,3 +58,24 @@ def _in_force(run: Run, recipe: Recipe) -> Thresholds:
     cuts, kinds = recipe.thresholds.over(run.options.thresholds), run.definition.area.kinds
     band = cuts if has_band(kinds) else Thresholds()
     return Thresholds(band.low, band.high, cuts.minimum if has_minimum(kinds) else None)
+
+
+class Look(models.Model):
+    """One use of a dataset's labels to judge a threshold. Every further look makes a lucky result likelier."""
+
+    class At(models.TextChoices):
+        CERTIFICATE = "certificate"
+        HELD_OUT = "held-out"
+
+    # The dataset and not the run, so that running again does not wipe the count.
+    dataset = models.ForeignKey(DatasetVersion, on_delete=models.CASCADE)
+    at = models.TextField(choices=At.choices)
+    # A hash of the run and the setting: asking the same again tells nothing new, and counts once.
+    question = models.BigIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "at", "question"], name="each_look_once")]
+
+    def __str__(self) -> str:
+        return f"Look at {self.at}"
