@@ -13,7 +13,7 @@ from judgments.core.requirements.hearing import Hearing
 from judgments.core.requirements.reliance import apply_policy
 from judgments.core.requirements.verdict import Jury
 from judgments.definitions.models import DefinitionVersion
-from judgments.verdicts.models import State, StoredVerdict
+from judgments.verdicts.models import StoredVerdict
 from judgments.verdicts.work import finish, open_verdict
 
 JURY = Jury([BackendSpec("example-judge", "recorded")])
@@ -41,8 +41,9 @@ def load() -> StoredVerdict:
     verdict = async_to_sync(Hearing(definition, evidence, JURY).hold)([_WrittenReply()])
     untimed = [replace(invocation, elapsed_ms=None) for invocation in verdict.invocations]
     verdict = replace(verdict, stand_in="example", invocations=untimed, elapsed_ms=None)
-    stored = open_verdict(DefinitionVersion.store(definition, is_example=True), evidence, JURY, "demo")
-    stored.is_example, stored.state = True, State.JUDGING
+    version = DefinitionVersion.store(definition, is_example=True)
+    stored = open_verdict(version, evidence, JURY, "demo", in_process=True)
+    stored.is_example = True
     stored.save()
     finish(stored, verdict, apply_policy(verdict))
     return stored

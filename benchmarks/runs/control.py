@@ -10,9 +10,9 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from benchmarks.runs.models import Run, RunBackend, Source, State
-from benchmarks.runs.tasks import wake_worker
 from judgments.backends.resolve import key_for
 from judgments.core.errors import InputError
+from judgments.jobs import wake_workers
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def resume(run: Run, *, in_process: bool = False) -> None:
     run.started_at, run.heartbeat_at, run.finished_at = timezone.now(), None, None
     run.save()
     if not in_process:
-        wake_worker(run.pk)
+        wake_workers()
 
 
 def delete(run: Run) -> None:

@@ -9,9 +9,9 @@ from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs.models import Batch, Run, RunBackend
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.planning import Plan
-from benchmarks.runs.tasks import wake_worker
 from judgments.core.backends.base import BackendSpec
 from judgments.definitions.models import DefinitionVersion
+from judgments.jobs import wake_workers
 
 
 @transaction.atomic
@@ -37,7 +37,7 @@ def launch(planned: Plan, *, created_by: str = "", in_process: bool = False) -> 
             for stretch in planned.stretches
         )
     if not in_process:
-        wake_worker(run.pk)
+        wake_workers()
     return run
 
 

@@ -72,7 +72,7 @@ def judge(
     evidence = gather((_name(file), read_named(file, _name(file))) for file in files)
     jury, replayed = _jury(**judges)
     version = DefinitionVersion.store(definition)
-    stored = open_verdict(version, evidence, jury, "command line", is_live=not replayed)
+    stored = open_verdict(version, evidence, jury, "command line", in_process=True, is_live=not replayed)
     say(f"{stored}: {'replaying' if replayed else 'asking'} {jury}", err=True)
     reach_verdict(stored, replayed, budget_ms)
     if not stored.is_done:

@@ -18,7 +18,6 @@ from judgments.verdicts.files import as_imported, exported, import_upload
 from judgments.verdicts.models import StoredVerdict
 from judgments.verdicts.rosters import DEFAULTS, settings_of
 from judgments.verdicts.summary import summarise
-from judgments.verdicts.tasks import wake_worker
 
 router = Router(tags=["verdicts"])
 editor = Bearer(Role.EDITOR)
@@ -79,7 +78,6 @@ def ask_for_verdict(request: HttpRequest, body: NewVerdict) -> Any:
     jury = Jury.of([offered_spec(name) for name in body.backends], body.rule, body.weights)
     version = get_object_or_404(DefinitionVersion, pk=body.definition)
     stored = work.open_verdict(version, body.evidence, jury, actor(request))
-    wake_worker(stored)
     return Status(202, summarise(stored))
 
 
@@ -124,7 +122,6 @@ def cancel_verdict(request: HttpRequest, pk: int) -> Any:
 def judge_again(request: HttpRequest, pk: int) -> Any:
     """A new verdict from the same backends on the same evidence."""
     stored = work.open_again(_stored(pk), actor(request))
-    wake_worker(stored)
     return Status(202, summarise(stored))
 
 

@@ -15,6 +15,8 @@ from judgments.definitions.models import DefinitionVersion
 
 # After this long without a sign of life, whoever was judging is taken to be gone.
 SILENCE = timedelta(seconds=30)
+# How often another worker may then start over. Each time pays for the calls again.
+RETRIES = 2
 
 
 class State(models.TextChoices):
@@ -44,6 +46,8 @@ class StoredVerdict(models.Model):
     # What the backend is busy with before its first answer, or why no verdict was reached.
     note = models.TextField(default="")
     heartbeat_at = models.DateTimeField(default=timezone.now)
+    # Each retry lowers it, so it also tells the worker that holds the verdict from one that was replaced.
+    retries_left = models.PositiveSmallIntegerField(default=0)
     created_by = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -82,8 +86,9 @@ class StoredVerdict(models.Model):
 
     @property
     def status(self) -> str:
-        is_silent = self.state == State.JUDGING and timezone.now() - self.heartbeat_at > SILENCE
-        return "interrupted" if is_silent else self.state
+        if self.state == State.JUDGING and timezone.now() - self.heartbeat_at > SILENCE:
+            return State.WAITING if self.retries_left else "interrupted"
+        return self.state
 
     @property
     def is_active(self) -> bool:

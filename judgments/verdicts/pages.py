@@ -21,7 +21,6 @@ from judgments.verdicts import work
 from judgments.verdicts.files import as_imported, exported, import_upload
 from judgments.verdicts.models import StoredVerdict
 from judgments.verdicts.rosters import roster_versions
-from judgments.verdicts.tasks import wake_worker
 
 PAGE_SIZE = 25
 RECENT_ROSTERS = 6
@@ -116,9 +115,7 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 @requires(Role.EDITOR)
 def again(request: HttpRequest, pk: int) -> HttpResponse:
-    stored = work.open_again(get_object_or_404(StoredVerdict, pk=pk), actor(request))
-    wake_worker(stored)
-    return redirect(stored)
+    return redirect(work.open_again(get_object_or_404(StoredVerdict, pk=pk), actor(request)))
 
 
 @require_POST

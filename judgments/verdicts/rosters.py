@@ -21,7 +21,6 @@ from judgments.core.requirements.roster import AREA, Settings
 from judgments.core.requirements.verdict import Jury
 from judgments.definitions.models import DefinitionVersion
 from judgments.verdicts.attachments import attachments_of
-from judgments.verdicts.tasks import wake_worker
 from judgments.verdicts.work import open_verdict
 
 DEFAULTS = Settings([])
@@ -157,9 +156,7 @@ def judge(request: HttpRequest, pk: int) -> HttpResponse:
         try:
             files = [(each.name, each.text or "") for each in attachments]
             evidence = gather(files, form.cleaned_data["evidence"])
-            stored = open_verdict(version, evidence, form.jury(), actor(request))
-            wake_worker(stored)
-            return redirect(stored)
+            return redirect(open_verdict(version, evidence, form.jury(), actor(request)))
         except InputError as error:
             problems.found += error.problems
     return _roster_page(request, version, form, problems=problems.found, attachments=attachments)

@@ -1,52 +1,41 @@
-"""Verdicts asked for in the browser or by API are reached by a worker."""
+"""Verdicts that were asked for in the browser or by API, as work for a worker."""
 
-import logging
-from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from contextlib import suppress
 
-from celery import shared_task
-from django.db import connections, transaction
-from django.utils import timezone
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
 
 from judgments.core.errors import InputError
-from judgments.verdicts.models import State, StoredVerdict
+from judgments.jobs import Job
+from judgments.verdicts.models import SILENCE, State, StoredVerdict
 from judgments.verdicts.work import reach_verdict
 
-logger = logging.getLogger(__name__)
 
-PATIENCE = timedelta(seconds=10)
-# Verdicts that one worker process reaches side by side.
-SLOTS = 4
-
-# Threads of their own, because a verdict can take many minutes and must not keep runs from Celery's.
-judging_threads = ThreadPoolExecutor(SLOTS, "verdict")
+def _wanting_a_worker() -> QuerySet[StoredVerdict]:
+    abandoned = Q(state=State.JUDGING, heartbeat_at__lt=Now() - SILENCE, retries_left__gt=0)
+    return StoredVerdict.objects.filter(Q(state=State.WAITING) | abandoned).order_by("pk")
 
 
-def wake_worker(stored: StoredVerdict) -> None:
-    """If the broker is away, the request still stands and the sweeper sends the message later."""
-    transaction.on_commit(lambda: work_on_verdict.apply_async([stored.pk], retry=False), robust=True)
+def claim(pk: int) -> StoredVerdict | None:
+    """Of two workers that race for a verdict, only one changes its row."""
+    free = _wanting_a_worker().filter(pk=pk)
+    if not (stored := free.first()):
+        return None
+    unchanged = free.filter(state=stored.state, retries_left=stored.retries_left)
+    if stored.state == State.JUDGING:
+        stored.retries_left -= 1
+    is_mine = unchanged.update(state=State.JUDGING, heartbeat_at=Now(), retries_left=stored.retries_left)
+    return stored if is_mine else None
 
 
-def resend_waiting_verdicts() -> None:
-    """Only those that nobody has started: to ask a judge a second time is the user's decision."""
-    overdue = StoredVerdict.objects.filter(state=State.WAITING, heartbeat_at__lt=timezone.now() - PATIENCE)
-    for stored in overdue.only("pk"):
-        if overdue.filter(pk=stored.pk).update(heartbeat_at=timezone.now()):
-            wake_worker(stored)
+def work_on_verdict(pk: int) -> None:
+    # Bad input is shown on the verdict's page, and does not belong in the log.
+    with suppress(InputError):
+        if stored := claim(pk):
+            reach_verdict(stored)
 
 
-@shared_task(name="verdicts.work_on_verdict")  # type: ignore[untyped-decorator]
-def work_on_verdict(verdict_id: int) -> None:
-    judging_threads.submit(_judge, verdict_id)
-
-
-def _judge(verdict_id: int) -> None:
-    try:
-        reach_verdict(StoredVerdict.objects.get(pk=verdict_id))
-    except (InputError, StoredVerdict.DoesNotExist):
-        # Bad input is already on the verdict's page, and is no matter for the log.
-        pass
-    except Exception:
-        logger.exception("Verdict %s could not be reached.", verdict_id)
-    finally:
-        connections.close_all()
+# A verdict cannot be paused, so a worker that shuts down finishes it first.
+VERDICTS = Job(
+    "verdict", lambda: _wanting_a_worker().values_list("pk", flat=True), lambda pk, turn: work_on_verdict(pk)
+)

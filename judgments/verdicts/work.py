@@ -9,7 +9,7 @@ import msgspec
 from asgiref.sync import async_to_sync, sync_to_async
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from judgments.backends.resolve import key_for
 from judgments.core.backends.base import Backend
@@ -22,37 +22,49 @@ from judgments.core.requirements.replay import replay_of
 from judgments.core.requirements.v6.reading import read_v6
 from judgments.core.requirements.verdict import Jury, Verdict
 from judgments.definitions.models import DefinitionVersion
-from judgments.verdicts.models import State, StoredVerdict
+from judgments.jobs import wake_workers
+from judgments.verdicts.models import RETRIES, State, StoredVerdict
 
 HEARTBEAT_S = 0.5
 
 
 def open_verdict(
-    definition: DefinitionVersion, evidence: Any, jury: Jury, by: str, *, is_live: bool = True
+    definition: DefinitionVersion,
+    evidence: Any,
+    jury: Jury,
+    by: str,
+    *,
+    in_process: bool = False,
+    is_live: bool = True,
 ) -> StoredVerdict:
-    """Checks all that can be checked without a call, and stores the request."""
+    """Checks all that can be checked without a call, and stores the request.
+
+    A worker takes it up, unless it is `in_process`: then the caller goes on to `reach_verdict`.
+    """
     encoded = prepared.encode(evidence)
     hearing = Hearing(definition.definition, evidence, jury)
     if is_live:
         for spec in jury.backends:
             key_for(spec)
-    return StoredVerdict.objects.create(
+    stored = StoredVerdict.objects.create(
         title=str(definition),
         definition=definition,
         evidence_json=encoded.decode(),
         jury_json=msgspec.json.encode(jury).decode(),
         calls_expected=hearing.calls_expected,
+        state=State.JUDGING if in_process else State.WAITING,
+        retries_left=0 if in_process else RETRIES,
         created_by=by,
     )
+    if not in_process:
+        wake_workers()
+    return stored
 
 
 def reach_verdict(
     stored: StoredVerdict, backends: Sequence[Backend] | None = None, budget_ms: float | None = None
 ) -> None:
-    """Does nothing unless the verdict is still waiting, so a message delivered twice calls nothing twice."""
-    waiting = StoredVerdict.objects.filter(pk=stored.pk, state=State.WAITING)
-    if not waiting.update(state=State.JUDGING, heartbeat_at=timezone.now()):
-        return
+    """For a verdict that this process has opened or claimed."""
     try:
         hearing = Hearing(_definition_of(stored).definition, stored.evidence, stored.jury, budget_ms)
         backends = backends or [connect(spec, key_for(spec)) for spec in stored.jury.backends]
@@ -90,7 +102,7 @@ def open_again(stored: StoredVerdict, by: str) -> StoredVerdict:
 
 def replay(stored: StoredVerdict, by: str) -> StoredVerdict:
     jury, backends = replay_of(stored.verdict)
-    replayed = open_verdict(_definition_of(stored), stored.evidence, jury, by, is_live=False)
+    replayed = open_verdict(_definition_of(stored), stored.evidence, jury, by, in_process=True, is_live=False)
     reach_verdict(replayed, backends)
     return replayed
 
@@ -114,7 +126,7 @@ async def _hold(stored: StoredVerdict, hearing: Hearing, backends: Sequence[Back
     work = asyncio.create_task(hearing.hold(backends, activities.append, throttle_for))
     while not (await asyncio.wait([work], timeout=HEARTBEAT_S))[0]:
         is_wanted = await sync_to_async(_judging(stored).update)(
-            heartbeat_at=timezone.now(),
+            heartbeat_at=Now(),
             calls_answered=hearing.calls_answered,
             calls_expected=hearing.calls_expected,
             note="" if hearing.calls_answered else activities[-1],
@@ -125,7 +137,8 @@ async def _hold(stored: StoredVerdict, hearing: Hearing, backends: Sequence[Back
 
 
 def _judging(stored: StoredVerdict) -> QuerySet[StoredVerdict]:
-    return StoredVerdict.objects.filter(pk=stored.pk, state=State.JUDGING)
+    """Its row, unless it was cancelled or another worker has taken over."""
+    return StoredVerdict.objects.filter(pk=stored.pk, state=State.JUDGING, retries_left=stored.retries_left)
 
 
 def _definition_of(stored: StoredVerdict) -> DefinitionVersion:

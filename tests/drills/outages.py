@@ -53,7 +53,7 @@ def broker_away(stage):
         launched = stage.launch(dataset=stage.upload(20))
         seconds = time.monotonic() - started
         stage.wait_until_complete(launched)
-    send_messages(stage, launched)
+    send_messages(stage)
     return f"{outcome}; a launch meanwhile answered in {seconds:.1f} s and finished"
 
 

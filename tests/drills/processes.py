@@ -66,9 +66,9 @@ def terminate(stage):
 def deliver_twice(stage):
     run = stage.start_run()
     with stage.backend.holding():
-        send_messages(stage, run.number)
+        send_messages(stage)
     outcome = run.finish_unharmed(0)
-    send_messages(stage, run.number)
+    send_messages(stage)
     assert run.finish_unharmed(0) == outcome
     return f"10 more messages during the run and 10 after it; {outcome}"
 
@@ -90,10 +90,10 @@ def cancel_race(stage):
     return f"{cancels} cancels; {run.finish_unharmed(cancels * WORKERS * CONCURRENCY)}"
 
 
-def send_messages(stage, run):
+def send_messages(stage):
     """Returns once the workers have taken them all."""
-    imports = "import evalsite.celery\nfrom benchmarks.runs.tasks import work_on_run"
-    stage.set_up.install.shell(f"{imports}\nfor _ in range(10): work_on_run.delay({int(run)})")
+    imports = "import evalsite.celery\nfrom judgments.jobs import look_for_work"
+    stage.set_up.install.shell(f"{imports}\nfor _ in range(10): look_for_work.delay()")
     wait_for(lambda: not stage.set_up.messages_waiting())
 
 

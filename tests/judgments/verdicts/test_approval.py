@@ -12,7 +12,7 @@ from judgments.core.errors import InputError
 from judgments.core.requirements.document import definition_from_markdown
 from judgments.core.requirements.reliance import apply_policy
 from judgments.definitions.models import DefinitionVersion
-from judgments.verdicts import work
+from judgments.verdicts import tasks, work
 from judgments.verdicts.models import StoredVerdict
 from tests.judgments.core.requirements.juries import Scripted, judge, rules
 
@@ -102,7 +102,8 @@ def test_several_judges_need_a_rule_that_somebody_chose(ask):
 
 def test_judges_that_a_cascade_did_not_ask_are_named(ask, api, signed_in):
     ask(evidence="work", backends=["a", "b", "c"], rule="cascade")
-    work.reach_verdict(stored := StoredVerdict.objects.get())
+    tasks.work_on_verdict(StoredVerdict.objects.get().pk)
+    stored = StoredVerdict.objects.get()
     assert api("viewer").get(f"/api/v1/verdicts/{stored.pk}").json()["not_asked"] == {"RULE-1": ["b", "c"]}
     assert "Not asked: b, c" in signed_in("viewer").get(stored.get_absolute_url()).text
     assert "Not asked: b, c" in str(stored.export())

@@ -1,5 +1,4 @@
 import json
-import threading
 
 import pytest
 from asgiref.sync import sync_to_async
@@ -38,12 +37,12 @@ def waiting(editor, stand_in):
 
 @pytest.fixture
 def done(waiting):
-    work.reach_verdict(waiting)
-    return waiting
+    tasks.work_on_verdict(waiting.pk)
+    return StoredVerdict.objects.get()
 
 
-def test_a_message_delivered_twice_asks_once(done, editor, stand_in):
-    work.reach_verdict(done)
+def test_a_verdict_given_to_two_workers_is_asked_once(done, editor, stand_in):
+    tasks.work_on_verdict(done.pk)
     found = editor.get(f"/api/v1/verdicts/{done.pk}").json()
     assert (found["members"], found["approved"]) == ({"RULE-1": "PASS", "RULE-2": "PASS"}, True)
     assert (stand_in.count, len(StoredVerdict.objects.get().decisions)) == (2, 1)
@@ -97,50 +96,59 @@ def test_cancelling_ends_the_call_in_flight(waiting):
             await sync_to_async(work.cancel)(waiting)
             return await super().ask(request, body)
 
-    work.reach_verdict(waiting, [backend := CancelledMeanwhile([0.9, 0.9], delay=10)])
+    work.reach_verdict(tasks.claim(waiting.pk), [backend := CancelledMeanwhile([0.9, 0.9], delay=10)])
     assert (len(backend.requests), StoredVerdict.objects.get().state) == (1, "cancelled")
 
 
 def test_a_cancelled_verdict_is_never_judged_and_cannot_be_relied_on(waiting, editor, stand_in):
     assert post(editor, f"verdicts/{waiting.pk}/cancel").json()["state"] == "cancelled"
-    work.reach_verdict(waiting)
+    tasks.work_on_verdict(waiting.pk)
     assert post(editor, f"verdicts/{waiting.pk}/reliance", action="RELY", reason="Why not.").status_code == 422
     assert stand_in.count == 0
 
 
-def test_a_verdict_whose_worker_died_says_so_and_can_be_asked_again(waiting, signed_in):
-    StoredVerdict.objects.update(state="judging", heartbeat_at=timezone.now() - 2 * SILENCE)
+def fall_silent():
+    StoredVerdict.objects.update(heartbeat_at=timezone.now() - 2 * SILENCE)
+
+
+def test_another_worker_takes_over_from_a_silent_one_whose_answer_no_longer_counts(waiting):
+    first = tasks.claim(waiting.pk)
+    assert (tasks.claim(waiting.pk), list(tasks.VERDICTS.waiting())) == (None, [])
+    fall_silent()
+    assert (StoredVerdict.objects.get().status, list(tasks.VERDICTS.waiting())) == ("waiting", [waiting.pk])
+    second = tasks.claim(waiting.pk)
+    work.reach_verdict(first, [Scripted([0.9, 0.9])])
+    work.reach_verdict(second, [Scripted([0.1, 0.1])])
+    stored = StoredVerdict.objects.get()
+    assert (stored.verdict.conclusion, len(stored.decisions)) == ("FAIL", 1)
+
+
+def test_a_verdict_that_outlasts_three_workers_says_so_and_can_be_asked_again(waiting, signed_in):
+    for _ in range(3):
+        assert tasks.claim(waiting.pk)
+        fall_silent()
+    assert tasks.claim(waiting.pk) is None
     client = signed_in("editor")
     assert "was interrupted" in client.get(waiting.get_absolute_url()).text
     assert "Waiting for a worker" in client.post(f"/verdicts/{waiting.pk}/again/", follow=True).text
 
 
-def test_a_lost_message_is_sent_again_once(waiting, monkeypatch):
-    monkeypatch.setattr(tasks, "wake_worker", (woken := []).append)
-    tasks.resend_waiting_verdicts()
-    assert woken == []
-    StoredVerdict.objects.update(heartbeat_at=timezone.now() - 2 * tasks.PATIENCE)
-    tasks.resend_waiting_verdicts()
-    tasks.resend_waiting_verdicts()
-    assert woken == [waiting]
+def test_no_worker_takes_up_what_the_command_or_a_replay_began(done):
+    work.open_verdict(done.definition, "work", done.jury, "me", in_process=True)
+    fall_silent()
+    assert list(tasks.VERDICTS.waiting()) == []
 
 
-def test_long_verdicts_hold_none_of_celerys_threads_and_wait_their_turn(monkeypatch):
-    started, may_end = [], threading.Event()
-
-    def judge_slowly(verdict_id):
-        started.append(verdict_id)
-        may_end.wait(30)
-
-    monkeypatch.setattr(tasks, "_judge", judge_slowly)
-    try:
-        for verdict_id in range(tasks.SLOTS + 2):
-            tasks.work_on_verdict(verdict_id)
-        wait_for(lambda: len(started) >= tasks.SLOTS)
-        assert sorted(started) == list(range(tasks.SLOTS))
-    finally:
-        may_end.set()
-    wait_for(lambda: len(started) == tasks.SLOTS + 2)
+def test_a_real_worker_finds_verdicts_without_any_message(install, stand_in):
+    stand_in.answer = lambda state, name, question: 0.9
+    (install.folder / "RULES.md").write_text(rules(1))
+    install.run("judge", "RULES.md", "--evidence", "RULES.md", "--backend", stand_in.spec())
+    install.shell(
+        "from judgments.verdicts.models import *\n"
+        "StoredVerdict.objects.update(state='judging', retries_left=1, heartbeat_at=timezone.now() - SILENCE)"
+    )
+    install.start("worker")
+    wait_for(lambda: stand_in.count == 2)
 
 
 def test_evidence_stays_text_on_the_page(done, signed_in):
