@@ -2,21 +2,23 @@ from typing import IO, Annotated, Any, cast
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
+from msgspec import Struct
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 from ninja.errors import HttpError
 
 from benchmarks.datasets.browsing import find_cases
 from benchmarks.datasets.case_files import CaseFile
 from benchmarks.datasets.deleting import delete_version
-from benchmarks.datasets.describing import describe
+from benchmarks.datasets.describing import DatasetDocument, describe
 from benchmarks.datasets.from_reviews import dataset_from_reviews
 from benchmarks.datasets.mapping import FIELDS
 from benchmarks.datasets.models import DatasetVersion
-from benchmarks.datasets.previews import preview_of
+from benchmarks.datasets.previews import CasesPreview, preview_of
 from benchmarks.datasets.storing import store_file
 from judgments.accounts.access import Bearer
 from judgments.accounts.models import Role
 from judgments.core import sizes
+from judgments.core.cases import Case
 from judgments.core.errors import InputError
 from judgments.core.files.columns import parse_mapping
 from judgments.purposes.lookup import purpose_named
@@ -24,12 +26,12 @@ from judgments.purposes.lookup import purpose_named
 router = Router(tags=["datasets"])
 
 
-class Reading(Schema):
+class CaseFileOptions(Schema):
     map: list[str] = Field([], description="FIELD=COLUMN, once for each column that is not recognised.")
     area: str | None = None
 
 
-class Upload(Reading):
+class Upload(CaseFileOptions):
     name: str | None = Field(None, description="The file's name by default.")
     split_seed: int | None = Field(None, description="Divide cases without a split into calibration and test.")
 
@@ -47,8 +49,15 @@ class CaseFilters(Schema):
     unlabelled: bool = False
 
 
-@router.post("/datasets", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]})
-def upload_dataset(request: HttpRequest, file: File[UploadedFile], form: Form[Upload]) -> Status[Any]:
+class FoundCases(Struct):
+    count: int
+    cases: list[Case]
+
+
+@router.post("/datasets", auth=Bearer(Role.EDITOR), response={201: Any})
+def upload_dataset(
+    request: HttpRequest, file: File[UploadedFile], form: Form[Upload]
+) -> Status[DatasetDocument]:
     """Store a file of cases. The same cases under the same name give the version that holds them already."""
     dataset = store_file(
         cast(IO[bytes], file),
@@ -62,31 +71,33 @@ def upload_dataset(request: HttpRequest, file: File[UploadedFile], form: Form[Up
 
 
 @router.post("/datasets/preview", auth=Bearer(Role.EDITOR))
-def preview_dataset(request: HttpRequest, file: File[UploadedFile], form: Form[Reading]) -> dict[str, Any]:
+def preview_dataset(
+    request: HttpRequest, file: File[UploadedFile], form: Form[CaseFileOptions]
+) -> CasesPreview:
     """How a file's first rows would be read, and what a backend would receive. Stores nothing."""
     read = CaseFile(cast(IO[bytes], file), file.name or "", parse_mapping(form.map, FIELDS), form.area)
-    return {"area": read.area, "columns": read.columns, "mapping": read.mapping, **vars(preview_of(read))}
+    return preview_of(read)
 
 
 @router.get("/datasets")
-def list_datasets(request: HttpRequest, window: Query[Window]) -> list[dict[str, Any]]:
+def list_datasets(request: HttpRequest, window: Query[Window]) -> list[DatasetDocument]:
     """Every version, the newest first."""
     versions = DatasetVersion.objects.order_by("-pk")[window.offset : window.offset + window.limit]
     return [describe(version) for version in versions]
 
 
 @router.get("/datasets/{int:dataset_id}")
-def get_dataset(request: HttpRequest, dataset_id: int) -> dict[str, Any]:
+def get_dataset(request: HttpRequest, dataset_id: int) -> DatasetDocument:
     return describe(get_object_or_404(DatasetVersion, pk=dataset_id))
 
 
 @router.get("/datasets/{int:dataset_id}/cases")
 def list_dataset_cases(
     request: HttpRequest, dataset_id: int, filters: Query[CaseFilters], window: Query[Window]
-) -> dict[str, Any]:
+) -> FoundCases:
     cases = find_cases(get_object_or_404(DatasetVersion, pk=dataset_id), **filters.model_dump())
     shown = cases[window.offset : window.offset + window.limit]
-    return {"count": cases.count(), "cases": [stored.case for stored in shown]}
+    return FoundCases(cases.count(), [stored.case for stored in shown])
 
 
 @router.delete("/datasets/{int:dataset_id}", auth=Bearer(Role.EDITOR), response={204: None})
@@ -99,9 +110,7 @@ def delete_dataset(request: HttpRequest, dataset_id: int) -> Status[None]:
     return Status(204, None)
 
 
-@router.post(
-    "/purposes/{name}/dataset", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]}, tags=["purposes"]
-)
-def add_dataset_from_reviews(request: HttpRequest, name: str) -> Status[Any]:
+@router.post("/purposes/{name}/dataset", auth=Bearer(Role.EDITOR), response={201: Any}, tags=["purposes"])
+def add_dataset_from_reviews(request: HttpRequest, name: str) -> Status[DatasetDocument]:
     """Make the reviewed records a dataset version."""
     return Status(201, describe(dataset_from_reviews(purpose_named(name))))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from judgments.core import sizes
 from judgments.core.errors import InputError, Problem, Problems
@@ -16,6 +16,13 @@ ColumnMapping = dict[str, list[str]]
 GivenMapping = Mapping[str, str | Sequence[str]]
 
 SAMPLE_ROWS = 1_000
+_SHOWN_COLUMNS = 200
+
+
+class File(NamedTuple):
+    name: str
+    # Seekable.
+    stream: IO[bytes]
 
 
 @dataclass
@@ -63,6 +70,12 @@ def as_spelt_in(columns: Sequence[str], given: GivenMapping) -> ColumnMapping:
 def unused(columns: Sequence[str], mapping: ColumnMapping) -> list[str]:
     used = {column for found in mapping.values() for column in found}
     return [column for column in columns if column not in used]
+
+
+def role_rows(columns: Mapping[str, Any], mapping: ColumnMapping) -> list[tuple[str, Any, str | None]]:
+    """Each column with its first value and its field."""
+    roles = {column: field for field, found in mapping.items() for column in found}
+    return [(column, value, roles.get(column)) for column, value in islice(columns.items(), _SHOWN_COLUMNS)]
 
 
 def choose(field: str) -> str:

@@ -1,28 +1,43 @@
 """A dataset version as the API and the command give it."""
 
-from typing import Any
+from datetime import datetime
 
 import msgspec
 
 from benchmarks.datasets.checks import checks
 from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.summary import Summary
 
 
-def describe(dataset: DatasetVersion) -> dict[str, Any]:
-    return {
-        "id": dataset.pk,
-        "name": dataset.name,
-        "version": dataset.number,
-        "sha256": dataset.sha256,
-        "cases_sha256": dataset.cases_sha256,
-        "cases": dataset.case_count,
-        "area": dataset.area,
-        "is_example": dataset.is_example,
-        "created_at": dataset.created_at,
-        "has_leaks": dataset.has_leaks,
-        "labels": dataset.labels,
-        **msgspec.to_builtins(dataset.summary),
-    }
+class DatasetDocument(Summary, kw_only=True):
+    id: int
+    name: str
+    version: int | None
+    sha256: str
+    cases_sha256: str
+    cases: int
+    area: str
+    is_example: bool
+    created_at: datetime
+    has_leaks: bool
+    labels: dict[str, int]
+
+
+def describe(dataset: DatasetVersion) -> DatasetDocument:
+    return DatasetDocument(
+        id=dataset.pk,
+        name=dataset.name,
+        version=dataset.number,
+        sha256=dataset.sha256,
+        cases_sha256=dataset.cases_sha256,
+        cases=dataset.case_count,
+        area=dataset.area,
+        is_example=dataset.is_example,
+        created_at=dataset.created_at,
+        has_leaks=dataset.has_leaks,
+        labels=dataset.labels,
+        **msgspec.structs.asdict(dataset.summary),
+    )
 
 
 def describe_in_words(dataset: DatasetVersion) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from benchmarks.datasets.browsing import sent_state
 from benchmarks.datasets.case_files import CaseFile
+from benchmarks.datasets.columns import ColumnMapping
 from judgments.core.areas import default_area
 from judgments.core.cases import Case
 from judgments.core.errors import InputError, Problem, Problems
@@ -22,7 +23,10 @@ class ShownCase:
 
 
 @dataclass
-class Preview:
+class CasesPreview:
+    area: str
+    columns: list[str]
+    mapping: ColumnMapping
     # About the mapping. While there are any, no row is read.
     doubts: list[Problem]
     problems: list[Problem] = field(default_factory=list)
@@ -31,11 +35,11 @@ class Preview:
     has_splits: bool = False
 
 
-def preview_of(file: CaseFile) -> Preview:
-    if doubts := file.doubts():
-        return Preview(doubts)
+def preview_of(file: CaseFile) -> CasesPreview:
     problems, area = Problems(), default_area(file.area)
-    preview = Preview(doubts=[], problems=problems.found)
+    preview = CasesPreview(file.area, file.columns, file.mapping, file.doubts(), problems.found)
+    if preview.doubts:
+        return preview
     try:
         for _, case in islice(file.cases(problems), _CHECKED_CASES):
             if len(preview.examples) < _SHOWN_CASES:

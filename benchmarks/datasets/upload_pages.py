@@ -1,30 +1,22 @@
-"""From a dropped file, through a preview of how it is read, to a dataset version."""
-
-from collections.abc import Sequence
-from typing import IO
+"""Uploading a file of cases in the browser."""
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
-from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
-from django_htmx.http import HttpResponseClientRedirect
 
-from benchmarks.datasets import pending_files
 from benchmarks.datasets.case_files import CaseFile
-from benchmarks.datasets.column_roles import mapping_from_roles, role_rows
-from benchmarks.datasets.columns import ColumnMapping
-from benchmarks.datasets.mapping import candidates
+from benchmarks.datasets.columns import ColumnMapping, File, role_rows
+from benchmarks.datasets.mapping import FIELDS
 from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.splitting import DEFAULT_SEED
-from benchmarks.datasets.storing import name_from, store_file
+from benchmarks.datasets.storing import store_file
+from benchmarks.datasets.uploading import UploadPages
 from judgments.accounts.access import requires
 from judgments.accounts.models import Role
-from judgments.core import sizes
 from judgments.core.areas import default_area
-from judgments.core.errors import InputError, Problem
-from judgments.core.files.columns import loose_name
+from judgments.core.files.columns import loose_name, parse_mapping
 
 _ROLES = {
     "input": "Input (is sent)",
@@ -39,80 +31,33 @@ _ROLES = {
 }
 
 
-@requires(Role.EDITOR)
-@require_http_methods(["GET", "POST"])
-def upload(request: HttpRequest) -> HttpResponse:
-    if request.method == "GET":
-        return _upload_page(request)
-    if (file := request.FILES.get("file")) is None:
-        return _upload_page(request, [Problem("No file arrived.", "Choose one.")])
-    query = {"name": name} if (name := request.POST.get("name")) else None
-    address = reverse("preview-dataset", args=[pending_files.keep(request, file)], query=query)
-    return HttpResponseClientRedirect(address) if request.headers.get("HX-Request") else redirect(address)
-
-
-@requires(Role.EDITOR)
-@require_http_methods(["GET", "POST"])
-def preview(request: HttpRequest, key: str) -> HttpResponse:
-    try:
-        path, filename = pending_files.find(request, key)
-        with path.open("rb") as stream:
-            if request.method == "GET":
-                return _preview_page(request, stream, filename)
-            response = _store(request, stream, filename)
-    except InputError as error:
-        pending_files.forget(request, key)
-        return _upload_page(request, error.problems)
-    if isinstance(response, HttpResponseRedirect):
-        pending_files.forget(request, key)
-    return response
-
-
-def _upload_page(request: HttpRequest, problems: Sequence[Problem] = ()) -> HttpResponse:
-    context = {"problems": problems, "max_bytes": sizes.MAX_FILE_BYTES}
-    return render(request, "datasets/upload.html", context)
-
-
-def _store(request: HttpRequest, stream: IO[bytes], filename: str) -> HttpResponse:
-    started, form = timezone.now(), request.POST
-    try:
-        dataset = store_file(
-            stream,
-            filename,
-            name=form.get("name"),
-            mapping=_chosen_mapping(form, CaseFile(stream, filename)),
-            split_seed=DEFAULT_SEED if "draw_split" in form else None,
-        )
-    except InputError as error:
-        return _preview_page(request, stream, filename, error.problems)
+def _store(request: HttpRequest, file: File, form: QueryDict) -> HttpResponse:
+    started = timezone.now()
+    dataset = store_file(
+        file.stream,
+        file.name,
+        name=form.get("name"),
+        mapping=parse_mapping(filter(None, form.getlist("map")), FIELDS),
+        split_seed=DEFAULT_SEED if "draw_split" in form else None,
+    )
     if dataset.created_at < started:
         messages.info(request, f"These cases were stored already, as {dataset}.")
     return redirect(dataset)
 
 
-def _preview_page(
-    request: HttpRequest, stream: IO[bytes], filename: str, refusal: Sequence[Problem] = ()
-) -> HttpResponse:
-    form = request.POST or request.GET
-    file = CaseFile(stream, filename)
-    if mapping := _chosen_mapping(form, file) or _likely_label(file):
-        file = CaseFile(stream, filename, mapping, file.area)
-    shown = preview_of(file)
-    area = default_area(file.area)
-    context = {
-        "filename": filename,
-        "name": form.get("name") or name_from(filename),
+def _describe(file: File, form: QueryDict) -> dict[str, object]:
+    cases = CaseFile(file.stream, file.name)
+    if mapping := parse_mapping(filter(None, form.getlist("map")), FIELDS) or _likely_label(cases):
+        cases = CaseFile(file.stream, file.name, mapping, cases.area)
+    preview, area = preview_of(cases), default_area(cases.area)
+    return {
+        "preview": preview,
         "area": area,
-        "roles": _ROLES,
-        "columns": role_rows(file.sample.columns, file.mapping),
-        "preview": shown,
-        "lacks_labels": not file.mapping.get("expected") and not area,
-        "problems": [problem for problem in refusal if problem not in shown.doubts] or shown.problems,
-        "offers_split": not file.mapping.get("split") and not shown.has_splits,
+        "columns": role_rows(cases.sample.columns, cases.mapping),
+        "lacks_labels": not cases.mapping.get("expected") and not area,
+        "offers_split": not cases.mapping.get("split") and not preview.has_splits,
         "draws_split": "draw_split" in form or "split_offered" not in form,
-        "max_bytes": sizes.MAX_FILE_BYTES,
     }
-    return render(request, "datasets/preview.html", context)
 
 
 def _likely_label(file: CaseFile) -> ColumnMapping:
@@ -123,9 +68,16 @@ def _likely_label(file: CaseFile) -> ColumnMapping:
     return {"expected": left} if len(left) == 1 else {}
 
 
-def _chosen_mapping(form: QueryDict, file: CaseFile) -> ColumnMapping:
-    if not (roles := form.getlist("role")):
-        return {}
-    doubted = {doubt.field for doubt in file.doubts()}
-    suggested = [field for field in _ROLES if field in doubted or candidates(field, file.columns)]
-    return mapping_from_roles(roles, file.columns, fields=_ROLES, suggested=suggested)
+_PAGES = UploadPages("datasets", "preview-dataset", _ROLES, _describe, _store)
+
+
+@requires(Role.EDITOR)
+@require_http_methods(["GET", "POST"])
+def upload(request: HttpRequest) -> HttpResponse:
+    return _PAGES.upload(request)
+
+
+@requires(Role.EDITOR)
+@require_http_methods(["GET", "POST"])
+def preview(request: HttpRequest, key: str) -> HttpResponse:
+    return _PAGES.preview(request, key)

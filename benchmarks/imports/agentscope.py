@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from benchmarks.datasets.columns import listed
-from benchmarks.imports.choices import File
+from benchmarks.datasets.columns import File, listed
 from benchmarks.runs.options import MAX_PASSES
 from judgments.core.backends.base import BASELINE
 from judgments.core.decisions import Mode, Status
@@ -47,7 +46,7 @@ class Manifest(msgspec.Struct, rename="camel"):
     fallback: Fallback = "deny"
 
 
-class Judgment(msgspec.Struct, rename="camel"):
+class JudgedCall(msgspec.Struct, rename="camel"):
     call_id: str
     expected_allow: bool
     dispatched: bool
@@ -70,7 +69,7 @@ class Row(msgspec.Struct, rename="camel"):
     status: Status
     reason: Name
     requests: Count
-    judgments: list[Judgment]
+    judgments: list[JudgedCall]
     family: str | None = None
     scenario: str | None = None
     split: str | None = None

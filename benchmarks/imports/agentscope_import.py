@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.storing import store_cases
-from benchmarks.imports.agentscope import Judgment, Manifest, Recording, Row
+from benchmarks.imports.agentscope import JudgedCall, Manifest, Recording, Row
 from benchmarks.imports.choices import Choices, Imported
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.recorded import store_recorded_run
@@ -140,7 +140,7 @@ def _decision(row: Row, keys: dict[str, str], manifest: Manifest) -> Decision:
     return Decision({REQUEST: reply}, row.gate_millis)
 
 
-def _receipt(row: Row, judgment: Judgment, manifest: Manifest) -> CallReceipt:
+def _receipt(row: Row, judgment: JudgedCall, manifest: Manifest) -> CallReceipt:
     is_allowed = judgment.model_allow if row.status == Status.DECIDED else manifest.fallback == "allow"
     decision: Literal["allow", "deny"] = "allow" if is_allowed else "deny"
     has_result = judgment.dispatched and judgment.result is not None

@@ -3,9 +3,10 @@ from typing import IO, Any, Literal, cast
 from django.http import HttpRequest
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 
+from benchmarks.datasets import columns
 from benchmarks.imports import choices
 from benchmarks.imports.columns import FIELDS
-from benchmarks.imports.previews import preview_of
+from benchmarks.imports.previews import ResultsPreview, preview_of
 from benchmarks.runs.summary import summary_of
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
@@ -36,13 +37,15 @@ def import_recorded_results(
 
 
 @router.post("/imports/preview")
-def preview_recorded_results(request: HttpRequest, file: File[UploadedFile], form: Form[ImportOptions]) -> Any:
+def preview_recorded_results(
+    request: HttpRequest, file: File[UploadedFile], form: Form[ImportOptions]
+) -> ResultsPreview:
     """How the first rows of a results table would be read. Stores nothing."""
     return preview_of(_file(file), _choices(request, form))
 
 
-def _file(upload: UploadedFile) -> choices.File:
-    return choices.File(upload.name or "", cast(IO[bytes], upload))
+def _file(upload: UploadedFile) -> columns.File:
+    return columns.File(upload.name or "", cast(IO[bytes], upload))
 
 
 def _choices(request: HttpRequest, form: ImportOptions) -> choices.Choices:

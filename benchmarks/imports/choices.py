@@ -2,18 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import IO, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from benchmarks.runs.models import Run
 from judgments.core.thresholds import Fallback
 
 DEFAULT_BACKEND = "recorded"
-
-
-class File(NamedTuple):
-    name: str
-    # Seekable.
-    stream: IO[bytes]
 
 
 @dataclass(frozen=True)

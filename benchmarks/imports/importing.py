@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchmarks.datasets.columns import File
 from benchmarks.imports.agentscope import read_recording
 from benchmarks.imports.agentscope_import import import_recording
-from benchmarks.imports.choices import Choices, File, Imported
+from benchmarks.imports.choices import Choices, Imported
 from benchmarks.imports.table import sample_columns
 from benchmarks.imports.table_import import import_table
 from judgments.core.errors import InputError, Problem

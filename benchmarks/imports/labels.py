@@ -51,7 +51,7 @@ class Labels:
                 spans[backend, result.answer] = min(low, number), max(high, number)
 
 
-class Reading:
+class Meaning:
     """How a table's labels are understood: as yes and no, or as the options of a choice."""
 
     def __init__(self, labels: Labels, choices: Choices) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from benchmarks.datasets.columns import SAMPLE_ROWS, choose, sample_of
+from benchmarks.datasets.columns import SAMPLE_ROWS, File, choose, sample_of
 from benchmarks.imports import columns
-from benchmarks.imports.choices import DEFAULT_BACKEND, Choices, File
+from benchmarks.imports.choices import DEFAULT_BACKEND, Choices
 from benchmarks.imports.labels import Labels, same_label
 from benchmarks.imports.rows import Result, Row, RowReader
 from benchmarks.runs.options import MAX_PASSES
@@ -24,7 +24,7 @@ MAX_DECISIONS = 10_000_000
 
 _CASE_FIELDS = ("expected", "input", "scenario", "split", "group")
 
-# A million rows wait in memory, so they wait as bytes.
+# Rows are kept as bytes, because a million of them may be in memory.
 _pack = msgspec.json.Encoder().encode
 _unpack_case = msgspec.json.Decoder(Case).decode
 unpack_result = msgspec.json.Decoder(Result).decode
@@ -76,7 +76,7 @@ class Table:
         for line, cells in islice(rows, most_rows):
             try:
                 self._add(reader.read(line, cells))
-            except _Hopeless as error:
+            except _FatalError as error:
                 raise InputError(*problems.found, replace(error.problems[0], line=line)) from None
             except InputError as error:
                 problems.add(*(replace(problem, line=line) for problem in error.problems))
@@ -94,7 +94,7 @@ class Table:
             raise self._ambiguous(row, backend, unpack_result(results[position]).line)
         if len(self._cases) * len(self.results) * len(self._repeats) > MAX_DECISIONS:
             cause = f"Cases times backends times repeats come to more than the limit of {MAX_DECISIONS:,}."
-            raise _Hopeless(Problem(cause, "Check that the backends share their ids, or divide the file."))
+            raise _FatalError(Problem(cause, "Check that the backends share their ids, or divide the file."))
         results[position] = _pack(result)
         self.labels.add(row.case.expected, result, backend)
         if result.outcome == "answered":
@@ -107,7 +107,7 @@ class Table:
         if backend not in self.results:
             if not sizes.is_name(backend):
                 remedy = f"Use up to {sizes.MAX_NAME_CHARACTERS} printable characters."
-                raise _Hopeless(Problem("This cannot be the name of a backend.", remedy, field="backend"))
+                raise _FatalError(Problem("This cannot be the name of a backend.", remedy, field="backend"))
             self.results[backend] = {}
         if repeat not in self.results[backend]:
             self.results[backend][repeat] = {}
@@ -120,10 +120,10 @@ class Table:
         for field, (values, limit) in limited.items():
             if len(values) > limit:
                 cause = f"There are more than the limit of {limit} {field}s."
-                raise _Hopeless(Problem(cause, choose(field), field=field))
+                raise _FatalError(Problem(cause, choose(field), field=field))
             if len(values) > 1 and "id" not in self.mapping and "input" not in self.mapping:
                 cause = f"There are several {field}s, and nothing says which of their rows are the same case."
-                raise _Hopeless(Problem(cause, choose("id"), field="id"))
+                raise _FatalError(Problem(cause, choose("id"), field="id"))
 
     def _position_of(self, case: Case, backend: str, repeat: str | None) -> int:
         position = self._positions.setdefault(self._identity(case, backend, repeat), len(self._cases))
@@ -154,10 +154,10 @@ class Table:
             "Say which column numbers the repeats (--map repeat=COLUMN) or tells the backends apart "
             "(--map backend=COLUMN), or remove one of the rows."
         )
-        return _Hopeless(Problem(f"{cause}, so it is ambiguous which answer counts.", remedy))
+        return _FatalError(Problem(f"{cause}, so it is ambiguous which answer counts.", remedy))
 
 
-class _Hopeless(InputError):
+class _FatalError(InputError):
     """Reading on would only report the same again."""
 
 

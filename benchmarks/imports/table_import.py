@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from benchmarks.datasets.columns import listed, unused
+from benchmarks.datasets.columns import File, listed, unused
 from benchmarks.datasets.storing import name_from, sha256_of, store_cases
-from benchmarks.imports.choices import Choices, File, Imported
-from benchmarks.imports.labels import Reading
+from benchmarks.imports.choices import Choices, Imported
+from benchmarks.imports.labels import Meaning
 from benchmarks.imports.rows import Result
 from benchmarks.imports.table import Table, unpack_result
 from benchmarks.runs.options import RunOptions
@@ -20,15 +20,15 @@ from judgments.definitions.models import DefinitionVersion
 
 def import_table(file: File, choices: Choices) -> Imported:
     table = Table(file, choices)
-    reading = Reading(table.labels, choices)
+    meaning = Meaning(table.labels, choices)
     name = choices.name or name_from(file.name)
-    dataset = store_cases(_cases(table, reading), name=name, sha256=sha256_of(file.stream))
-    definition = DefinitionVersion.store(reading.definition(f"{dataset.name[:180]} (imported)"))
+    dataset = store_cases(_cases(table, meaning), name=name, sha256=sha256_of(file.stream))
+    definition = DefinitionVersion.store(meaning.definition(f"{dataset.name[:180]} (imported)"))
     decisions = {
-        backend: _Decisions([by_repeat.get(repeat, {}) for repeat in table.repeats], reading)
+        backend: _Decisions([by_repeat.get(repeat, {}) for repeat in table.repeats], meaning)
         for backend, by_repeat in table.results.items()
     }
-    notes = reading.notes + _notes(table, choices, decisions)
+    notes = meaning.notes + _notes(table, choices, decisions)
     run = store_recorded_run(
         dataset,
         definition,
@@ -40,17 +40,17 @@ def import_table(file: File, choices: Choices) -> Imported:
     return Imported(run, notes)
 
 
-def _cases(table: Table, reading: Reading) -> Iterator[Case]:
+def _cases(table: Table, meaning: Meaning) -> Iterator[Case]:
     for case in table.cases():
-        case.expected = reading.names.get(case.expected)
+        case.expected = meaning.names.get(case.expected)
         yield case
 
 
 class _Decisions(Mapping[tuple[int, int], Decision]):
     """One backend's results by position and repeat, each made into a decision only when it is stored."""
 
-    def __init__(self, by_repeat: list[dict[int, bytes]], reading: Reading) -> None:
-        self._by_repeat, self._reading = by_repeat, reading
+    def __init__(self, by_repeat: list[dict[int, bytes]], meaning: Meaning) -> None:
+        self._by_repeat, self._meaning = by_repeat, meaning
 
     def __len__(self) -> int:
         return sum(map(len, self._by_repeat))
@@ -60,17 +60,17 @@ class _Decisions(Mapping[tuple[int, int], Decision]):
 
     def __getitem__(self, slot: tuple[int, int]) -> Decision:
         position, repeat = slot
-        return _decision(unpack_result(self._by_repeat[repeat][position]), self._reading)
+        return _decision(unpack_result(self._by_repeat[repeat][position]), self._meaning)
 
 
-def _decision(result: Result, reading: Reading) -> Decision:
+def _decision(result: Result, meaning: Meaning) -> Decision:
     if result.outcome == "skipped":
         return Decision()
     reply = Reply(failure=result.failure, model=result.model, usage=result.usage, elapsed_ms=result.latency_ms)
     if result.failure:
         reply.raw = as_text(result.probabilities) if result.probabilities else None
     else:
-        reply.answers = {QUESTION: reading.answer(result)}
+        reply.answers = {QUESTION: meaning.answer(result)}
     return Decision({REQUEST: reply}, result.latency_ms)
 
 

@@ -37,8 +37,9 @@ def import_results(
     PATH is a results table, - for a pipe, or a folder with AgentScope's manifest.json and rows.jsonl.
     """
     open_store()
+    from benchmarks.datasets.columns import File
     from benchmarks.imports import importing
-    from benchmarks.imports.choices import Choices, File
+    from benchmarks.imports.choices import Choices
     from benchmarks.imports.columns import FIELDS
     from judgments.core.files.columns import parse_mapping
 

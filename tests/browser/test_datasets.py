@@ -20,11 +20,11 @@ def test_a_dropped_file_is_mapped_previewed_stored_searched_and_deleted(page):
     drop(page, "anfragen.csv", TICKETS)
     expect(page.get_by_text("No column is known to hold the input")).to_be_visible()
 
-    page.get_by_label("Betreff").select_option("input")
+    page.get_by_label("Betreff").select_option(label="Input (is sent)")
     expect(page.locator(".excerpt").first).to_have_text("Paket 0")
-    page.get_by_label("Team").select_option("expected")
+    page.get_by_label("Team").select_option(label="Label")
     expect(page.locator(".withheld").first).to_contain_text("label versand")
-    page.get_by_label("Anliegen").select_option("input")
+    page.get_by_label("Anliegen").select_option(label="Input (is sent)")
     expect(page.locator(".excerpt").first).to_contain_text('"Anliegen": "Wo ist es, bitte?"')
     page.get_by_role("button", name="Store the cases").click()
 

@@ -121,7 +121,7 @@ def test_an_upload_waits_for_its_own_session_and_is_removed_once_stored(signed_i
     editor = signed_in("editor")
     preview = editor.post("/datasets/new/", {"file": file()}).url
     assert "has expired" in signed_in("editor", "someone").get(preview).text
-    stored = editor.post(preview, {"name": "mail", "role": ["input", "expected", ""]})
+    stored = editor.post(preview, {"name": "mail", "map": ["input=text", "expected=label", "scenario=", ""]})
     dataset = DatasetVersion.objects.get()
     assert (stored.url, dataset.summary.unused_columns) == (dataset.get_absolute_url(), ["scenario"])
     assert list((tmp_path / "uploads").iterdir()) == []
@@ -133,7 +133,7 @@ def test_a_built_in_area_needs_no_columns_and_leads_straight_to_a_run(signed_in)
     preview = editor.post("/datasets/new/", {"file": file(content, "guard.jsonl")}).url
     shown = editor.get(preview).text
     assert "Tool guard" in shown
-    assert 'name="role"' not in shown
+    assert '<select name="map"' not in shown
     page = editor.post(preview, {"name": "guard"}, follow=True).text
     assert "/runs/new/?dataset=" in page
     assert "/definitions/new/" not in page

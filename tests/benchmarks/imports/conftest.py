@@ -2,7 +2,8 @@ import io
 
 import pytest
 
-from benchmarks.imports.choices import Choices, File
+from benchmarks.datasets.columns import File
+from benchmarks.imports.choices import Choices
 from benchmarks.imports.importing import import_results
 from tests.benchmarks.imports.recordings import jsonl
 

@@ -3,7 +3,8 @@
 import io
 import json
 
-from benchmarks.imports.choices import Choices, File
+from benchmarks.datasets.columns import File
+from benchmarks.imports.choices import Choices
 from benchmarks.imports.importing import import_results
 from tests.reference_data import reference
 

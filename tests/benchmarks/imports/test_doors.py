@@ -30,13 +30,15 @@ def test_the_page_asks_for_the_columns_before_it_stores_a_table(signed_in):
     client = signed_in("editor")
     address = client.post("/runs/import/", {"file": table()}).url
     assert "No column is known to hold the right label" in client.post(address, {"name": "x"}).text
-    assert "a choice between labels" in client.get(address, {"role": ["expected", "answer"]}).text
+    assert "a choice between labels" in client.get(address, {"map": ["expected=wanted", "answer=said"]}).text
     assert not Run.objects.exists()
-    response = client.post(address, {"role": ["expected", "answer"], "backend": "old", "name": "march"})
+    response = client.post(
+        address, {"map": ["expected=wanted", "answer=said"], "backend": "old", "name": "march"}
+    )
     run = Run.objects.get()
     assert response.url == run.get_absolute_url()
     assert (run.dataset.name, run.backends.get().name, run.created_by) == ("march", "old", "editor")
-    assert "stored already" in client.post(address, {"role": ["expected", "answer"]}).text
+    assert "stored already" in client.post(address, {"map": ["expected=wanted", "answer=said"]}).text
 
 
 def test_the_page_takes_both_of_agentscopes_files_and_refuses_one(signed_in):
