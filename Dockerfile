@@ -16,7 +16,8 @@ USER 10001
 WORKDIR /data
 VOLUME /data
 EXPOSE 8000
+# It asks the server itself, whatever HTTP_PROXY says.
 HEALTHCHECK --interval=10s --start-period=60s \
-    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+    CMD ["python", "-c", "import httpx; httpx.get('http://127.0.0.1:8000/healthz', trust_env=False).raise_for_status()"]
 # Every command migrates the database before it starts, one process at a time.
 CMD ["evalsite", "serve", "--host", "0.0.0.0"]

@@ -6,7 +6,9 @@ from django.conf import settings
 app = Celery("evalsite", set_as_current=True, fixups=[])
 app.set_default()
 app.conf.update(
-    broker_url=settings.CELERY_BROKER_URL,
+    # Not `broker_url`, which the variable of the same name would override as it was typed.
+    broker_read_url=settings.CELERY_BROKER_URL,
+    broker_write_url=settings.CELERY_BROKER_URL,
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     task_default_queue=settings.BROKER_NAMESPACE,

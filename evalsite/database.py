@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.core.management import call_command
-from django.db import connection
+from django.db import IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from evalsite.data_folder import first_use_lock
@@ -32,16 +32,18 @@ def schema_lock() -> Iterator[None]:
         with first_use_lock():
             yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [SCHEMA_LOCK])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [SCHEMA_LOCK])
+    # A lock of the transaction and not of the session, which a pooler would hand on with the lock still held.
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [SCHEMA_LOCK])
+        # A table with deferred checks pending cannot be altered by the next migration.
+        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+        yield
 
 
 def describe_fault(error: Exception) -> str:
     cause = str(error).strip().partition("\n")[0].rstrip(".")
+    if isinstance(error, IntegrityError):
+        return f"Something that this work needs was deleted or changed meanwhile ({cause}). Try again."
     name = connection.settings_dict["NAME"]
     if connection.vendor == "sqlite":
         return f"Cannot use the database {name}: {cause}. Check the file and the free space on its disk."

@@ -2,8 +2,9 @@
 
 import difflib
 import os
+import re
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 import environ
 
@@ -18,10 +19,14 @@ NAMES = (
     "EVALSITE_HOME",
     "EVALSITE_SECRET_KEY",
     "EVALSITE_URL",
+    "EVALSITE_WEB_THREADS",
 )
 MIN_SECRET_KEY_LENGTH = 50
+# For each request of a person that runs, this many may run, wait or be downloaded.
+WAITING_PER_THREAD = 5
 MAKE_SECRET_KEY = "openssl rand -hex 32"
 
+_PLAIN_PATH = re.compile(r"(/\w[\w.~-]*)*", re.ASCII)
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False, "": False}
 
 
@@ -45,6 +50,13 @@ def flag(name: str) -> bool:
         raise InputError(f"{name} is “{text(name)}”. Set it to true or false.") from None
 
 
+def web_threads() -> int:
+    threads = text("EVALSITE_WEB_THREADS") or "8"
+    if not re.fullmatch("[1-9][0-9]?", threads):
+        raise InputError(f"EVALSITE_WEB_THREADS is “{threads}”. Set it to a number from 1 to 99.")
+    return int(threads)
+
+
 def secret_key() -> str:
     key = text("EVALSITE_SECRET_KEY")
     if 0 < len(key) < MIN_SECRET_KEY_LENGTH:
@@ -56,15 +68,16 @@ def secret_key() -> str:
 
 
 def site_url() -> str:
-    """The address that people type, spelled as a browser spells an origin; empty if there is none."""
+    """The address that people type, as a browser spells it and with no last slash; empty if there is none."""
     example = "https://evalsite.example.com"
     url = _url("EVALSITE_URL", ("http", "https"), example)
     if url is None:
         return ""
-    if not url.hostname or url.path.strip("/") or url.query or url.fragment or url.username:
-        raise InputError(f"EVALSITE_URL takes a scheme and a host with no path, such as {example}.")
+    path = url.path.rstrip("/")
+    if not url.hostname or url.query or url.fragment or url.username or not _PLAIN_PATH.fullmatch(path):
+        raise InputError(f"EVALSITE_URL takes a scheme, a host and maybe a plain path: {example}/tools.")
     default_port = ":443" if url.scheme == "https" else ":80"
-    return f"{url.scheme}://{url.netloc.lower().removesuffix(default_port)}"
+    return f"{url.scheme}://{url.netloc.lower().removesuffix(default_port)}{path}"
 
 
 def allowed_hosts() -> list[str]:
@@ -85,8 +98,16 @@ def database() -> dict[str, Any] | None:
 
 
 def broker_url() -> str:
-    _url("CELERY_BROKER_URL", ("redis", "rediss"), "redis://HOST:6379/0")
-    return text("CELERY_BROKER_URL")
+    """With TLS, in the one spelling under which Celery and the rate limiter both verify the certificate."""
+    url = _url("CELERY_BROKER_URL", ("redis", "rediss"), "redis://HOST:6379/0")
+    if url is None or url.scheme == "redis":
+        return text("CELERY_BROKER_URL")
+    options = dict(parse_qsl(url.query))
+    wanted = options["ssl_cert_reqs"] = options.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
+    if wanted not in ("required", "none"):
+        raise InputError("In CELERY_BROKER_URL, ssl_cert_reqs is “required” or “none”.")
+    options.setdefault("ssl_check_hostname", "false" if wanted == "none" else "true")
+    return url._replace(query=urlencode(options)).geturl()
 
 
 def _url(name: str, schemes: tuple[str, ...], example: str) -> SplitResult | None:

@@ -23,22 +23,28 @@ SECRET_KEY = environment.secret_key() or stored_secret_key()
 DEBUG = environment.flag("EVALSITE_DEBUG")
 
 SITE_URL = environment.site_url()
+_site = urlsplit(SITE_URL)
+# Empty unless the site lives under a path of its host.
+SITE_PATH = _site.path
+FORCE_SCRIPT_NAME = SITE_PATH or None
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *environment.allowed_hosts()]
 if SITE_URL:
-    ALLOWED_HOSTS.append(split_domain_port(urlsplit(SITE_URL).netloc)[0])
-    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+    ALLOWED_HOSTS.append(split_domain_port(_site.netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
 
 # Evalsite speaks plain HTTP itself, so an https address means that a proxy stands in front of it.
 IS_BEHIND_PROXY = SITE_URL.startswith("https://")
 if IS_BEHIND_PROXY:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
-    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
-    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_SSL_HOST = _site.netloc
+    SECURE_REDIRECT_EXEMPT = ["(^|/)healthz$"]
+    # HSTS binds a whole host, and the browsers' preload list a domain. Those are for their owners to decide.
+    SECURE_HSTS_SECONDS = 0 if SITE_PATH else 365 * 24 * 60 * 60
     SECURE_HSTS_INCLUDE_SUBDOMAINS = True
-    # Entering the browsers' preload list is hard to undo, and is for the domain's owner to decide.
-    SILENCED_SYSTEM_CHECKS = ["security.W021"]
+    SILENCED_SYSTEM_CHECKS = ["security.W021", "security.W004"]
+
+WEB_THREADS = environment.web_threads()
 
 # A body is held in memory, but for an uploaded file, which goes to disk and brings a form with it.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 1024**2
@@ -70,6 +76,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "evalsite.turns.TakingTurns",
     "evalsite.static_files.StaticFilesMiddleware",
     "evalsite.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -122,6 +129,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+    # A pooler keeps no cursor from one transaction to the next.
+    DATABASES["default"]["DISABLE_SERVER_SIDE_CURSORS"] = True
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = environment.broker_url() or f"sqla+sqlite:///{DATA_FOLDER / 'broker.sqlite3'}"
@@ -142,11 +151,12 @@ _install = hashlib.sha256(f"cookies {SECRET_KEY} {DATABASES['default']['NAME']}"
 COOKIE_PREFIX = f"evalsite-{_install[:8]}"
 SESSION_COOKIE_NAME = f"{COOKIE_PREFIX}-session"
 CSRF_COOKIE_NAME = f"{COOKIE_PREFIX}-csrf"
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{SITE_PATH}/"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 # Found without importing Plotly, which only the browser runs.
 PLOTLY_ASSETS = Path(getattr(find_spec("plotly"), "origin", "")).parent / "package_data"
-STATIC_URL = "/static/"
+STATIC_URL = f"{SITE_PATH}/static/"
 STATICFILES_DIRS = [ASSETS / "static", ("plotly", PLOTLY_ASSETS)]
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},

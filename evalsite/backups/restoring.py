@@ -90,12 +90,17 @@ def _migrate(applied: list[Migration] | None = None) -> None:
 def _load_tables(zip_file: ZipFile, manifest: Manifest, old_models: dict[str, Model]) -> None:
     # Any rows that the migrations have made are in the backup too.
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(old_models)))
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
+    _set_constraints("DEFERRED")
     for name, table in manifest.tables.items():
         _load_table(zip_file, old_models[name], table)
     connection.check_constraints()
+    _set_constraints("IMMEDIATE")
+
+
+def _set_constraints(when: str) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SET CONSTRAINTS ALL {when}")
 
 
 def _load_table(zip_file: ZipFile, model: Model, table: Table) -> None:

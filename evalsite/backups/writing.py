@@ -63,6 +63,8 @@ def _snapshot() -> Iterator[None]:
     begin = "BEGIN DEFERRED" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ"
     with connection.cursor() as cursor:
         cursor.execute(begin)
+        # Within one transaction even a pooler keeps a cursor, so no table needs to fit into memory.
+        connection.settings_dict["DISABLE_SERVER_SIDE_CURSORS"] = False
         try:
             yield
         finally:

@@ -45,11 +45,14 @@ def check(deploy: bool) -> None:
     from kombu.exceptions import OperationalError
 
     from evalsite.celery import app
+    from judgments.backends.throttle import can_keep_limits
 
     check_secret_key(must_match=True)
     try:
         with app.connection_for_write(connect_timeout=5) as broker:
             broker.ensure_connection(max_retries=0)
+        if not can_keep_limits():
+            raise click.ClickException("The rate limiter cannot use Redis. Check CELERY_BROKER_URL.")
         call_command("check", deploy=deploy, fail_level="WARNING")
     except OperationalError as error:
         raise click.ClickException(f"Cannot reach the broker: {error} Check CELERY_BROKER_URL.") from None

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -16,6 +16,12 @@ import click
 from evalsite.cli.operations import check_secret_key
 from evalsite.cli.terminal import open_store
 from judgments.core.errors import InputError
+
+SHUTDOWN_DEADLINE_S = 9
+# Always free for records, policies and the health check.
+APPLICATIONS_THREADS = 8
+# A thread gives the interpreter up at each row that it reads or writes, and a busy one keeps it this long.
+THREAD_SWITCH_S = 0.0001
 
 
 @click.command()
@@ -34,17 +40,20 @@ def serve(host: str, port: int, demo: bool, no_worker: bool) -> None:
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
+    from evalsite import environment
+
     server = Granian(
         "evalsite.wsgi:application",
         address=host,
         port=port,
         interface=Interfaces.WSGI,
-        blocking_threads=8,
+        blocking_threads=environment.web_threads() * environment.WAITING_PER_THREAD + APPLICATIONS_THREADS,
         respawn_failed_workers=True,
         respawn_interval=0.5,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
     )
+    _exit_after(lambda: server.interrupt_signal, grace_s=SHUTDOWN_DEADLINE_S)
     with _worker_beside(enabled=not no_worker):
         server.serve(target_loader=partial(_load_site, os.getpid()), wrap_loader=False)
 
@@ -108,16 +117,23 @@ def _host_to_visit(host: str) -> str:
 def _load_site(parent: int) -> Any:
     from evalsite.wsgi import application
 
+    sys.setswitchinterval(THREAD_SWITCH_S)
     _end_with(parent)
     return application
 
 
 def _end_with(parent: int) -> None:
     """Leave nothing behind even if `serve` itself is killed."""
+    _exit_after(lambda: os.getppid() != parent)
+
+
+def _exit_after(is_over: Callable[[], bool], grace_s: float = 0) -> None:
+    """From a thread of its own, so that it also ends a process whose main thread is stuck."""
 
     def watch() -> None:
-        while os.getppid() == parent:
+        while not is_over():
             time.sleep(0.5)
+        time.sleep(grace_s)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

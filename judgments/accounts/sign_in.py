@@ -73,6 +73,7 @@ def remember_browser(response: HttpResponse, person: User) -> HttpResponse:
         secrets.token_hex(8),
         salt=person.username,
         max_age=BROWSER_MEMORY,
+        path=settings.SESSION_COOKIE_PATH,
         secure=settings.SESSION_COOKIE_SECURE,
         httponly=True,
         samesite="Lax",

@@ -1,6 +1,5 @@
 """One-time links that sign a person in, so that they can set a password."""
 
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -15,6 +14,7 @@ from judgments.accounts import people
 from judgments.accounts.access import requires, signed_in_person
 from judgments.accounts.models import Role, SignInLink, User
 from judgments.accounts.sign_in import remember_browser
+from judgments.links import full_address, within_site
 
 CAME_BY_LINK = "came_by_link"
 
@@ -22,13 +22,12 @@ CAME_BY_LINK = "came_by_link"
 def welcome_path(person: User) -> str:
     """For the terminal: opening it signs in."""
     # Among these routes alone, so that `serve` does not load every page and keep it in memory.
-    return reverse("welcome", "judgments.accounts.urls", args=[SignInLink.issue(person)])
+    return within_site(reverse("welcome", "judgments.accounts.urls", args=[SignInLink.issue(person)]))
 
 
 def invitation_url(request: HttpRequest, person: User) -> str:
     """For passing on: it waits for a click, so a chat program that previews it does not use it up."""
-    path = reverse("invitation", args=[SignInLink.issue(person)])
-    return settings.SITE_URL + path if settings.SITE_URL else request.build_absolute_uri(path)
+    return full_address(reverse("invitation", args=[SignInLink.issue(person)]), request)
 
 
 def first_admin_path() -> str | None:

@@ -43,6 +43,10 @@ def throttle_for(spec: BackendSpec) -> Throttle | None:
     return wait_for_turn
 
 
+def can_keep_limits() -> bool:
+    return _limiter().storage.check()
+
+
 @cache
 def _limiter() -> MovingWindowRateLimiter:
     broker = settings.CELERY_BROKER_URL

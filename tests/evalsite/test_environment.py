@@ -9,6 +9,7 @@ def read_all():
     environment.refuse_mistyped_names()
     environment.flag("EVALSITE_DEBUG")
     environment.secret_key()
+    environment.web_threads()
     environment.site_url()
     environment.allowed_hosts()
     environment.database()
@@ -20,12 +21,14 @@ def read_all():
     [
         ("EVALSITE_DEBUG", "flase", "true or false"),
         ("EVALSITE_ALLOWED_HOST", "a", "Did you mean EVALSITE_ALLOWED_HOSTS"),
+        ("EVALSITE_WEB_THREADS", "0", "from 1 to 99"),
         ("EVALSITE_SECRET", "a", "Did you mean EVALSITE_SECRET_KEY"),
         ("EVALSITE_DATABASE_URL", "a", "Did you mean DATABASE_URL"),
         ("EVALSITE_SECRET_KEY", "hunter2", "at least 50"),
         ("EVALSITE_ALLOWED_HOSTS", "a.example:8000", "no scheme or port"),
         ("EVALSITE_URL", "evalsite.example.com", "not an address"),
-        ("EVALSITE_URL", "https://example.com/evalsite", "no path"),
+        ("EVALSITE_URL", "https://example.com/a b/../c", "plain path"),
+        ("CELERY_BROKER_URL", "rediss://:hunter2@localhost?ssl_cert_reqs=maybe", "required"),
         ("DATABASE_URL", "mysql://me:hunter2@localhost/evalsite", "not an address"),
         ("DATABASE_URL", "postgres://me:hunter2@localhost:port/evalsite", "not an address"),
         ("DATABASE_URL", "postgres://me:hunter2@localhost", "names no database"),
