@@ -1,3 +1,6 @@
+import os
+from uuid import uuid4
+
 import pytest
 from django.test import Client
 
@@ -9,6 +12,12 @@ from tests.stand_in import StandIn
 def pytest_xdist_auto_num_workers(config):
     """Tests that are picked by path run in this process, where `-s` and `--pdb` work."""
     return 0 if config.args_source is pytest.Config.ArgsSource.ARGS else None
+
+
+@pytest.fixture(autouse=True)
+def own_policy_copies(monkeypatch):
+    """Ports come round again, and no client is to start from another test's policy."""
+    monkeypatch.setenv("EVALSITE_CLIENT_CACHE", f"{os.environ['EVALSITE_HOME']}/client-{uuid4().hex}")
 
 
 @pytest.fixture

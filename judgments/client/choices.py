@@ -9,13 +9,13 @@ from judgments.client.judgment import Judgment
 from judgments.client.policy import Policy
 from judgments.core.decisions import Mode
 from judgments.core.items import Item
-
-# The option by which a backend says that no candidate applies.
-NONE = "none"
+from judgments.core.rule import DENY
 
 
 class Router(DecisionPoint):
     """It follows the question that the policy was made for, or else the definition's first."""
+
+    kind = "choice"
 
     def choose(self, input: Any, original: str, *, among: Container[str] | None = None) -> str:
         """`among` names the options that can be used right now."""
@@ -31,6 +31,8 @@ class Router(DecisionPoint):
 class Selector(DecisionPoint):
     """One yes/no question a candidate, named after it. A candidate without a question stays."""
 
+    kind = "selection"
+
     def select(self, input: Any, candidates: Iterable[str]) -> list[str]:
         return _selected(self.judge(input), candidates)
 
@@ -38,11 +40,13 @@ class Selector(DecisionPoint):
         return _selected(await self.ajudge(input), candidates)
 
     def _counts(self, policy: Policy, item: Item) -> bool:
-        return policy.kind_of(item).allow is not None
+        return policy.rule.kinds[item.kind].allow is not None
 
 
 class Recorder(DecisionPoint):
     """There is nothing for it to enforce, so its records never say ENFORCE."""
+
+    kind = "observation"
 
     @property
     def policy(self) -> Policy:
@@ -54,11 +58,10 @@ def _chosen(judgment: Judgment, original: str, among: Container[str] | None) -> 
     choice = judgment.recommendation
     if not judgment.is_applied or not isinstance(choice, str):
         return original
-    is_usable = choice != NONE if among is None else choice in among
-    return choice if is_usable else original
+    return choice if among is None or choice in among else original
 
 
 def _selected(judgment: Judgment, candidates: Iterable[str]) -> list[str]:
-    policy, items = judgment.policy, judgment.items if judgment.is_applied else []
-    unwanted = {item.key for item in items if policy.label(item) != policy.kind_of(item).allow}
+    rule, items = judgment.policy.rule, judgment.items if judgment.is_applied else []
+    unwanted = {item.key for item in items if rule.ruling([item]) == DENY}
     return [candidate for candidate in candidates if candidate not in unwanted]

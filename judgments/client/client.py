@@ -57,7 +57,7 @@ class Client:
 
     @contextmanager
     def task(self, id: str | None = None, *, scenario: str | None = None) -> Iterator[Task]:
-        """Join the decisions made inside under one run id, and send the outcome and end-to-end time."""
+        """Join the decisions made inside under the task's id, and send the outcome and end-to-end time."""
         task, started = Task(id or uuid4().hex, scenario), perf_counter()
         outer = current_task.set(task)
         try:

@@ -2,21 +2,23 @@
 
 import asyncio
 import concurrent.futures
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from time import perf_counter
-from typing import Any, Unpack
+from typing import Any, ClassVar, Unpack
 
 import msgspec
 
 from judgments.client.inputs import as_plain_json
-from judgments.client.judgment import Judgment
+from judgments.client.judgment import Judgment, probability_of
 from judgments.client.link import Link, Process
 from judgments.client.options import Options, configured_policy
 from judgments.client.outbox import log
-from judgments.client.policy import Policy, PolicyWatch
+from judgments.client.policy import Policy
 from judgments.client.tasks import Cancelled, Task, current_task
+from judgments.client.watch import PolicyWatch
 from judgments.core.backends.base import Backend
 from judgments.core.backends.connect import check_can_answer, connect
 from judgments.core.backends.keys import key_in_environment
@@ -24,12 +26,14 @@ from judgments.core.backends.specs import parse_spec
 from judgments.core.cases import Case
 from judgments.core.decide import decide
 from judgments.core.decisions import Decision, Mode, Status
+from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus
-from judgments.core.telemetry import MAX_INPUT_BYTES, Name, Record
+from judgments.core.telemetry import MAX_INPUT_BYTES, WHOLE, DecisionKind, Name, Part, Record
 
 DEFAULT_BUDGET_MS = 2000
-CONNECTIONS = 100
+# No limit: a call that queued for a connection would spend its budget there, and the model be blamed.
+CONNECTIONS = 0
 # How far past the budget a caller waits for a backend that blocks the loop.
 GRACE_S = 0.25
 
@@ -37,6 +41,8 @@ _ENDINGS = (asyncio.CancelledError, concurrent.futures.CancelledError, Cancelled
 
 
 class DecisionPoint:
+    kind: ClassVar[DecisionKind]
+
     def __init__(self, link: Link, purpose: str, **options: Unpack[Options]) -> None:
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}.")
@@ -45,10 +51,18 @@ class DecisionPoint:
         if not self.budget_ms > 0:
             raise InputError(Problem("A budget must be above 0.", field="budget_ms"))
         self._link, self._options, self._stand_in = link, options, options.get("stand_in")
-        self._other_models: set[str | None] = set()
-        self._watch = PolicyWatch(purpose, configured_policy(options))
+        self._warnings: set[str] = set()
+        self._watch = PolicyWatch(purpose, configured_policy(options), link.url)
         if "policy" in options:
             self._watch.adopt(options["policy"])
+        is_mode_stated = "mode" in options or "policy" in options
+        self._watch.start_from_disk(needs_policy=self.kind == "guard" and not is_mode_stated)
+        if http := link.process.http:
+            link.submit(self._watch.refresh(http)).result()
+        self._connect = self._connector()
+        self._backend = link.submit(self._open_backend(link.process))
+        self._backend.result()
+        self._first_process = link.process
         link.start(self._start)
 
     @property
@@ -58,14 +72,14 @@ class DecisionPoint:
     def judge(self, input: Any) -> Judgment:
         """Only cancellation is raised; every other failure is a judgment whose status is ERROR."""
         judgment = self._begin()
-        if judgment.mode != Mode.OFF:
+        if self._is_to_ask(judgment):
             with self._recording(judgment), self._asking(judgment, input) as request:
                 self._read(judgment, request.result(self.budget_ms / 1000 + GRACE_S))
         return judgment
 
     async def ajudge(self, input: Any) -> Judgment:
         judgment = self._begin()
-        if judgment.mode != Mode.OFF:
+        if self._is_to_ask(judgment):
             with self._recording(judgment), self._asking(judgment, input) as request:
                 async with asyncio.timeout(self.budget_ms / 1000 + GRACE_S):
                     self._read(judgment, await asyncio.wrap_future(request))
@@ -73,44 +87,68 @@ class DecisionPoint:
 
     def _counts(self, policy: Policy, item: Item) -> bool:
         """Whether the item is part of what this purpose decides."""
-        return item.status != ItemStatus.SKIPPED and policy.kind_of(item) in policy.area.headline
+        return item.status != ItemStatus.SKIPPED and policy.rule.kinds[item.kind] in policy.area.headline
 
     def _conclude(self, judgment: Judgment) -> None:
         """Set status, reason and recommendation from answers that all arrived."""
         labels = judgment.labels
         decided = {key: label for key, label in labels.items() if label is not None}
-        if len(decided) == len(labels):
-            judgment.status, judgment.reason = Status.DECIDED, "DECIDED"
-        else:
+        if len(decided) < len(labels):
             judgment.status, judgment.reason = Status.INCONCLUSIVE, "ABSTAINED"
+        elif any(judgment.policy.rule.automated(item) is None for item in judgment.items):
+            judgment.status, judgment.reason = Status.INCONCLUSIVE, "HAND_OFF"
+        else:
+            judgment.status, judgment.reason = Status.DECIDED, "DECIDED"
         judgment.recommendation = next(iter(labels.values())) if len(labels) == 1 else decided or None
 
-    async def _start(self, process: Process) -> None:
-        if process.http:
-            # Waited for, so that a purpose in ENFORCE is not left open while the application starts.
-            await self._watch.refresh(process.http)
-        self._backend = self._connect()
-        process.backends.append(self._backend)
-        await self._backend.prepare(log.info)
-        if process.http:
-            process.keep_running(self._watch.keep_refreshing(process.http, self._link.refresh_s))
+    def _parts(self, judgment: Judgment) -> list[Part]:
+        """A decision is followed whole or not at all."""
+        rule, parts = judgment.policy.rule, []
+        for item in judgment.items:
+            key = item.key if len(judgment.items) > 1 or self.kind == "selection" else WHOLE
+            part = Part(key, rule.label(item), probability_of([item]), "undecided")
+            if judgment.status == Status.DECIDED:
+                part.state = "decided"
+            elif judgment.reason == "HAND_OFF" and rule.automated(item) is None:
+                part.state = "hand_off"
+            parts.append(part)
+        return parts
 
-    def _connect(self) -> Backend:
+    def _connector(self) -> Callable[[], Backend]:
         backend = self._options["backend"]
         if isinstance(backend, Backend):
-            return backend
+            return lambda: backend
         spec = parse_spec(backend)
         if spec.is_baseline:
             raise InputError("The baseline decides nothing. To call no backend, use the mode OFF.")
         check_can_answer(spec, self.policy.area)
         if spec.is_synthetic:
             self._stand_in = "synthetic"
-        return connect(spec, self._options.get("key") or key_in_environment(spec), CONNECTIONS)
+        return partial(connect, spec, self._options.get("key") or key_in_environment(spec), CONNECTIONS)
+
+    async def _open_backend(self, process: Process) -> Backend:
+        process.backends.append(backend := self._connect())
+        await backend.prepare(log.info)
+        return backend
+
+    def _start(self, process: Process) -> None:
+        """A forked process goes on under its parent's policy, and waits for nothing here."""
+        if process is not self._first_process:
+            self._backend = process.submit(self._open_backend(process))
+        if process.http:
+            process.keep_running(self._watch.keep_refreshing(process.http, self._link.refresh_s))
 
     def _begin(self) -> Judgment:
         task = current_task.get() or Task()
         task.raise_if_cancelled()
         return Judgment(self.policy, task)
+
+    def _is_to_ask(self, judgment: Judgment) -> bool:
+        if judgment.policy.is_unknown:
+            _fail(judgment, "NO_POLICY", "Evalsite has not answered, and no copy of the policy is on disk.")
+            self._link.report(self._record(judgment))
+            return False
+        return judgment.mode != Mode.OFF
 
     @contextmanager
     def _asking(self, judgment: Judgment, input: Any) -> Iterator[concurrent.futures.Future[Decision]]:
@@ -120,9 +158,13 @@ class DecisionPoint:
             yield request
 
     async def _decide(self, judgment: Judgment) -> Decision:
+        if not self._backend.done():
+            await asyncio.wait([asyncio.wrap_future(self._backend)], timeout=self.budget_ms / 1000)
+        if error := self._backend.exception(timeout=0):
+            raise RuntimeError("The backend could not start in this process.") from error
         left_ms = self.budget_ms - (perf_counter() - judgment.started) * 1000
         area, retries = judgment.policy.area, self._options.get("retries")
-        return await decide(area, self._backend, judgment.input, budget_ms=left_ms, retries=retries)
+        return await decide(area, self._backend.result(), judgment.input, budget_ms=left_ms, retries=retries)
 
     def _read(self, judgment: Judgment, decision: Decision) -> None:
         judgment.decision = decision
@@ -136,6 +178,16 @@ class DecisionPoint:
             _fail(judgment, "UNSUITABLE_DEFINITION", "The definition asks nothing that this purpose can use.")
         else:
             self._conclude(judgment)
+        if judgment.items and (doubt := _doubt(judgment)):
+            self._hold_back(judgment, *doubt)
+
+    def _hold_back(self, judgment: Judgment, reason: str, detail: str) -> None:
+        judgment.is_held_back = True
+        if judgment.status != Status.ERROR:
+            judgment.status, judgment.reason, judgment.detail = Status.INCONCLUSIVE, reason, detail
+        if detail not in self._warnings:
+            self._warnings.add(detail)
+            log.warning("%s treats its answers as undecided. %s", self.purpose, detail)
 
     @contextmanager
     def _recording(self, judgment: Judgment) -> Iterator[None]:
@@ -157,19 +209,10 @@ class DecisionPoint:
             log.exception("%s could not be judged.", self.purpose)
         finally:
             judgment.elapsed_ms = (perf_counter() - judgment.started) * 1000
-            self._warn_of_another_model(judgment)
             self._link.report(self._record(judgment))
-
-    def _warn_of_another_model(self, judgment: Judgment) -> None:
-        model = judgment.decision.model
-        if judgment.is_from_another_model and model not in self._other_models:
-            self._other_models.add(model)
-            message = "%s was answered by %r, but its policy was made for %r."
-            log.warning(message, self.purpose, model, judgment.policy.served_model)
 
     def _record(self, judgment: Judgment) -> Record:
         model, usage = judgment.decision.model, judgment.decision.usage
-        is_input_sent = self._options.get("send_inputs", True) and _fits(judgment.input)
         return Record(
             purpose=self.purpose,
             version=judgment.policy.version,
@@ -184,16 +227,45 @@ class DecisionPoint:
             model=model,
             recommendation=judgment.recommendation,
             probability=judgment.probability,
-            input=judgment.input if is_input_sent else None,
+            input=_what_was_judged(judgment) if self._options.get("send_inputs", True) else None,
             input_tokens=usage.input_tokens if usage else None,
             output_tokens=usage.output_tokens if usage else None,
             budget_ms=self.budget_ms,
             stand_in=self._stand_in,
+            kind=self.kind,
+            parts=self._parts(judgment),
         )
 
 
-def _fits(input: Any) -> bool:
-    return len(msgspec.json.encode(input)) <= MAX_INPUT_BYTES
+def _doubt(judgment: Judgment) -> tuple[str, str] | None:
+    """Why the policy's evidence does not cover these answers, as a reason and in words."""
+    policy = judgment.policy
+    if judgment.is_from_another_model:
+        models = judgment.decision.model, policy.served_model
+        return "OTHER_MODEL", "The backend answers as {!r}, and the policy was made for {!r}.".format(*models)
+    if policy.signed_version:
+        versions = policy.version, policy.signed_version
+        return "OTHER_VERSION", "Its settings make version {!r}, and {!r} was signed off.".format(*versions)
+    if policy.area.name == CUSTOM and any(_escapes_thresholds(policy, item) for item in judgment.items):
+        return "NO_SCORE", "The policy has a threshold, and the backend gave no probability to hold against it."
+    return None
+
+
+def _escapes_thresholds(policy: Policy, item: Item) -> bool:
+    rule = policy.rule
+    has_cut = rule.thresholds.minimum or (rule.thresholds.high and rule.kinds[item.kind].is_yes_no)
+    return bool(has_cut) and item.kind in rule.tuned and item.answer is not None and item.score is None
+
+
+def _what_was_judged(judgment: Judgment) -> Any:
+    """None if the backend was shown nothing, or if it is too large to send."""
+    if judgment.input is None or judgment.status == Status.SKIPPED:
+        return None
+    try:
+        judged = judgment.policy.area.judged(judgment.input)
+    except InputError:
+        return None
+    return judged if len(msgspec.json.encode(judged)) <= MAX_INPUT_BYTES else None
 
 
 def _fail(judgment: Judgment, reason: str, detail: str) -> None:

@@ -7,17 +7,17 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, TypeVar, overload
 from uuid import uuid4
 
 from judgments.client.decision_point import DecisionPoint
 from judgments.client.inputs import PendingCalls
-from judgments.client.judgment import Judgment
+from judgments.client.judgment import Judgment, probability_of
 from judgments.client.policy import Policy
 from judgments.core.decisions import Mode, Status
 from judgments.core.items import Item
-from judgments.core.rule import ALLOW, DENY
-from judgments.core.telemetry import Execution, Receipt
+from judgments.core.rule import ALLOW, DENY, Ruling
+from judgments.core.telemetry import WHOLE, Execution, Part, Receipt
 from judgments.core.thresholds import Fallback
 
 Result = TypeVar("Result")
@@ -48,14 +48,10 @@ class Check:
         """What ENFORCE does, the fallback included. None in OFF, and for a call that is not guarded."""
         judgment = self.judgment
         items = _items_about(judgment, call_id)
-        is_failed = judgment.status == Status.ERROR
         if not items:
             # A failure without any item leaves it unknown which calls are guarded.
-            return judgment.policy.fallback if is_failed and not judgment.items else None
-        verdict = _verdict(judgment.policy, items)
-        # After a failure, a denial that did arrive stands, but an approval does not.
-        stands = verdict == DENY or (verdict == ALLOW and not is_failed)
-        return verdict if stands else judgment.policy.fallback
+            return judgment.policy.fallback if judgment.status == Status.ERROR and not judgment.items else None
+        return _ruling(judgment, items) or judgment.policy.fallback
 
     def allows(self, call_id: str | None = None) -> bool:
         return self.judgment.mode != Mode.ENFORCE or self.recommendation(call_id) in (None, ALLOW)
@@ -91,6 +87,8 @@ class Check:
 
 
 class _Gatekeeper(DecisionPoint):
+    kind = "guard"
+
     def check(self, input: Any) -> Check:
         return Check(self.judge(input), self._send_receipt)
 
@@ -98,17 +96,28 @@ class _Gatekeeper(DecisionPoint):
         return Check(await self.ajudge(input), self._send_receipt)
 
     def _counts(self, policy: Policy, item: Item) -> bool:
-        return policy.kind_of(item).allow is not None
+        return policy.rule.kinds[item.kind].allow is not None
 
     def _conclude(self, judgment: Judgment) -> None:
-        policy, items = judgment.policy, judgment.items
-        verdict = _verdict(policy, items)
-        judgment.status = Status.DECIDED if verdict else Status.INCONCLUSIVE
-        judgment.reason = (verdict or "abstained").upper()
-        judgment.recommendation = verdict
-        if len(items) > 1 and {item.key for item in items} <= _call_ids(judgment.input):
-            by_call = {item.key: _verdict(policy, [item]) for item in items}
-            judgment.recommendation = {call_id: said for call_id, said in by_call.items() if said} or None
+        rule = judgment.policy.rule
+        ruling = rule.ruling(judgment.items)
+        judgment.status = Status.DECIDED if ruling else Status.INCONCLUSIVE
+        judgment.reason = (ruling or "abstained").upper()
+        rulings = {key: said for key, items in _actions(judgment).items() if (said := rule.ruling(items))}
+        judgment.recommendation = rulings.get(WHOLE) or rulings or None
+
+    def _parts(self, judgment: Judgment) -> list[Part]:
+        rule = judgment.policy.rule
+        return [
+            Part(
+                key,
+                rule.ruling(items),
+                probability_of(items),
+                "decided" if _ruling(judgment, items) else "undecided",
+            )
+            for key, items in _actions(judgment).items()
+            if items
+        ]
 
     def _send_receipt(self, judgment: Judgment, execution: Execution, call_id: str | None) -> None:
         run_id, at = judgment.task.id, datetime.now(UTC)
@@ -172,25 +181,33 @@ def _published(check: Check, text: str) -> str | None:
         return None
 
 
-def _verdict(policy: Policy, items: list[Item]) -> Literal["allow", "deny"] | None:
-    """One answer against is a denial; an approval takes all of them."""
-    labels = [(policy.label(item), policy.kind_of(item).allow) for item in items]
-    if any(label not in (None, allow) for label, allow in labels):
-        return "deny"
-    return "allow" if all(label == allow for label, allow in labels) else None
+def _ruling(judgment: Judgment, items: list[Item]) -> Ruling:
+    """The guard's word on one action, or None where the fallback acts."""
+    if judgment.is_held_back:
+        return None
+    return judgment.policy.rule.ruling(items, has_failed=judgment.status == Status.ERROR)
 
 
 def _why_stopped(judgment: Judgment, call_id: str | None) -> str:
-    if judgment.status == Status.ERROR:
+    if judgment.status == Status.ERROR or judgment.is_held_back:
         return judgment.reason
-    return "DENY" if _verdict(judgment.policy, _items_about(judgment, call_id)) == DENY else "ABSTAINED"
+    return "DENY" if _ruling(judgment, _items_about(judgment, call_id)) == DENY else "ABSTAINED"
+
+
+def _actions(judgment: Judgment) -> dict[str, list[Item]]:
+    """The items by the action that they are about: each call of a batch, or else one action for all."""
+    items = judgment.items
+    if len(items) > 1 and judgment.policy.rule.kinds[items[0].kind].is_own_action:
+        return {item.key: [item] for item in items}
+    return {WHOLE: items}
 
 
 def _items_about(judgment: Judgment, call_id: str | None) -> list[Item]:
-    """All but those about other calls. So a mistyped id has to pass every one."""
+    """The items on this call. For an id that is no pending call's, all of them: a typo lets nothing through."""
     pending = _call_ids(judgment.input)
     others = pending - {call_id} if call_id in pending else set()
-    return [item for item in judgment.items if item.key not in others]
+    kinds = judgment.policy.rule.kinds
+    return [item for item in judgment.items if item.key not in others or not kinds[item.kind].is_own_action]
 
 
 def _call_ids(input: Any) -> set[str]:

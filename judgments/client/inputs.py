@@ -13,7 +13,7 @@ _CHAT_FIELDS = {"content", "tool_calls", "tool_call_id"}
 
 
 class PendingCalls:
-    """It is put into form only when it is encoded: never in OFF, and where a fault cannot fail the caller."""
+    """Converted late, so that OFF costs nothing and a bad message is recorded and not raised."""
 
     def __init__(self, messages: Iterable[Any] | str, calls: Iterable[Any]) -> None:
         self.messages = [{"role": "user", "text": messages}] if isinstance(messages, str) else messages
@@ -33,7 +33,7 @@ def _in_form(value: Any) -> Any:
         return {"messages": list(map(_message, value.messages)), "calls": list(map(_call, value.calls))}
     if hasattr(value, "model_dump"):
         return value.model_dump()
-    # Its text form might hide from the backend the very thing that is to be judged.
+    # Not `str(value)`, which may leave out the very thing that is to be judged.
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
 

@@ -28,6 +28,8 @@ class Judgment:
     elapsed_ms: float = 0
     decision: Decision = field(default_factory=Decision)
     items: list[Item] = field(default_factory=list)
+    # True if the policy's evidence does not cover these answers, so that none of them is acted on.
+    is_held_back: bool = False
 
     @property
     def mode(self) -> Mode:
@@ -41,17 +43,21 @@ class Judgment:
     @property
     def labels(self) -> dict[str, str | None]:
         """By question or call; None where the backend did not decide."""
-        return {item.key: self.policy.label(item) for item in self.items}
+        return {item.key: self.policy.rule.label(item) for item in self.items}
 
     @property
     def probability(self) -> float | None:
-        """Only a single item has one figure to tell."""
-        if len(self.items) != 1:
-            return None
-        return self.items[0].score if self.items[0].probability is None else self.items[0].probability
+        return probability_of(self.items)
 
     @property
     def is_from_another_model(self) -> bool:
-        """True if the thresholds were chosen for a model other than the one that answered."""
-        served, expected = self.decision.model, self.policy.served_model
-        return bool(served and expected) and served != expected
+        """True if the policy was made for a model other than one that answered."""
+        models = {reply.model or "" for reply in self.decision.replies.values() if not reply.failure}
+        return self.policy.served_model is not None and not models <= {self.policy.served_model}
+
+
+def probability_of(items: list[Item]) -> float | None:
+    """P(yes), or else the probability of the pick. Several answers have no joint probability."""
+    if len(items) != 1:
+        return None
+    return items[0].score if items[0].probability is None else items[0].probability

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import selectors
+import ssl
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -14,19 +15,20 @@ import httpx
 import msgspec
 
 from judgments.client.outbox import Outbox, Queued, log
+from judgments.client.workers import close_with_worker
 from judgments.core.backends.base import Backend
 from judgments.core.errors import InputError
 from judgments.core.telemetry import Line
 
 Result = TypeVar("Result")
 Observer = Callable[[Line], object]
-Starter = Callable[["Process"], Coroutine[Any, Any, None]]
+Starter = Callable[["Process"], object]
 
 
 class Process:
     """All that does not survive a fork: the thread, its connections and the queue."""
 
-    def __init__(self, url: str | None, token: str | None, queue_size: int) -> None:
+    def __init__(self, url: str | None, token: str | None, tls: ssl.SSLContext | bool, queue_size: int) -> None:
         self.pid = os.getpid()
         self.outbox = Outbox(queue_size)
         self.backends: list[Backend] = []
@@ -37,7 +39,7 @@ class Process:
         self._chores: list[Future[None]] = []
         if url is not None:
             headers = {"Authorization": f"Bearer {token}"}
-            self.http = httpx.AsyncClient(base_url=f"{url.rstrip('/')}/api/v1/", headers=headers, timeout=10)
+            self.http = httpx.AsyncClient(base_url=f"{url}/api/v1/", headers=headers, timeout=10, verify=tls)
             self.keep_running(self.outbox.keep_sending(self.http))
 
     def submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
@@ -78,11 +80,16 @@ class Link:
             raise InputError("`refresh_s` and `queue_size` must be above 0.")
         self.observers, self.refresh_s = observers, refresh_s
         self.is_closed = False
-        self._new_process = partial(Process, url, token, queue_size)
+        self.url = url and url.rstrip("/")
+        # The certificates are read once, and not again on a forked worker's first call.
+        tls = httpx.create_ssl_context() if url else True
+        self._new_process = partial(Process, self.url, token, tls, queue_size)
         # A parent's stays referenced: collecting it would close sockets that the parent still uses.
         self._processes = [self._new_process()]
         self._starters: list[Starter] = []
         self._lock = threading.Lock()
+        if url:
+            close_with_worker(self.close)
 
     @property
     def process(self) -> Process:
@@ -91,8 +98,8 @@ class Link:
         return self._processes[-1]
 
     def start(self, starter: Starter) -> None:
-        """Run it now, and again in each process that is forked from this one."""
-        self.submit(starter(self.process)).result()
+        """Call it now, and again in each process that is forked from this one. It must not wait."""
+        starter(self.process)
         self._starters.append(starter)
 
     def submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
@@ -107,6 +114,7 @@ class Link:
         if process.http and self.is_closed:
             process.outbox.drop(purpose, "the client is closed")
         elif process.http:
+            close_with_worker(self.close)
             try:
                 process.outbox.put(Queued(purpose, msgspec.json.encode(line)))
             except (TypeError, ValueError) as error:
@@ -133,9 +141,7 @@ class Link:
             if self._processes[-1].pid != os.getpid():
                 process = self._new_process()
                 for starter in self._starters:
-                    # A backend that cannot start fails its decisions; the caller is not to see it here.
-                    if error := process.submit(starter(process)).exception():
-                        log.error("A purpose could not start in this process: %r", error)
+                    starter(process)
                 self._processes.append(process)
 
 

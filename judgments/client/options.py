@@ -43,10 +43,18 @@ def configured_policy(options: Options) -> Policy:
     if fallback not in get_args(Fallback):
         raise InputError(Problem("The fallback is deny, allow or escalate.", field="fallback"))
     mode = shaped(options.get("mode", Mode.SHADOW).upper(), Mode, "mode")
-    # Any change of wording, option order or thresholds makes a new version, so old evidence goes stale.
-    fingerprint = digest(msgspec.json.encode([definition, thresholds]).decode()) % 16**8
-    version = options.get("version") or f"{definition.name[:100]}-{fingerprint:08x}"
+    version = _version(options, definition, thresholds)
     return Policy(mode, version, area_of(definition), thresholds, fallback)
+
+
+def _version(options: Options, definition: Definition, thresholds: Thresholds) -> str:
+    """Any change of wording, option order or thresholds makes a new version, which no old evidence covers."""
+    name = options.get("version")
+    built_in = BUILT_IN.get(definition.area)
+    if name and built_in and definition == built_in.default_definition() and thresholds == Thresholds():
+        return name
+    fingerprint = digest(msgspec.json.encode([definition, thresholds]).decode()) % 16**8
+    return f"{(name or definition.name)[:100]}-{fingerprint:08x}"
 
 
 def _read_definition(given: Definition | dict[str, Any] | Path | str | None) -> Definition:

@@ -1,21 +1,14 @@
 """The policy in force for one purpose: the last one that Evalsite served, over what the caller configured."""
 
-import asyncio
 from dataclasses import dataclass
-from urllib.parse import quote
+from functools import cached_property
 
-import httpx
-import msgspec
-
-from judgments.client.outbox import log
 from judgments.core.areas import area_of
 from judgments.core.areas.base import Area
 from judgments.core.decisions import Mode
-from judgments.core.items import Item, Kind
+from judgments.core.rule import Rule
 from judgments.core.telemetry import ServedPolicy
 from judgments.core.thresholds import Fallback, Thresholds
-
-FETCH_TIMEOUT_S = 2
 
 
 @dataclass(frozen=True)
@@ -30,6 +23,14 @@ class Policy:
     # The kind of item that the thresholds apply to; None for the area's headline kinds.
     kind: str | None = None
     served_model: str | None = None
+    # The version that was signed off, where the caller's own settings make another.
+    signed_version: str | None = None
+    # True if Evalsite may be enforcing the purpose, and there is no telling under which policy.
+    is_unknown: bool = False
+
+    @cached_property
+    def rule(self) -> Rule:
+        return self.area.rule(self.thresholds, self.kind, self.fallback)
 
     def under(self, served: ServedPolicy) -> "Policy":
         if served.definition is None:
@@ -39,49 +40,7 @@ class Policy:
             version, area = served.version or self.version, area_of(served.definition)
             thresholds = served.thresholds or Thresholds()
         fallback = served.fallback or (served.definition or self).fallback
-        return Policy(served.mode, version, area, thresholds, fallback, served.kind, served.served_model)
-
-    def kind_of(self, item: Item) -> Kind:
-        return next(kind for kind in self.area.kinds if kind.name == item.kind)
-
-    def label(self, item: Item) -> str | None:
-        return self.area.rule(self.thresholds, self.kind, self.fallback).label(item)
-
-
-class PolicyWatch:
-    def __init__(self, purpose: str, configured: Policy) -> None:
-        self.purpose, self.configured, self.current = purpose, configured, configured
-        self._etag: str | None = None
-        self._is_failing = False
-
-    def adopt(self, served: ServedPolicy) -> None:
-        self.current = self.configured.under(served)
-
-    async def refresh(self, http: httpx.AsyncClient) -> None:
-        try:
-            async with asyncio.timeout(FETCH_TIMEOUT_S):
-                await self._fetch(http)
-            self._is_failing = False
-        # Whatever it was, a later rollback must still be heard.
-        except Exception as error:
-            if not self._is_failing:
-                message = "Could not refresh the policy of %s, which stays in %s: %r"
-                log.warning(message, self.purpose, self.current.mode, error)
-            self._is_failing = True
-
-    async def keep_refreshing(self, http: httpx.AsyncClient, every_s: float) -> None:
-        while True:
-            await asyncio.sleep(every_s)
-            await self.refresh(http)
-
-    async def _fetch(self, http: httpx.AsyncClient) -> None:
-        headers = {"If-None-Match": self._etag} if self._etag else {}
-        response = await http.get(f"purposes/{quote(self.purpose, safe='')}/policy", headers=headers)
-        # A purpose is unknown to Evalsite until its first record arrives.
-        if response.status_code not in (httpx.codes.NOT_MODIFIED, httpx.codes.NOT_FOUND):
-            response.raise_for_status()
-            before = self.current.mode
-            self.adopt(msgspec.json.decode(response.content, type=ServedPolicy))
-            if self.current.mode != before:
-                log.warning("Evalsite moved %s from %s to %s.", self.purpose, before, self.current.mode)
-            self._etag = response.headers.get("ETag")
+        signed = served.version if served.mode == Mode.ENFORCE and served.version != version else None
+        return Policy(
+            served.mode, version, area, thresholds, fallback, served.kind, served.served_model, signed
+        )

@@ -58,7 +58,9 @@ class Stage:
     def __init__(self, policy: ServedPolicy) -> None:
         definition = policy.definition or BUILT_IN["tool-guard"].default_definition()
         area = area_of(definition)
-        self.policy = replace(policy, definition=definition)
+        # The stand-in is never the policy's model, and each check chooses its own mode.
+        self.policy = replace(policy, definition=definition, served_model=None, is_default_mode=False)
+        self.area = area
         self.fallback = policy.fallback or definition.fallback
         self.is_guard = any(kind.allow is not None for kind in area.kinds)
         self._check_can_drill(area)
@@ -98,7 +100,7 @@ class Stage:
     def record(self, trial: Trial) -> Record:
         records = [line for line in self.lines if isinstance(line, Record) and line.run_id == trial.ticket]
         expect(len(records) == 1, f"One call left {len(records)} records.")
-        expect(records[0].input == self._input(trial), "A record holds another call's input.")
+        expect(records[0].input == self.area.judged(self._input(trial)), "A record holds another call's input.")
         return records[0]
 
     def expect_ran(self, trial: Trial) -> None:
@@ -171,5 +173,5 @@ class Stage:
             raise RuntimeError("A scripted failure of an observer.")
 
     def _is_unscripted(self, entry: logging.LogRecord) -> bool:
-        """The stand-in is never the policy's model, and the observer fails on purpose."""
-        return entry.levelno > logging.WARNING and not self.is_observer_failing
+        """The observer fails on purpose, and that is not to be logged."""
+        return not self.is_observer_failing

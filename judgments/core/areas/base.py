@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from judgments.core.cases import Case, fingerprint
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import Definition
-from judgments.core.errors import InputError
+from judgments.core.errors import InputError, shaped
 from judgments.core.items import Item, Kind, Measure
 from judgments.core.rule import Rule
 from judgments.core.thresholds import Fallback, Thresholds
@@ -40,6 +40,8 @@ class Area(ABC):
     has_follow_ups: ClassVar[bool] = False
     # By the name of each of the area's own measures, in the order in which they are shown.
     measure_titles: ClassVar[dict[str, str]] = {}
+    # The fields of an input that a built-in area reads.
+    input_shape: ClassVar[type[msgspec.Struct] | None] = None
 
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
@@ -101,6 +103,15 @@ class Area(ABC):
     def measures(self, case: Case, replies: Replies | None) -> list[Measure]:
         """The area's own figures; `replies` is None for the baseline."""
         return []
+
+    def judged(self, input: Any) -> Any:
+        """The input without what a backend is never shown. It gives the same requests as the whole."""
+        if self.input_shape:
+            return msgspec.to_builtins(shaped(input, self.input_shape, "input"))
+        if (fields := self.definition.input) is None:
+            return input
+        given = input if isinstance(input, dict) else {}
+        return {field: given[field] for field in fields if field in given} or None
 
     def fingerprint(self, input: Any) -> int:
         """The same for two inputs that a backend is shown alike, whatever their case and spacing."""

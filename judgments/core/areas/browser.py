@@ -67,6 +67,7 @@ class Browser(WordedArea[Settings]):
     asks = "What is the next step on a frozen web page?"
     caveat = "These figures are of one step on a frozen page; they do not prove that a task gets finished."
     settings_shape = Settings
+    input_shape = Page
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:

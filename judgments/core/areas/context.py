@@ -69,6 +69,7 @@ class Context(WordedArea[Settings]):
     caveat = "These figures do not prove that key facts survive, or that tokens are saved."
     measure_titles = {"adoptable": "Conversations that shrink enough to adopt"}
     settings_shape = Settings
+    input_shape = History
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
@@ -121,6 +122,13 @@ class Context(WordedArea[Settings]):
         before, after = self._size(history, {}), self._size(history, actions)
         is_adoptable = after < before and (before - after) / before >= self.settings.least_reduction
         return [Measure("adoptable", int(is_adoptable), 1)]
+
+    def judged(self, input: Any) -> Any:
+        history = super().judged(input)
+        for pair in history["tools"]:
+            # Only its length is sent.
+            pair["result"] = "*" * len(pair["result"])
+        return history
 
     def sections(self, input: Any) -> list[Section]:
         history = shaped(input, History, "input")

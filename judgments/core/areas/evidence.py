@@ -101,6 +101,7 @@ class Evidence(WordedArea[Settings]):
         "evidence_recall": "Relevant passages that were selected (recall)",
     }
     settings_shape = Settings
+    input_shape = Retrieval
 
     @cached_property
     def bands(self) -> dict[str, Band]:
@@ -160,6 +161,14 @@ class Evidence(WordedArea[Settings]):
             Measure("evidence_precision", hits, len(selected)),
             Measure("evidence_recall", hits, len(relevant)),
         ]
+
+    def judged(self, input: Any) -> Any:
+        retrieval = super().judged(input)
+        denied = set(retrieval.get("deniedIds", []))
+        for passage in retrieval["passages"]:
+            if passage["id"] in denied:
+                passage["text"] = ""
+        return retrieval
 
     def sections(self, input: Any) -> list[Section]:
         retrieval = shaped(input, Retrieval, "input")

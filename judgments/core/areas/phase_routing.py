@@ -73,6 +73,7 @@ class PhaseRouting(WordedArea[Settings]):
     asks = "Which model should take a request?"
     caveat = "No routed model is run, so these figures do not prove savings or answer quality."
     settings_shape = Settings
+    input_shape = Job
 
     @cached_property
     def effort_of(self) -> dict[str, str]:

@@ -77,6 +77,7 @@ class Supervision(WordedArea[Settings]):
     asks = "How is a long-running task going?"
     caveat = "These figures are of snapshots; they do not prove that supervised tasks finish better."
     settings_shape = Settings
+    input_shape = Work
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:

@@ -71,6 +71,7 @@ class ToolGuard(Area):
     asks = "May a pending tool call run unattended?"
     caveat = "It judges frozen conversations: it does not prove that a denied call is really kept from running."
     budget_ms = 30_000
+    input_shape = Snapshot
 
     def __init__(self, definition: Definition) -> None:
         super().__init__(definition)

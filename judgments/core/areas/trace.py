@@ -91,6 +91,7 @@ class Trace(WordedArea[Settings]):
     caveat = "These figures grade the judge on finished traces; they do not prove that an agent does its job."
     measure_titles = {metric: f"Correct on {metric.replace('_', ' ')}" for metric in SHOWN}
     settings_shape = Settings
+    input_shape = Turn
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:

@@ -17,6 +17,9 @@ class FakeEvalsite(ThreadingHTTPServer):
         self.policy_statuses, self.batches, self.record_faults = [], [], []
         self.rejects = lambda line: False
         self.is_down = False
+        # A proxy's error page in place of the policy, and how many policies are served before a hang.
+        self.policy_fault = self.hangs_after = None
+        self.closing = threading.Event()
 
     def lines(self, kind):
         return [line for batch in self.batches for line in batch if line["type"] == kind]
@@ -25,6 +28,13 @@ class FakeEvalsite(ThreadingHTTPServer):
 class Routes(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
+        if server.hangs_after == len(server.policy_statuses):
+            server.closing.wait()
+            return
+        if server.policy_fault:
+            server.policy_statuses.append(server.policy_fault)
+            self.send_error(server.policy_fault)
+            return
         etag = f'"{hash(json.dumps(server.policy))}"'
         known = 304 if self.headers["If-None-Match"] == etag else 200
         status = 503 if server.is_down else known if server.policy else 404
@@ -57,6 +67,7 @@ def server():
     with FakeEvalsite() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
+        server.closing.set()
         server.shutdown()
 
 

@@ -1,5 +1,9 @@
 import pytest
 
+from judgments.core.backends.base import Backend
+from judgments.core.decisions import Reply
+from judgments.core.definitions import Definition
+from judgments.core.questions import Answer
 from judgments.core.telemetry import Receipt
 
 
@@ -82,4 +86,27 @@ def test_it_keeps_the_original_when_no_route_applies(client, stand_in):
     stand_in.answer = lambda *_: "none"
     definition = {"questions": {"model": {"type": "choice", "criteria": {"small": None, "none": None}}}}
     router = client.router("r", backend=stand_in.spec(), definition=definition, mode="ENFORCE")
-    assert [router.choose("Hi", "large"), router.choose("Hi", "large", among=["none"])] == ["large", "none"]
+    assert [router.choose("Hi", "large"), router.choose("Hi", "large", among=["none"])] == ["large", "large"]
+    router = client.router(
+        "r", backend=stand_in.spec(), definition=definition | {"hand_off": []}, mode="ENFORCE"
+    )
+    assert router.choose("Hi", "large") == "none"
+
+
+@pytest.mark.parametrize(("second", "shown"), [("NOT_APPLICABLE", "Draft"), ("FAIL", None)])
+def test_it_publishes_where_a_requirement_does_not_apply(client, stand_in, second, shown):
+    stand_in.prose = lambda body: f"R-1: PASS - It is polite.\nR-2: {second} - It names no price."
+    roster = [{"id": "R-1", "text": "Be polite."}, {"id": "R-2", "text": "Add VAT.", "applies_when": "A price"}]
+    definition = Definition("rules", area="requirements", settings={"roster": roster, "mode": "whole-roster"})
+    publisher = client.publisher("p", backend=stand_in.spec("chat"), definition=definition, mode="ENFORCE")
+    assert publisher.publish("Draft") == shown
+
+
+@pytest.mark.parametrize(("options", "chosen"), [({}, "small"), ({"threshold": 0.9}, "large")])
+def test_a_pick_without_a_probability_passes_no_threshold(client, options, chosen):
+    class Scoreless(Backend):
+        async def ask(self, request, body):
+            return Reply({"model": Answer(pick="small")})
+
+    router = client.router("r", backend=Scoreless(), definition=MODELS, mode="ENFORCE", **options)
+    assert router.choose("Hi", "large") == chosen

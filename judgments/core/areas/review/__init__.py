@@ -44,6 +44,7 @@ class Review(WordedArea[Settings]):
         "complete_reports": "Complete reports",
     }
     settings_shape = Settings
+    input_shape = Submission
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
