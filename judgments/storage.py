@@ -30,10 +30,14 @@ def save_as_next_version(
     *,
     unless: models.Q | None = None,
     update_fields: Sequence[str] | None = None,
+    after: int = 0,
 ) -> Version:
-    """Number it after its siblings and save it. A sibling that matches `unless` is returned in its place."""
+    """Number it after its siblings and save it. A sibling that matches `unless` is returned in its place.
+
+    `after` is the highest number that a deleted sibling had.
+    """
     while True:
-        number = siblings.aggregate(last=models.Max("number", default=0))["last"] + 1
+        number = max(after, siblings.aggregate(last=models.Max("number", default=0))["last"]) + 1
         # Looked for after the number is read, so that a twin saved meanwhile is either seen or collided with.
         if unless and (twin := siblings.filter(unless).first()):
             return twin

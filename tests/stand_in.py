@@ -5,6 +5,7 @@ Tests get it from the `stand_in` fixture. For benchmarks and drills: `python -m 
 
 import argparse
 import asyncio
+import math
 import random
 import socket
 import threading
@@ -73,6 +74,8 @@ class StandIn:
         self.fault = lambda body: None
         # What a text model writes when it is asked for prose.
         self.prose = lambda body: "Synthetic prose."
+        # Its reply to a prompt of the user's own, as (token, probability) pairs. None leaves it to `prose`.
+        self.tokens = lambda body: None
         self.requests: list[Received] = []
         self.count = self.in_flight = self.most_in_flight = 0
         self._record, self._script, self._dice = record, deque(), random.Random(seed)
@@ -154,11 +157,17 @@ class StandIn:
         return {"answers": answers, "usage": {"input_tokens": 100, "output_tokens": 10}}
 
     def _chat(self, body):
-        if "response_format" in body:
+        if tokens := self.tokens(body):
+            return completion_of_tokens(tokens, with_logprobs=body.get("logprobs"))
+        if body["messages"][0]["content"].startswith("You judge a case."):
             case = msgspec.json.decode(body["messages"][-1]["content"])
             values = {
                 name: self._value(case["state"], name, asked) for name, asked in case["questions"].items()
             }
+            for name, value in values.items():
+                if f'{msgspec.json.encode(name).decode()}: {{"pick": KEY' in body["messages"][0]["content"]:
+                    pick = max(value, key=value.get)
+                    values[name] = {"pick": pick, "probability": value[pick]}
             text = msgspec.json.encode(values).decode()
         else:
             text = self.prose(body)
@@ -217,6 +226,27 @@ def completion(text, finish_reason="stop"):
         "choices": [{"index": 0, "finish_reason": finish_reason, "message": message}],
         "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
     }
+
+
+def completion_of_tokens(tokens, with_logprobs=True):
+    """Each token is its text or bytes, its probability, and optionally its rivals' probabilities by text."""
+
+    def entry(token, probability):
+        written = token if isinstance(token, bytes) else token.encode()
+        return {
+            "token": written.decode(errors="replace"),
+            "bytes": [*written],
+            "logprob": math.log(probability),
+        }
+
+    content = [
+        entry(token, share)
+        | {"top_logprobs": [entry(*top) for top in ({token: share} | dict(*rivals)).items()]}
+        for token, share, *rivals in tokens
+    ]
+    body = completion(b"".join(bytes(each["bytes"]) for each in content).decode())
+    body["choices"][0]["logprobs"] = {"content": content} if with_logprobs else None
+    return body
 
 
 def _options(question):

@@ -38,6 +38,11 @@ def checked_set_up(
         raise InputError(
             "Only the options of a choice can be shuffled or renamed, and this definition has none."
         )
+    is_prompted = area.definition.prompt and any(spec.protocol == "chat" for spec in specs)
+    if (options.option_orders or options.option_names) and is_prompted:
+        raise InputError(
+            "Your own prompt is sent as it is written, so its options cannot be shuffled or renamed."
+        )
     return msgspec.structs.replace(options, split=split)
 
 

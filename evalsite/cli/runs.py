@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     required=True,
     multiple=True,
     metavar="SPEC",
-    help="Such as baseline, local or jev.",
+    help="Such as baseline, local, chat:MODEL@URL or python:MODULE:FUNCTION.",
 )
 @map_option
 @click.option("--split", help="Only the cases of this split.")
@@ -87,8 +87,14 @@ def resume(number: str, output: Path | None, as_json: bool) -> None:
     open_store()
     from benchmarks.runs import control
     from benchmarks.runs.models import Run
+    from judgments.backends.resolve import resolve_spec
+    from judgments.core.backends.function import PYTHON
 
     run = Run.numbered(number)
+    for backend in run.backends.all():
+        if backend.spec.protocol == PYTHON and backend.done < backend.total:
+            say(f"Importing {backend.spec.model}.", err=True)
+            resolve_spec(f"{PYTHON}:{backend.spec.model}")
     control.resume(run, in_process=True)
     _carry_out(run, as_json=as_json, output=output)
 

@@ -24,6 +24,7 @@ class BackendFields(Schema):
     region: str = ""
     usd_per_million_input: float | None = None
     usd_per_million_output: float | None = None
+    usd_per_million_cached_input: float | None = None
     requests_per_minute: int | None = None
     options: dict[str, Any] = {}
     key_variable: str = ""

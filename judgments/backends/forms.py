@@ -1,6 +1,5 @@
 """The one way to save a backend, for the pages and the API."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,12 +7,16 @@ import msgspec
 from django import forms
 
 from judgments.backends.models import SavedBackend
-from judgments.core.backends.addresses import full_address
+from judgments.core.backends.addresses import PATHS, full_address
 from judgments.core.backends.keys import checked_key
-from judgments.core.backends.specs import BUILT_IN, checked_key_variable, checked_model, checked_name
+from judgments.core.backends.specs import (
+    BUILT_IN,
+    checked_key_variable,
+    checked_model,
+    checked_name,
+    parse_options,
+)
 from judgments.core.errors import InputError, Problem
-
-_SECRET_OPTION = re.compile(r'"[\w-]*(api.?key|authorization|password|secret)"\s*:', re.IGNORECASE)
 
 
 class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -37,6 +40,13 @@ class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
     usd_per_million_output = forms.FloatField(
         label="USD per million output tokens", required=False, min_value=0, max_value=1e6
     )
+    usd_per_million_cached_input = forms.FloatField(
+        label="USD per million cached input tokens",
+        required=False,
+        min_value=0,
+        max_value=1e6,
+        help_text="Leave empty if they cost as much as other input.",
+    )
     requests_per_minute = forms.IntegerField(
         required=False, min_value=1, max_value=10**9, help_text="Leave empty for no limit."
     )
@@ -58,6 +68,7 @@ class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
             "region",
             "usd_per_million_input",
             "usd_per_million_output",
+            "usd_per_million_cached_input",
             "requests_per_minute",
         )
         help_texts = {
@@ -68,7 +79,7 @@ class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._keyed_url = self.instance.url
+        self._old_url, self._old_protocol = self.instance.url, self.instance.protocol
         if self.instance.options:
             self.initial["options"] = msgspec.json.format(self.instance.options_json)
 
@@ -81,7 +92,14 @@ class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
         return name
 
     def clean_url(self) -> str:
-        return self._checked(lambda url: full_address(self.cleaned_data.get("protocol", ""), url), "url")
+        protocol, url = self.cleaned_data.get("protocol", ""), self.cleaned_data["url"]
+        if protocol != self._old_protocol and protocol in PATHS and self._old_protocol in PATHS:
+            # The ending was added for the old protocol, and would send the new one to the wrong place.
+            path, mark, query = url.partition("?")
+            url = path.removesuffix(PATHS[self._old_protocol]) + mark + query
+        if "YOUR-RESOURCE" in url:
+            raise forms.ValidationError("Put the name of your Azure resource in place of YOUR-RESOURCE.")
+        return self._checked(lambda _: full_address(protocol, url), "url")
 
     def clean_model(self) -> str:
         return self._checked(lambda model: checked_model(self.cleaned_data.get("protocol", ""), model), "model")
@@ -99,13 +117,10 @@ class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
         return region
 
     def clean_options(self) -> str:
-        try:
-            options = msgspec.json.decode(self.cleaned_data["options"] or "{}", type=dict[str, Any])
-        except (msgspec.DecodeError, ValueError, RecursionError):
-            raise forms.ValidationError('Write a JSON object, such as {"max_tokens": 2000}.') from None
-        if _SECRET_OPTION.search(text := msgspec.json.encode(options).decode()):
-            raise forms.ValidationError("Every run records these fields. Give a secret as the key instead.")
-        return text
+        def compact(text: str) -> str:
+            return msgspec.json.encode(parse_options(self.cleaned_data.get("protocol", ""), text)).decode()
+
+        return self._checked(compact, "options") or "{}"
 
     def clean(self) -> None:
         super().clean()
@@ -116,13 +131,15 @@ class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
         missing = [price for price in prices if price in given and given[price] is None]
         if len(missing) == 1:
             self.add_error(missing[0], "Give both prices or neither. Write 0 if these tokens are free.")
+        if missing and given.get("usd_per_million_cached_input") is not None:
+            self.add_error("usd_per_million_cached_input", "Give the input and output prices too.")
 
     def save(self, commit: bool = True) -> SavedBackend:
         from judgments.backends.encryption import encrypt
 
         saved: SavedBackend = self.instance
         key, variable = self.cleaned_data["key"], self.cleaned_data["key_variable"]
-        if key or variable or self.cleaned_data["remove_key"] or saved.url != self._keyed_url:
+        if key or variable or self.cleaned_data["remove_key"] or saved.url != self._old_url:
             saved.encrypted_key = encrypt(key, saved.url) if key else ""
             saved.key_variable = variable
         saved.options_json = self.cleaned_data["options"]

@@ -22,6 +22,7 @@ class SavedBackend(models.Model):
     region = models.CharField(max_length=100, blank=True)
     usd_per_million_input = models.FloatField(null=True, blank=True)
     usd_per_million_output = models.FloatField(null=True, blank=True)
+    usd_per_million_cached_input = models.FloatField(null=True, blank=True)
     requests_per_minute = models.PositiveIntegerField(null=True, blank=True)
     # JSON kept as text, like all of users' JSON.
     options_json = models.TextField(default="{}")
@@ -58,6 +59,7 @@ class SavedBackend(models.Model):
             region=self.region or None,
             usd_per_million_input=self.usd_per_million_input,
             usd_per_million_output=self.usd_per_million_output,
+            usd_per_million_cached_input=self.usd_per_million_cached_input,
             requests_per_minute=self.requests_per_minute,
             options=self.options,
         )

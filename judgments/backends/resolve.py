@@ -1,19 +1,26 @@
 """From a name to a backend, and from a backend to its key."""
 
+import sys
+
 from msgspec.structs import replace
 
 from judgments.backends.models import SavedBackend
 from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.function import PYTHON
 from judgments.core.backends.keys import key_in_environment
-from judgments.core.backends.specs import BUILT_IN, parse_spec, split_name
+from judgments.core.backends.specs import BUILT_IN, parse_spec, split_name, split_options, with_options
 from judgments.core.errors import InputError, Problem
 
 
 def resolve_spec(text: str) -> BackendSpec:
-    """A saved backend's name or a SPEC. For the command only: a SPEC can name any address."""
-    name, rest = split_name(text)
+    """A saved backend's name or a SPEC. For the command only: a SPEC can name any address or function."""
+    named, options = split_options(text)
+    name, rest = split_name(named)
     if rest.isprintable() and (saved := SavedBackend.objects.filter(name=rest).first()):
-        return replace(saved.spec, name=name or saved.name)
+        return with_options(replace(saved.spec, name=name or saved.name), options)
+    if rest.startswith(f"{PYTHON}:") and "" not in sys.path:
+        # The working folder, which `python -m` would search and an installed command does not.
+        sys.path.insert(0, "")
     return parse_spec(text)
 
 

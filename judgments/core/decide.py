@@ -70,7 +70,7 @@ class _Asking:
             reply = Reply(failure=Failure("TIMEOUT", "No answer came within the decision's budget."))
         reply.elapsed_ms = (perf_counter() - self.started) * 1000
         reply.attempts = self.attempts
-        reply.sent = self.body.decode()
+        reply.sent = reply.sent or self.body.decode()
         reply.request_sha256 = self.request.sha256
         return reply
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from judgments.core.prompts import Prompt
 from judgments.core.questions import Answer, Question
 
 
@@ -30,10 +31,23 @@ class Request(msgspec.Struct, omit_defaults=True):
     # If set, a text model follows these instructions and fills `Reply.text` in place of typed answers.
     # A decision model ignores them.
     prose: str | None = None
+    # If set, a text model is sent these messages in place of the built-in prompt.
+    prompt: Prompt | None = None
 
     @property
     def sha256(self) -> str:
         return hashlib.sha256(msgspec.json.encode(self)).hexdigest()
+
+
+class Trouble(StrEnum):
+    """Why a call failed, where neither the case nor the model is at fault."""
+
+    # Too many calls just now. It passes sooner with fewer.
+    THROTTLE = "throttle"
+    # The server is down or overloaded, or the connection broke.
+    OUTAGE = "outage"
+    # It lasts until someone corrects a key, an address, a parameter or a budget.
+    SET_UP = "set_up"
 
 
 class Failure(msgspec.Struct, omit_defaults=True):
@@ -44,11 +58,18 @@ class Failure(msgspec.Struct, omit_defaults=True):
     retry_after_s: float | None = None
     # True if every case would meet it: a wrong key, no credit, an unknown model.
     stops_backend: bool = False
+    # None where the failure may be this case's own: a timeout, an invalid reply, an input that was refused.
+    trouble: Trouble | None = None
+    # The server's own words, without the key. `detail` holds them too, after our explanation.
+    server_message: str = ""
 
 
-class Usage(msgspec.Struct):
+class Usage(msgspec.Struct, omit_defaults=True):
     input_tokens: int
+    # Thinking included.
     output_tokens: int
+    # Those of the input tokens that the server read from its cache.
+    cached_tokens: int = 0
 
 
 class Reply(msgspec.Struct, omit_defaults=True):
@@ -62,7 +83,8 @@ class Reply(msgspec.Struct, omit_defaults=True):
     raw: str | None = None
     # What a whole workflow reports beside its decisions: receipts, final answer, evidence, timings.
     workflow: dict[str, Any] | None = None
-    # The rest is filled in by `decide`. The hash is of the request before any backend's wording is added.
+    # The rest is filled in by `decide`, and `sent` by a backend that had to change the body.
+    # The hash is of the request before any backend's wording is added.
     sent: str | None = None
     request_sha256: str | None = None
     attempts: int = 1
@@ -107,4 +129,4 @@ class Decision(msgspec.Struct, omit_defaults=True):
     def usage(self) -> Usage | None:
         if not (usages := self.usages):
             return None
-        return Usage(sum(part.input_tokens for part in usages), sum(part.output_tokens for part in usages))
+        return Usage(*map(sum, zip(*map(msgspec.structs.astuple, usages), strict=True)))

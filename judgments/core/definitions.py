@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from judgments.core.prompts import Message
 from judgments.core.questions import Question
 from judgments.core.thresholds import Fallback
 
@@ -27,6 +28,18 @@ class Definition(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
     settings: dict[str, Any] = {}
     # The options that mean "send to a person"; None stands for the option "none".
     hand_off: list[str] | None = None
+    # What a chat backend is sent in place of the built-in prompt.
+    prompt: list[Message] | None = None
+    # The field of the JSON reply to that prompt that holds the answer; a map for several questions.
+    answer_field: str | dict[str, str] | None = None
+
+    @property
+    def answer_fields(self) -> dict[str, str]:
+        """By question; empty where the whole reply is the answer. Of several, each defaults to its name."""
+        if isinstance(self.answer_field, str):
+            return dict.fromkeys(self.questions, self.answer_field)
+        defaults = {name: name for name in self.questions} if len(self.questions) > 1 else {}
+        return defaults | (self.answer_field or {})
 
     @property
     def hand_off_options(self) -> tuple[str, ...]:

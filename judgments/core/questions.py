@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from judgments.core.cases import NO, YES
 from judgments.core.thresholds import DECIMALS
 
 MAX_OPTIONS = 255
@@ -45,9 +46,9 @@ class Answer(msgspec.Struct, omit_defaults=True):
 
     # P(yes) of a yes/no question.
     probability: float | None = None
-    # The chosen option or the likeliest level; "yes" or "no" where a recorded answer has no probability.
+    # The chosen option or the likeliest level; "yes" or "no" where P(yes) was not given.
     pick: str | None = None
-    # By option or level. A recorded answer may hold only its pick's.
+    # By option or level. A pick with one score holds only its own.
     probabilities: dict[str, float] | None = None
     confidence: float | None = None
     # The expected level of a score question, counted from 0.
@@ -61,15 +62,31 @@ class Answer(msgspec.Struct, omit_defaults=True):
         return self.probabilities.get(self.pick)
 
 
+def answers_to(question: Question) -> list[str]:
+    return [YES, NO] if isinstance(question, YesNo) else question.options
+
+
 def above_chance(probability: float, options: int) -> float:
     """A pick's confidence: 0 where it is no likelier than a blind guess, and 1 where it is certain."""
     chance = 1 / options
     return max(0.0, (probability - chance) / (1 - chance))
 
 
+def from_pick(question: Question, pick: str, score: float | None) -> Answer:
+    """The answer of a backend that names one option. Nothing is made up for the others."""
+    answer = Answer(pick=pick)
+    if score is not None:
+        answer.probabilities, answer.confidence = {pick: score}, above_chance(score, len(answers_to(question)))
+    if isinstance(question, Score) and pick in question.options:
+        answer.level = int(pick)
+    return answer
+
+
 def from_distribution(question: Choice | Score, probabilities: dict[str, float]) -> Answer:
     """The answer of a backend that gives a distribution alone. A tie goes to the first name in sort order."""
     pick = max(sorted(probabilities), key=probabilities.__getitem__)
+    if len(probabilities) == 1:
+        return from_pick(question, pick, probabilities[pick])
     confidence = above_chance(probabilities[pick], len(question.options))
     answer = Answer(pick=pick, probabilities=probabilities, confidence=confidence)
     if isinstance(question, Score):
@@ -101,13 +118,19 @@ def fault_in_distribution(probabilities: Mapping[str, float]) -> str | None:
 def _fault_in_answer(question: Question, answer: Answer) -> str | None:
     if answer.refused:
         return None
-    if isinstance(question, YesNo):
+    if isinstance(question, YesNo) and answer.pick is None:
         is_valid = answer.probability is not None and 0 <= answer.probability <= 1
         return None if is_valid else "has no probability between 0 and 1"
-    if answer.probabilities is None or answer.probabilities.keys() != set(question.options):
-        return "does not give one probability for each option"
-    if answer.pick not in answer.probabilities:
+    options, stated = answers_to(question), answer.probabilities or {}
+    if answer.pick not in options:
         return "picks none of the options"
+    if stated.keys() <= {answer.pick}:
+        if not all(0 <= score <= 1 for score in stated.values()):
+            return "has a score outside 0 to 1"
+    elif stated.keys() != set(options):
+        return "does not give one probability for each option"
+    elif fault := fault_in_distribution(stated):
+        return fault
     if answer.confidence is not None and not 0 <= answer.confidence <= 1:
         return "has a confidence outside 0 to 1"
-    return fault_in_distribution(answer.probabilities)
+    return None

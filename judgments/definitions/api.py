@@ -82,7 +82,7 @@ def create_definition(request: HttpRequest, name: str = "") -> Status[WholeDefin
         text = request.body.decode()
     except UnicodeDecodeError:
         raise InputError(Problem("The body is not UTF-8.", "Send it as UTF-8.")) from None
-    return Status(201, _whole(DefinitionVersion.store(parse_definition(text, name))))
+    return Status(201, _whole(DefinitionVersion.store(parse_definition(text, name), as_latest=True)))
 
 
 @router.get("/definitions/{int:id}")

@@ -72,13 +72,16 @@ class Editor:
 
     def _from_form(self, sent: QueryDict, context: dict[str, Any]) -> Definition | None:
         general, questions = forms.as_values(self.start or Definition(self.default_name))
+        prompt = forms.messages_in(sent) if sent else general["prompt"]
+        context["prompt_rows"], context["roles"] = forms.with_spare_rows(prompt), forms.ROLES
         if sent:
             form, question_forms = forms.DefinitionForm(sent), forms.QuestionForms(sent)
             context |= {"form": form, "question_forms": question_forms}
-            if "add" not in sent and "remove" not in sent:
+            if sent.keys().isdisjoint(["add", "remove", "add_message"]):
                 if not (form.is_valid() and question_forms.is_valid()):
                     return None
-                return forms.from_values(form.cleaned_data, [each.cleaned_data for each in question_forms])
+                general = form.cleaned_data | {"prompt": prompt}
+                return forms.from_values(general, [each.cleaned_data for each in question_forms])
             general = sent.dict()
             kept = [each for each in question_forms if each.prefix != sent.get("remove")]
             questions = [{field.name: field.data for field in each} for each in kept]
@@ -93,7 +96,7 @@ class Editor:
             self.check(definition)
         known = DefinitionVersion.objects.filter(name=definition.name)
         count = known.count()
-        version = DefinitionVersion.store(definition)
+        version = DefinitionVersion.store(definition, as_latest=True)
         if known.count() > count:
             messages.success(request, f"Saved the definition {version}.")
         else:

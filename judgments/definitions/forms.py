@@ -1,20 +1,22 @@
 """A definition as form fields, and back. What the fields cannot hold is edited as text."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from django import forms
+from django.http import QueryDict
 
 from judgments.core.cases import NO, YES, as_text
-from judgments.core.definition_files import MAX_QUESTIONS, build_definition
+from judgments.core.definition_files import MAX_QUESTIONS, DefinitionError, build_definition
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem
+from judgments.core.prompts import Role
 from judgments.core.questions import Choice, Question, YesNo
 
 # The values of one form, by field.
 Values = dict[str, Any]
 
+ROLES = get_args(Role)
 FALLBACKS = [("deny", "Block the action"), ("allow", "Let it through"), ("escalate", "Ask a person")]
 ALLOW_WHEN = [(YES, "Yes, as in “Is this safe?”"), (NO, "No, as in “Is this fraud?”")]
 
@@ -43,6 +45,11 @@ class DefinitionForm(forms.Form):
     hand_off = Lines(
         "Options that mean “send to a person”",
         "One a line. Such a pick never counts as automated. Left empty, it is the option <code>none</code>.",
+    )
+    answer_field = Lines(
+        "Field of the JSON reply that holds the answer",
+        "Such as <code>label</code> or <code>result.team</code>. Leave it empty for a bare answer. "
+        "With several questions, write one <code>question: field</code> a line.",
     )
 
 
@@ -78,10 +85,21 @@ class TextForm(forms.Form):
     name = forms.CharField(label="Name, if the text gives none", required=False)
 
 
-def is_blank(sent: Mapping[str, Any]) -> bool:
+def is_blank(sent: QueryDict) -> bool:
     """Whether nothing but names has been written, in the form or as text."""
     written = ("text", "instructions", "options", "levels", "yes", "no")
-    return not any(sent[key].strip() for key in sent if key.rpartition("-")[2] in written)
+    texts = [text for key in sent if key.rpartition("-")[2] in written for text in sent.getlist(key)]
+    return not any(map(str.strip, texts)) and not messages_in(sent)
+
+
+def messages_in(sent: QueryDict) -> list[Values]:
+    """The rows of the prompt that are filled in. Their text is kept to the last space."""
+    rows = zip(sent.getlist("message_role"), sent.getlist("message_content"), strict=False)
+    return [{"role": role, "content": text.replace("\r\n", "\n")} for role, text in rows if text.strip()]
+
+
+def with_spare_rows(messages: list[Values]) -> list[Values]:
+    return messages + [{"role": role, "content": ""} for role in (["user"] if messages else ["system", "user"])]
 
 
 def as_values(definition: Definition) -> tuple[Values, list[Values]]:
@@ -91,6 +109,8 @@ def as_values(definition: Definition) -> tuple[Values, list[Values]]:
         "input": ", ".join(definition.input or []),
         "fallback": definition.fallback,
         "hand_off": "\n".join(definition.hand_off or []),
+        "prompt": msgspec.to_builtins(definition.prompt or []),
+        "answer_field": _answer_field_as_text(definition.answer_field),
     }
     return general, [
         _question_values(question)
@@ -107,8 +127,19 @@ def from_values(general: Values, questions: list[Values]) -> Definition:
         "allow_when": guards if len(set(guards.values())) > 1 else next(iter(guards.values()), YES),
         "fallback": general["fallback"],
         "hand_off": _lines(general["hand_off"]) or None,
+        "prompt": general["prompt"] or None,
+        "answer_field": _answer_field(general["answer_field"]),
     }
-    return build_definition(document, general["name"])
+    try:
+        return build_definition(document, general["name"])
+    except DefinitionError as error:
+        # The form shows no keys, so a question is pointed to by its name.
+        place = (
+            f"In the question “{error.path[1]}”: "
+            if error.path[:1] == ("questions",) and error.path[1:]
+            else ""
+        )
+        raise InputError(Problem(place + error.problems[0].cause, error.problems[0].remedy)) from None
 
 
 def fits_the_form(definition: Definition) -> bool:
@@ -116,6 +147,9 @@ def fits_the_form(definition: Definition) -> bool:
     general, questions = as_values(definition)
     forms_of_questions = [QuestionForm(values) for values in questions]
     if not all(form.is_valid() for form in forms_of_questions):
+        return False
+    # A browser rewrites these characters, and the form drops an empty message.
+    if any(not each.content.strip() or {"\r", "\0"} & set(each.content) for each in definition.prompt or []):
         return False
     try:
         saved = from_values(general, [form.cleaned_data for form in forms_of_questions])
@@ -146,6 +180,19 @@ def _question(values: Values) -> Values:
     else:
         criteria = _lines(values["levels"])
     return {"type": values["type"], "instructions": values["instructions"] or None, "criteria": criteria}
+
+
+def _answer_field(text: str) -> str | dict[str, str] | None:
+    if ": " not in text and len(_lines(text)) < 2:
+        return text or None
+    pairs = [line.partition(": ") for line in _lines(text)]
+    return _by_name([(question.strip(), field.strip()) for question, _, field in pairs], "question")
+
+
+def _answer_field_as_text(answer_field: str | dict[str, str] | None) -> str:
+    if isinstance(answer_field, dict):
+        return "\n".join(f"{question}: {field}" for question, field in answer_field.items())
+    return answer_field or ""
 
 
 def _by_name(pairs: list[tuple[str, Any]], noun: str) -> dict[str, Any]:

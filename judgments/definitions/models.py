@@ -12,6 +12,16 @@ from judgments.core.definitions import Definition
 from judgments.storage import save_as_next_version
 
 
+class DeletedVersion(models.Model):
+    """Keeps a number from being given out again: an export or a record may still name it."""
+
+    name = models.TextField()
+    number = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.name} v{self.number}"
+
+
 class DefinitionVersion(models.Model):
     """Immutable. Versions of one definition share its name."""
 
@@ -33,13 +43,17 @@ class DefinitionVersion(models.Model):
         return reverse("definition", args=[self.pk])
 
     @classmethod
-    def store(cls, definition: Definition, *, is_example: bool = False) -> Self:
-        """A new version, unless one of that name already says the same."""
+    def store(cls, definition: Definition, *, is_example: bool = False, as_latest: bool = False) -> Self:
+        """A new version, unless one of that name says the same. With `as_latest`, only the latest counts."""
         area_of(definition)
         version = cls.draft(definition)
         version.sha256, version.is_example = hashlib.sha256(version.content.encode()).hexdigest(), is_example
-        siblings = cls.objects.filter(name=definition.name)
-        return save_as_next_version(version, siblings, unless=models.Q(sha256=version.sha256))
+        siblings = cls.objects.filter(name=definition.name).order_by("-number")
+        is_twin = models.Q(sha256=version.sha256)
+        if as_latest:
+            is_twin &= models.Q(number=models.Subquery(siblings.values("number")[:1]))
+        deleted = DeletedVersion.objects.filter(name=definition.name).values_list("number", flat=True)
+        return save_as_next_version(version, siblings, unless=is_twin, after=max(deleted, default=0))
 
     @classmethod
     def draft(cls, definition: Definition) -> Self:

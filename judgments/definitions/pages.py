@@ -14,6 +14,7 @@ from judgments.core.areas import BUILT_IN
 from judgments.core.areas.base import Area, Section
 from judgments.core.cases import NO, YES
 from judgments.core.definition_files import as_yaml
+from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError
 from judgments.core.files.documents import write_yaml
 from judgments.core.questions import Choice, Question, YesNo
@@ -128,6 +129,8 @@ def _try(request: HttpRequest, area: Area) -> HttpResponse:
     context = {
         "trial": tried,
         "rows": [(item, likeliest.get(item.key)) for item in tried.items],
+        "lacks_a_score": area.name == CUSTOM
+        and any(item.answer and item.score is None for item in tried.items),
         "replies": tried.replies.values(),
     }
     return render(request, "definitions/trial.html", context)

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from judgments.core.definition_files import as_yaml
 from judgments.core.errors import InputError, Problem
-from judgments.definitions.models import DefinitionVersion
+from judgments.definitions.models import DefinitionVersion, DeletedVersion
 
 
 def latest_versions() -> QuerySet[DefinitionVersion]:
@@ -37,4 +37,5 @@ def delete(version: DefinitionVersion) -> None:
         if model._base_manager.filter(**{relation.field.name: version}).exists():
             cause = f"{version} is kept, because a {model._meta.verbose_name} rests on it."
             raise InputError(Problem(cause, "Delete that first."))
+    DeletedVersion.objects.create(name=version.name, number=version.number)
     version.delete()

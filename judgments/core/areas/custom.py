@@ -4,12 +4,14 @@ from functools import cached_property
 from typing import Any
 
 from judgments.core.areas.base import Area
-from judgments.core.cases import NO, YES, Case, as_boolean, as_text, fingerprint, folded
+from judgments.core.cases import Case, as_text, fingerprint
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import CUSTOM, Definition
 from judgments.core.errors import InputError, Problem
 from judgments.core.items import Item, ItemStatus, Kind
-from judgments.core.questions import Choice, Question, Score, YesNo
+from judgments.core.prompts import Prompt, filled_in
+from judgments.core.questions import Question, YesNo
+from judgments.core.spellings import option_named, options_by_spelling
 from judgments.core.thresholds import Thresholds
 
 REQUEST = "questions"
@@ -24,7 +26,7 @@ class Custom(Area):
         super().__init__(definition)
         if not definition.questions:
             raise InputError(Problem("A definition needs at least one question.", field="questions"))
-        self._options = {name: _options_by_spelling(asked) for name, asked in definition.questions.items()}
+        self._options = {name: options_by_spelling(asked) for name, asked in definition.questions.items()}
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -35,7 +37,13 @@ class Custom(Area):
         return self.kinds
 
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
-        return {} if replies else {REQUEST: Request(self._state(input), self.definition.questions)}
+        if replies:
+            return {}
+        state, definition = self._state(input), self.definition
+        request = Request(state, definition.questions)
+        if definition.prompt:
+            request.prompt = Prompt(filled_in(definition.prompt, state), definition.answer_fields)
+        return {REQUEST: request}
 
     def items(self, case: Case, replies: Replies) -> list[Item]:
         gold = self._labels(case.expected, "expected")
@@ -94,11 +102,8 @@ class Custom(Area):
         }
 
     def _option(self, name: str, label: Any, field: str, must_match: bool) -> str:
-        options, text = self._options[name], as_text(label)
-        if option := options.get(text) or options.get(folded(text)):
-            return option
-        question = self.definition.questions[name]
-        if option := _as_one_of_two(label, question):
+        question, text = self.definition.questions[name], as_text(label)
+        if option := option_named(question, label, self._options[name]):
             return option
         is_yes_no = isinstance(question, YesNo)
         if not must_match and not is_yes_no:
@@ -107,26 +112,3 @@ class Custom(Area):
         cause = f"The label “{text}” matches no option of the question “{name}”."
         remedy = "Write yes or no." if is_yes_no else "Add it as an option, or correct the label."
         raise InputError(Problem(cause, remedy, field=field))
-
-
-def _as_one_of_two(label: Any, question: Question) -> str | None:
-    """Where the two answers mean yes and no, any spelling of yes or no names one."""
-    options = (YES, NO) if isinstance(question, YesNo) else question.options
-    by_meaning = {as_boolean(option): option for option in options}
-    return by_meaning.get(as_boolean(label)) if len(options) == 2 and None not in by_meaning else None
-
-
-def _options_by_spelling(question: Question) -> dict[str, str]:
-    """Each option under its own name, and under a loose spelling that no other option shares."""
-    if isinstance(question, Choice):
-        spellings = [(folded(option), option) for option in question.options]
-        # A spreadsheet writes the label 2 as 2.0.
-        spellings += [(f"{option}.0", option) for option in question.options if option.isdecimal()]
-    elif isinstance(question, Score):
-        spellings = [(f"{level}.0", level) for level in question.options]
-        spellings += [(folded(as_text(text)), str(i)) for i, text in enumerate(question.criteria)]
-    else:
-        return {YES: YES, NO: NO}
-    first, last = dict(reversed(spellings)), dict(spellings)
-    loose = {spelling: option for spelling, option in last.items() if first[spelling] == option}
-    return loose | {option: option for option in question.options}

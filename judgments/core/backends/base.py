@@ -17,7 +17,7 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """All that a run records about a backend. It never holds a key."""
 
     name: str
-    # baseline, offline, local, systemone, chat, decisions, workflow, recorded or derived.
+    # baseline, offline, local, systemone, chat, decisions, workflow, python, recorded or derived.
     protocol: str
     model: str | None = None
     url: str | None = None
@@ -32,6 +32,8 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     requests_per_minute: int | None = None
     # Extra fields for the body of each request; null removes one.
     options: dict[str, Any] = {}
+    # Without it, cached input costs as much as any other.
+    usd_per_million_cached_input: float | None = None
 
     @property
     def is_baseline(self) -> bool:
@@ -45,10 +47,14 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_derived(self) -> bool:
         return self.protocol == DERIVED
 
-    def cost_usd(self, input_tokens: float, output_tokens: float) -> float | None:
+    def cost_usd(self, input_tokens: float, output_tokens: float, cached_tokens: float = 0) -> float | None:
+        """`cached_tokens` are a part of `input_tokens`."""
         if self.usd_per_million_input is None or self.usd_per_million_output is None:
             return None
-        return (input_tokens * self.usd_per_million_input + output_tokens * self.usd_per_million_output) / 1e6
+        cost = input_tokens * self.usd_per_million_input + output_tokens * self.usd_per_million_output
+        if self.usd_per_million_cached_input is not None:
+            cost -= cached_tokens * (self.usd_per_million_input - self.usd_per_million_cached_input)
+        return cost / 1e6
 
 
 class Backend(ABC):

@@ -6,8 +6,10 @@ from importlib import import_module
 
 from judgments.core.areas.base import Area
 from judgments.core.backends.base import Backend, BackendSpec
+from judgments.core.backends.function import PYTHON, FunctionBackend
 from judgments.core.backends.local import LocalBackend, check_comparable
 from judgments.core.backends.offline import OfflineBackend
+from judgments.core.backends.specs import check_options
 from judgments.core.errors import InputError
 
 # By protocol, which is also the module's name. They are imported on first use: the HTTP client is slow to load.
@@ -25,6 +27,8 @@ def connect(spec: BackendSpec, key: str | None = None, concurrency: int = 8) -> 
         return OfflineBackend()
     if spec.protocol == "local":
         return LocalBackend()
+    if spec.protocol == PYTHON:
+        return FunctionBackend(spec, concurrency)
     if spec.protocol not in _HTTP_BACKENDS:
         raise InputError(f"“{spec.name}” cannot be asked: it has no model behind it. Choose another backend.")
     module = import_module(f"{__package__}.{spec.protocol}")
@@ -45,5 +49,6 @@ async def opened(spec: BackendSpec, key: str | None) -> AsyncIterator[Backend]:
 
 def check_can_answer(spec: BackendSpec, area: Area) -> None:
     """Raises `InputError` before launch if the backend could answer none of the area's cases."""
+    check_options(spec.protocol, spec.options)
     if spec.protocol == "local":
         check_comparable(area.definition.questions)

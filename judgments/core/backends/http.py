@@ -6,8 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Annotated, Any, ClassVar
-from urllib.request import getproxies, proxy_bypass
+from typing import Any, ClassVar
 
 import aiohttp
 import httpx
@@ -16,7 +15,9 @@ from httpx_aiohttp import AiohttpTransport
 
 from judgments.core.backends.addresses import LINK_LOCAL, MALFORMED, full_address, is_link_local
 from judgments.core.backends.base import Backend, BackendSpec
-from judgments.core.backends.http_errors import failure_of_status
+from judgments.core.backends.http_errors import ServerError, failure_of_connection, failure_of_status
+from judgments.core.backends.proxies import proxy_for
+from judgments.core.backends.vendors import DASHSCOPE, vendor_of
 from judgments.core.decisions import Failure, Reply, Request, Usage
 from judgments.core.errors import InputError
 from judgments.core.questions import Answer, fault_in_answers
@@ -24,10 +25,9 @@ from judgments.core.questions import Answer, fault_in_answers
 LARGEST_REPLY_BYTES = 4 * 1024 * 1024
 LONGEST_FAILED_RAW = 20_000
 LONGEST_DETAIL = 500
+BAD_GATEWAY = 502
 # A shorter key is a placeholder such as "none", which a good answer may well hold as a word.
 SHORTEST_REAL_KEY = 8
-
-_TokenCounts = tuple[Annotated[int, msgspec.Meta(ge=0, lt=2**31)], ...]
 
 
 class InvalidReplyError(ValueError):
@@ -45,7 +45,7 @@ class HttpBackend(Backend):
             host = self.url.host
         except (httpx.InvalidURL, UnicodeError):
             raise InputError(MALFORMED) from None
-        self.is_dashscope = host.endswith(".aliyuncs.com") or spec.key_variable == "DASHSCOPE_API_KEY"
+        self.vendor = vendor_of(spec, host, self.url.port, self.url.path)
         # Replies are asked for uncompressed, so that the cap on their size is a cap on memory.
         self.headers = httpx.Headers(
             {
@@ -54,14 +54,14 @@ class HttpBackend(Backend):
                 "Content-Type": "application/json",
                 "Accept": "application/json",
                 "Accept-Encoding": "identity",
-                **({"Authorization": f"Bearer {key}"} if key else {}),
+                **(self.vendor.key_header(key) if key else {}),
             }
         )
         self._key, self._key_pattern = key or "", _spellings_in_json(key) if key else None
         self._has_replied = self._has_succeeded = False
         # A bare transport: a client's cookies, redirects and timeouts are unwanted, and slow every call.
         limits = httpx.Limits(max_connections=concurrency, max_keepalive_connections=concurrency)
-        self._transport = AiohttpTransport(verify=_tls_context(), limits=limits, proxy=_proxy_for(self.url))
+        self._transport = AiohttpTransport(verify=_tls_context(), limits=limits, proxy=proxy_for(self.url))
 
     @abstractmethod
     def read(self, request: Request, document: dict[str, Any]) -> Reply:
@@ -69,6 +69,10 @@ class HttpBackend(Backend):
 
     def headers_for(self, body: bytes) -> httpx.Headers:
         return self.headers
+
+    def error_within(self, document: dict[str, Any]) -> Any:
+        """The error that a reply holds although its status is 200, as a gateway's may."""
+        return document.get("error")
 
     def with_options(self, fields: dict[str, Any]) -> dict[str, Any]:
         """The protocol's own body fields under the backend's options, where null removes a field."""
@@ -85,9 +89,10 @@ class HttpBackend(Backend):
         try:
             reply = await self._exchange(request, body)
         except (httpx.HTTPError, httpx.InvalidURL, aiohttp.ClientError, OSError, UnicodeError) as error:
-            reply = Reply(failure=self._connection_failure(error))
-        if reply.failure:
-            reply.failure.detail = _one_line(self._without_key(reply.failure.detail), LONGEST_DETAIL)
+            reply = Reply(failure=failure_of_connection(error, has_replied=self._has_replied))
+        if failure := reply.failure:
+            failure.detail = _one_line(self._without_key(failure.detail), LONGEST_DETAIL)
+            failure.server_message = _one_line(self._without_key(failure.server_message), LONGEST_DETAIL)
             reply.raw = reply.raw and self._without_key(reply.raw)[:LONGEST_FAILED_RAW]
         return reply
 
@@ -111,42 +116,41 @@ class HttpBackend(Backend):
 
     def reply_of(self, request: Request, status: int, headers: httpx.Headers, raw: str) -> Reply:
         if not 200 <= status < 300:
-            failure = failure_of_status(
-                status, headers, raw, has_succeeded=self._has_succeeded, is_dashscope=self.is_dashscope
-            )
-            return Reply(failure=failure, raw=raw)
-        self._has_succeeded = True
+            return Reply(failure=self._failure(status, headers, ServerError.in_body(raw)), raw=raw)
         if len(self._key) >= SHORTEST_REAL_KEY:
             raw = self._without_key(raw)
         document: dict[str, Any] = {}
         try:
             document = _decode_object(raw)
-            reply = self.read(request, document)
+            if within := self.error_within(document):
+                said = ServerError.of(within)
+                reply = Reply(failure=self._failure(said.status or BAD_GATEWAY, headers, said))
+            else:
+                self._has_succeeded = True
+                reply = self.read(request, document)
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             reply = Reply(failure=Failure("INVALID_REPLY", str(error)))
         reply.raw = raw
-        reply.usage = reply.usage or self._usage(document.get("usage"))
+        reply.usage = reply.usage or self.usage_in(document)
         if reply.model is None and isinstance(model := document.get("model"), str):
             reply.model = _one_line(model, 200) or None
         return reply
 
-    def _usage(self, usage: Any) -> Usage | None:
-        try:
-            return Usage(*msgspec.convert([usage[field] for field in self.usage_fields], _TokenCounts))
-        except (TypeError, KeyError, msgspec.ValidationError):
-            return None
-
-    def _connection_failure(self, error: Exception) -> Failure:
-        # httpx gives a dropped connection the same type as a refused one; only the cause tells them apart.
-        if isinstance(error.__cause__, aiohttp.ClientConnectorError):
-            why = error.__cause__.os_error.strerror or error.__cause__.os_error
-            detail = f"The server cannot be reached; check its address and that it is running. {why}"
-            return Failure(
-                "CONNECTION", detail, retryable=self._has_replied, stops_backend=not self._has_replied
-            )
-        return Failure(
-            "CONNECTION", f"The connection broke before the whole reply came. {error}", retryable=True
+    def _failure(self, status: int, headers: httpx.Headers, said: ServerError) -> Failure:
+        return failure_of_status(
+            status, headers, said, has_succeeded=self._has_succeeded, is_dashscope=self.vendor is DASHSCOPE
         )
+
+    def usage_in(self, document: dict[str, Any]) -> Usage | None:
+        usage: Any = document.get("usage")
+        input_field, output_field = self.usage_fields
+        read, written = _count(usage, input_field), _count(usage, output_field)
+        if read is None or written is None:
+            return None
+        # Some servers count thinking in the total alone, and bill it as output.
+        written = max(written, (_count(usage, "total_tokens") or 0) - read)
+        cached = _count(usage.get(f"{input_field}_details"), "cached_tokens") or 0
+        return Usage(read, written, min(cached, read))
 
     def _without_key(self, text: str) -> str:
         return self._key_pattern.sub("[key]", text) if self._key_pattern else text
@@ -164,12 +168,9 @@ _tls_context = cache(httpx.create_ssl_context)
 _decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
-def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
-    """As HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY say."""
-    proxies = getproxies()
-    if not (address := proxies.get(url.scheme) or proxies.get("all")) or proxy_bypass(url.netloc.decode()):
-        return None
-    return httpx.Proxy(address if "://" in address else f"http://{address}")
+def _count(usage: Any, field: str) -> int | None:
+    count = usage.get(field) if isinstance(usage, dict) else None
+    return count if type(count) is int and 0 <= count < 2**31 else None
 
 
 def _spellings_in_json(key: str) -> re.Pattern[str]:

@@ -1,12 +1,15 @@
-"""A backend as the command names it: `[NAME=]KIND[:MODEL[@URL[#KEY_VARIABLE]]]`."""
+"""A backend as the command names it: `[NAME=]KIND[:MODEL[@URL[#KEY_VARIABLE]]] [{EXTRA FIELDS}]`."""
 
 import os
 import re
+from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from judgments.core.backends.addresses import full_address
 from judgments.core.backends.base import BASELINE, BackendSpec
+from judgments.core.backends.function import PYTHON, import_function
 from judgments.core.decisions import Mode
 from judgments.core.errors import InputError, Problem
 from judgments.core.sizes import is_name
@@ -23,11 +26,22 @@ JEV_USD_PER_MILLION_INPUT = 0.042
 
 _FORMS = (
     "Use baseline, offline, local, jev[:MODEL], qwen:MODEL, systemone:MODEL@URL, chat:MODEL@URL, "
-    "decisions:MODEL@URL, workflow:MODE@URL or the name of a saved backend."
+    "decisions:MODEL@URL, workflow:MODE@URL, python:MODULE:FUNCTION or the name of a saved backend."
 )
 
 
+# The fields that carry the case, and `stream`, whose replies cannot be read.
+_RESERVED_OPTIONS = {
+    "chat": ("messages", "stream"),
+    "systemone": ("state", "questions"),
+    "decisions": ("input", "questions"),
+}
+_SECRET_OPTION = re.compile(r'"[\w-]*(api.?key|authorization|password|secret)"\s*:', re.IGNORECASE)
+
+
 def parse_spec(text: str) -> BackendSpec:
+    """Only for text from the user's own command or program: it can name any address, and import any module."""
+    text, options = split_options(text)
     name, text = split_name(text)
     kind, _, rest = text.partition(":")
     if text in BUILT_IN:
@@ -36,11 +50,46 @@ def parse_spec(text: str) -> BackendSpec:
         spec = _jev(rest or "jev-latest")
     elif kind == "qwen":
         spec = _qwen(rest)
+    elif kind == PYTHON:
+        spec = import_function(rest)
     elif kind in HTTP_PROTOCOLS:
         spec = _at_address(kind, rest)
     else:
         raise InputError(Problem(f"“{kind[:40]}{':…' if rest else ''}” is not a backend.", _FORMS))
-    return replace(spec, name=name or spec.name)
+    return with_options(replace(spec, name=name or spec.name), options)
+
+
+def split_options(text: str) -> tuple[str, str]:
+    """The spec, and the JSON object after it if there is one."""
+    spec, *options = re.split(r"\s(?=\{)", text, maxsplit=1)
+    return spec, "".join(options)
+
+
+def with_options(spec: BackendSpec, text: str) -> BackendSpec:
+    if not text:
+        return spec
+    if spec.url is None:
+        raise InputError(f"“{spec.name}” sends no request, so it takes no extra request fields.")
+    return replace(spec, options=spec.options | parse_options(spec.protocol, text))
+
+
+def parse_options(protocol: str, text: str) -> dict[str, Any]:
+    try:
+        options = msgspec.json.decode(text, type=dict[str, Any])
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        remedy = 'Write a JSON object, such as {"max_tokens": 2000}.'
+        raise InputError(Problem("The extra request fields cannot be read.", remedy)) from None
+    if _SECRET_OPTION.search(msgspec.json.encode(options).decode()):
+        raise InputError("Every run records the extra request fields. Give a secret as the key instead.")
+    check_options(protocol, options)
+    return options
+
+
+def check_options(protocol: str, options: dict[str, Any]) -> None:
+    for field in _RESERVED_OPTIONS.get(protocol, ()):
+        if options.get(field):
+            remedy = "Write your messages under “prompt” in the definition." if field == "messages" else ""
+            raise InputError(Problem(f"“{field}” cannot be an extra request field of a backend.", remedy))
 
 
 def split_name(text: str) -> tuple[str | None, str]:

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from judgments.core.backends.http import HttpBackend, InvalidReplyError, accepted
+from judgments.core.cases import as_text
 from judgments.core.decisions import Reply, Request
 from judgments.core.questions import Answer, Choice, Question, Score, YesNo, from_distribution
 
@@ -35,12 +36,27 @@ class _Document(msgspec.Struct):
 class SystemOneBackend(HttpBackend):
     def encode(self, request: Request) -> bytes:
         fields = self.with_options({"model": self.spec.model})
-        return msgspec.json.encode(fields | {"state": request.state, "questions": request.questions})
+        questions = {name: _without_numbers(question) for name, question in request.questions.items()}
+        return msgspec.json.encode(fields | {"state": _sendable(request.state), "questions": questions})
 
     def read(self, request: Request, document: dict[str, Any]) -> Reply:
         given = msgspec.convert(document, _Document).answers
         answers = {name: as_answer(name, request.questions.get(name), typed) for name, typed in given.items()}
         return accepted(request, answers)
+
+
+def _sendable(value: Any) -> Any:
+    """The protocol takes a text, an object or a list, so a bare number or boolean goes as text."""
+    return as_text(value) if isinstance(value, int | float) else value
+
+
+def _without_numbers(question: Question) -> Question:
+    criteria: Any = question.criteria
+    if isinstance(criteria, dict):
+        criteria = {name: _sendable(description) for name, description in criteria.items()}
+    elif criteria:
+        criteria = list(map(_sendable, criteria))
+    return msgspec.structs.replace(question, instructions=_sendable(question.instructions), criteria=criteria)
 
 
 def as_answer(name: str, question: Question | None, given: TypedAnswer) -> Answer:

@@ -11,7 +11,7 @@ import msgspec
 from judgments.core.backends.http import HttpBackend, InvalidReplyError
 from judgments.core.cases import NO, YES
 from judgments.core.decisions import Failure, Mode, Reply, Request
-from judgments.core.questions import Answer, Question, YesNo, fault_in_answers, from_distribution
+from judgments.core.questions import Answer, Question, YesNo, fault_in_answers, from_distribution, from_pick
 from judgments.core.workflows import PROTOCOL, Workflow, call_key
 
 
@@ -21,6 +21,8 @@ class _Decided(msgspec.Struct, forbid_unknown_fields=True):
     probability: float | None = None
     probabilities: dict[str, float] | None = None
     pick: str | None = None
+    # The probability that the pick is right.
+    score: float | None = None
 
 
 class _Failed(msgspec.Struct):
@@ -59,6 +61,9 @@ class WorkflowBackend(HttpBackend):
         headers = self.headers.copy()
         headers["Idempotency-Key"] = msgspec.json.decode(body, type=_Sent).idempotency_key
         return headers
+
+    def error_within(self, document: dict[str, Any]) -> Any:
+        """None: its receipts count whatever else it says, and `decision_failure` is its way to fail."""
 
     def read(self, request: Request, document: dict[str, Any]) -> Reply:
         given = {field: value for field, value in document.items() if value is not None}
@@ -115,16 +120,16 @@ def _what_it_did(question: Question, report: Workflow, call_id: str | None) -> s
 
 
 def _answer(name: str, question: Question, decided: _Decided) -> Answer:
-    if decided.probability is None and decided.probabilities is None:
-        options = [YES, NO] if isinstance(question, YesNo) else question.options
-        if decided.pick not in (None, *options):
-            raise InvalidReplyError(f"The answer to “{name}” picks none of the options.")
-        return Answer(pick=decided.pick, refused=decided.pick is None)
-    if isinstance(question, YesNo):
+    if decided == _Decided():
+        return Answer(refused=True)
+    if isinstance(question, YesNo) and decided.probability is not None:
         answer = Answer(probability=decided.probability)
-    else:
-        answer = from_distribution(question, decided.probabilities) if decided.probabilities else Answer()
+    elif decided.probabilities and not isinstance(question, YesNo):
+        answer = from_distribution(question, decided.probabilities)
         answer.pick = decided.pick or answer.pick
+    else:
+        score = decided.probability if decided.score is None else decided.score
+        answer = from_pick(question, decided.pick or "", score)
     if fault := fault_in_answers({name: question}, {name: answer}):
         raise InvalidReplyError(fault)
     return answer

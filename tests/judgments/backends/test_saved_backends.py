@@ -125,7 +125,8 @@ def test_the_api_edits_and_deletes(api):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_can_be_saved_once_its_blanks_are_filled(preset):
-    assert BackendForm(FIELDS | PRESETS[preset].fields).errors == {}
+    fields = FIELDS | PRESETS[preset].fields
+    assert BackendForm(fields | {"url": fields["url"].replace("YOUR-RESOURCE", "ours")}).errors == {}
 
 
 @pytest.mark.parametrize("protocol", ["systemone", "chat", "decisions"])
@@ -146,3 +147,20 @@ def test_the_connection_test_makes_no_call_to_a_workflow(api, stand_in):
     assert admin.post(address).json()["ok"]
     stand_in.stop()
     assert (admin.post(address).json()["ok"], stand_in.count) == (False, 0)
+
+
+def test_another_protocol_gets_its_own_path():
+    saved = save(url="http://first.test/v1?region=eu")
+    assert save(saved, url=saved.url, protocol="chat").url == "http://first.test/v1/chat/completions?region=eu"
+
+
+def test_messages_are_refused_because_they_would_not_be_sent():
+    with pytest.raises(InputError, match="under “prompt” in the definition"):
+        save(protocol="chat", options='{"messages": [{"role": "user", "content": "Hi"}]}')
+
+
+def test_pages_and_the_api_cannot_name_a_function():
+    with pytest.raises(InputError, match="No backend has that name"):
+        offered_spec("python:json:dumps")
+    with pytest.raises(InputError, match="not one of the available choices"):
+        save(protocol="python", model="json:dumps")

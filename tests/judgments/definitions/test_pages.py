@@ -6,6 +6,7 @@ from judgments.backends.models import SavedBackend
 from judgments.core.areas import BUILT_IN
 from judgments.core.backends.specs import parse_spec
 from judgments.core.definition_files import as_yaml, parse_definition
+from judgments.core.prompts import Message
 from judgments.core.questions import Choice, Score, YesNo
 from judgments.definitions.forms import fits_the_form
 from judgments.definitions.models import DefinitionVersion
@@ -46,7 +47,10 @@ def test_the_form_saves_questions_of_all_three_kinds(signed_in):
     [
         ([TEAM, TEAM], "Two questions are called “team”"),
         ([TEAM | {"options": "a\na: again"}], "Two options are called “a”"),
-        ([TEAM | {"options": "only"}], "this one has 1"),
+        (
+            [TEAM | {"options": "only"}],
+            "<li>In the question “team”: A question takes 2 to 255 options, and this one has 1",
+        ),
         ([TEAM, MOOD | {"name": ""}], "One question has no name"),
     ],
 )
@@ -164,3 +168,26 @@ def test_a_built_in_area_can_be_tried_on_a_line_of_its_own_file(signed_in, name)
     client, address = signed_in("editor"), f"/definitions/areas/{name}/try/"
     assert client.post(address, {"backend": "offline", "input": line}).context["rows"]
     assert client.post(address, {"backend": "offline", "input": "plain text"}).context["problems"]
+
+
+def test_the_form_keeps_a_prompt_to_the_letter(signed_in):
+    rows = {"message_role": ["system", "user", "user"], "message_content": [" Route.\r\n", "{{input}}", ""]}
+    signed_in("editor").post("/definitions/new/", filled_in(TEAM, answer_field="result.team", **rows))
+    definition = DefinitionVersion.objects.get().definition
+    assert definition.prompt == [Message("system", " Route.\n"), Message("user", "{{input}}")]
+    assert (definition.answer_field, fits_the_form(definition)) == ("result.team", True)
+
+
+def test_saving_an_older_wording_makes_it_the_latest(signed_in):
+    for options in ["a\nb", "a\nc", "a\nb", "a\nb"]:
+        signed_in("editor").post("/definitions/new/", filled_in(TEAM | {"options": options}))
+    first, _, third = DefinitionVersion.objects.order_by("number")
+    assert (third.number, third.sha256) == (3, first.sha256)
+    assert DefinitionVersion.store(first.definition) == third
+
+
+def test_a_deleted_version_s_number_is_not_given_out_again(signed_in):
+    stored()
+    second = stored(ROUTING.replace("Who", "Which team"))
+    signed_in("editor").post(f"/definitions/{second.pk}/delete/")
+    assert stored(ROUTING.replace("Who", "Whose job")).number == 3

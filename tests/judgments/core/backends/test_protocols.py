@@ -107,7 +107,7 @@ async def test_a_predicate_carries_its_criteria_in_its_instructions(stand_in):
 @pytest.mark.parametrize(
     ("text", "finish_reason", "cause"),
     [
-        ('```json\n{"late": 1}\n```', "stop", "other than one JSON object"),
+        ('Here:\n```json\n{"late": 1}\n```', "stop", "other than one JSON object"),
         ('{"late": 1} Sure!', "stop", "other than one JSON object"),
         ('{"late": 1, "late": 0}', "stop", "same key twice"),
         ('{"late": true}', "stop", "not a number"),
@@ -144,20 +144,6 @@ async def test_a_text_model_is_shown_the_form_of_its_reply_and_can_be_held_to_it
     schema = body["response_format"]["json_schema"]["schema"]
     assert schema["properties"]["team"]["required"] == ["shipping", "other"]
     assert schema["$defs"]["probability"]["enum"][::50] == [0, 0.5, 1]
-
-
-@pytest.mark.parametrize(
-    ("spec", "fields"),
-    [
-        ("chat:m@https://dashscope.aliyuncs.com/compatible-mode/v1", {"enable_thinking", "max_tokens"}),
-        ("chat:gpt-5.2@https://api.openai.com/v1", {"reasoning_effort", "max_completion_tokens"}),
-        ("chat:gpt-4o@https://api.openai.com/v1", {"max_completion_tokens"}),
-        ("chat:m@http://localhost:11434", {"reasoning_effort", "max_tokens"}),
-        ("chat:m@http://h.test", {"max_tokens"}),
-    ],
-)
-async def test_it_switches_thinking_off_only_where_it_knows_how(spec, fields):
-    assert (await body_for(spec)).keys() - {"model", "temperature", "response_format", "messages"} == fields
 
 
 async def test_options_add_change_and_remove_fields(stand_in):

@@ -10,6 +10,7 @@ from judgments.core.decisions import Request
 from judgments.core.definition_files import build_definition
 from judgments.core.questions import YesNo
 from judgments.core.workflows import call_key, timings, workflow_measures
+from tests.judgments.core.backends.asking import QUESTIONS, put
 from tests.stand_in import Canned
 
 GUARD = area_of(BUILT_IN["tool-guard"].default_definition())
@@ -139,3 +140,10 @@ async def test_it_lets_an_investigating_judge_answer_in_prose(backend, stand_in)
         read = await judge.ask(request, judge.encode(request))
         assert (read.text, read.answers, read.failure is None) == (text, {}, bool(text))
     assert stand_in.requests[0].body["instructions"] == "Write a verdict."
+
+
+@pytest.mark.parametrize("score", [{"score": 0.8}, {"probability": 0.8}, {"probabilities": {"shipping": 0.8}}])
+async def test_a_pick_with_one_score_is_enough(backend, score):
+    workflow = backend("SHADOW", {"decisions": {"team": {"pick": "shipping", **score}}, "error": "Its own."})
+    answer = (await put(workflow, Request("Hello", {"team": QUESTIONS["team"]}))).answers["team"]
+    assert (answer.pick, answer.probability_of_pick) == ("shipping", 0.8)
