@@ -45,7 +45,7 @@ def test_results_are_imported_and_their_dataset_proposes_a_definition(page, tmp_
     page.goto("/runs/import/")
     page.locator("input[type=file]").set_input_files(path)
     expect(page.get_by_role("alert")).to_contain_text("No column is known to hold the right label")
-    page.get_by_label("wanted").select_option(label="Label")
+    page.get_by_label("wanted").select_option(label="Right label")
     expect(page.get_by_role("heading", name="As they will be scored")).to_be_visible()
     page.get_by_role("button", name="Import the results").click()
     expect(page).to_have_url(re.compile(r"/runs/\d+/$"))
