@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from judgments.core.backends.base import Backend
@@ -22,6 +23,8 @@ class LocalBackend(Backend):
     _model: "SimilarityModel"
 
     async def prepare(self, progress: Callable[[str], None]) -> None:
+        if find_spec("fastembed") is None:
+            raise InputError("The local backend needs the client's extra: `pip install './client[local]'`.")
         from judgments.core.backends.similarity import load_model
 
         self._model = await asyncio.to_thread(load_model, progress)
