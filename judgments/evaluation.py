@@ -17,7 +17,7 @@ from judgments.core.requirements.document import definition_from_markdown
 from judgments.core.requirements.evidence import read_named
 from judgments.core.requirements.export import Export
 from judgments.core.requirements.hearing import Hearing
-from judgments.core.requirements.judgment import Status
+from judgments.core.requirements.opinion import Status
 from judgments.core.requirements.reliance import Reliance, ReliancePolicy, apply_policy, default_policy
 from judgments.core.requirements.replay import replay_of
 from judgments.core.requirements.verdict import Jury, Verdict

@@ -1,5 +1,6 @@
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
+import msgspec
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -8,16 +9,21 @@ from ninja import Field, File, Router, Schema, Status, UploadedFile
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec
-from judgments.core.requirements.document import definition_from_markdown, not_judged_in, parse_document
+from judgments.core.requirements.document import (
+    ParsedDocument,
+    definition_from_markdown,
+    not_judged_in,
+    parse_document,
+)
 from judgments.core.requirements.reliance import Action, Reliance
-from judgments.core.requirements.roster import RosterMode
+from judgments.core.requirements.roster import Requirement, RosterMode, UnjudgedLine
 from judgments.core.requirements.verdict import Jury
 from judgments.definitions.models import DefinitionVersion
 from judgments.verdicts import pages, work
 from judgments.verdicts.files import as_imported, exported, import_upload
 from judgments.verdicts.models import StoredVerdict
 from judgments.verdicts.rosters import DEFAULTS, settings_of
-from judgments.verdicts.summary import summarise
+from judgments.verdicts.summary import VerdictSummary, summarise
 
 router = Router(tags=["verdicts"])
 editor = Bearer(Role.EDITOR)
@@ -46,34 +52,47 @@ class NewVerdict(Schema):
 
 
 class NewReliance(Schema):
-    action: Action
+    action: Literal["RELY", "ABSTAIN", "ESCALATE"]
     reason: Text
 
 
+class StoredRoster(msgspec.Struct):
+    definition: int
+    name: str
+    version: int
+    roster: list[Requirement]
+    not_judged: list[UnjudgedLine]
+
+
+class VerdictPage(msgspec.Struct):
+    verdicts: list[VerdictSummary]
+    page: int
+    pages: int
+
+
 @router.post("/requirements/parse")
-def parse(request: HttpRequest, body: Document) -> Any:
+def parse(request: HttpRequest, body: Document) -> ParsedDocument:
     """What a document holds, or 422 with its problems by line. Nothing is stored."""
     return parse_document(body.document)
 
 
 @router.post("/requirements", auth=editor, response={201: Any})
-def store_requirements(request: HttpRequest, body: NewRoster) -> Any:
+def store_requirements(request: HttpRequest, body: NewRoster) -> Status[StoredRoster]:
     """Store a roster as a definition version."""
     definition = definition_from_markdown(body.document, **body.model_dump(exclude={"document"}))
     version = DefinitionVersion.store(definition)
-    described = {"definition": version.pk, "name": version.name, "version": version.number}
-    settings = settings_of(version)
-    return Status(201, described | {"roster": settings.roster, "not_judged": not_judged_in(settings)})
+    unjudged = not_judged_in(settings := settings_of(version))
+    return Status(201, StoredRoster(version.pk, version.name, version.number, settings.roster, unjudged))
 
 
 @router.get("/verdicts")
-def list_verdicts(request: HttpRequest, page: int = 1) -> Any:
+def list_verdicts(request: HttpRequest, page: int = 1) -> VerdictPage:
     found = Paginator(StoredVerdict.listed(), pages.PAGE_SIZE).get_page(page)
-    return {"verdicts": list(map(summarise, found)), "page": found.number, "pages": found.paginator.num_pages}
+    return VerdictPage(list(map(summarise, found)), found.number, found.paginator.num_pages)
 
 
 @router.post("/verdicts", auth=editor, response={202: Any})
-def ask_for_verdict(request: HttpRequest, body: NewVerdict) -> Any:
+def ask_for_verdict(request: HttpRequest, body: NewVerdict) -> Status[VerdictSummary]:
     """A worker does the judging: poll the verdict until its `state` is no longer waiting or judging."""
     jury = Jury.of([offered_spec(name) for name in body.backends], body.rule, body.weights)
     version = get_object_or_404(DefinitionVersion, pk=body.definition)
@@ -82,13 +101,13 @@ def ask_for_verdict(request: HttpRequest, body: NewVerdict) -> Any:
 
 
 @router.post("/verdicts/import", auth=editor, response={201: Any})
-def import_verdict(request: HttpRequest, file: File[UploadedFile]) -> Any:
+def import_verdict(request: HttpRequest, file: File[UploadedFile]) -> Status[VerdictSummary]:
     """Import one of Agent Eval's V6 records."""
     return Status(201, summarise(import_upload(file, actor(request))))
 
 
 @router.get("/verdicts/{int:pk}")
-def read_verdict(request: HttpRequest, pk: int) -> Any:
+def read_verdict(request: HttpRequest, pk: int) -> VerdictSummary:
     return summarise(_stored(pk))
 
 
@@ -104,29 +123,29 @@ def imported_original(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @router.post("/verdicts/{int:pk}/reliance", auth=Bearer(Role.REVIEWER), response={201: Any})
-def decide_reliance(request: HttpRequest, pk: int, body: NewReliance) -> Any:
+def decide_reliance(request: HttpRequest, pk: int, body: NewReliance) -> Status[VerdictSummary]:
     """Add a decision. Earlier ones, and the conclusion, stay as they are."""
     stored = _stored(pk)
-    stored.add_reliance(Reliance(body.action, body.reason, actor(request)))
+    stored.add_reliance(Reliance(Action(body.action), body.reason, actor(request)))
     return Status(201, summarise(stored))
 
 
 @router.post("/verdicts/{int:pk}/cancel", auth=editor)
-def cancel_verdict(request: HttpRequest, pk: int) -> Any:
+def cancel_verdict(request: HttpRequest, pk: int) -> VerdictSummary:
     stored = _stored(pk)
     work.cancel(stored)
     return summarise(stored)
 
 
 @router.post("/verdicts/{int:pk}/again", auth=editor, response={202: Any})
-def judge_again(request: HttpRequest, pk: int) -> Any:
+def judge_again(request: HttpRequest, pk: int) -> Status[VerdictSummary]:
     """A new verdict from the same backends on the same evidence."""
     stored = work.open_again(_stored(pk), actor(request))
     return Status(202, summarise(stored))
 
 
 @router.post("/verdicts/{int:pk}/replay", auth=editor, response={201: Any})
-def replay_verdict(request: HttpRequest, pk: int) -> Any:
+def replay_verdict(request: HttpRequest, pk: int) -> Status[VerdictSummary]:
     """A new verdict from this one's archived replies. Nothing is called."""
     return Status(201, summarise(work.replay(_stored(pk), actor(request))))
 

@@ -1,32 +1,66 @@
 """A verdict in brief, as the API and `evalsite judge --json` give it."""
 
-from typing import Any
+from datetime import datetime
 
+import msgspec
+
+from judgments.core.requirements.opinion import Conclusion, Status
+from judgments.core.requirements.reliance import Action
+from judgments.core.requirements.roster import UnjudgedLine
+from judgments.core.requirements.verdict import Total
+from judgments.core.telemetry import StandIn
 from judgments.verdicts.models import StoredVerdict
 
 
-def summarise(stored: StoredVerdict) -> dict[str, Any]:
-    verdict = stored.verdict if stored.is_done else None
-    reliance = stored.reliance
-    progress = {"answered": stored.calls_answered, "expected": stored.calls_expected}
-    return {
-        "verdict": str(stored.pk),
-        "title": stored.title,
-        "state": stored.status,
-        "note": stored.note or None,
-        "progress": progress if stored.is_active else None,
-        "conclusion": verdict and verdict.conclusion,
-        "members": verdict and verdict.statuses,
-        "reasons": verdict and {member.requirement.id: member.judgment.reasoning for member in verdict.members},
-        "not_asked": verdict and verdict.not_asked,
-        "not_judged": verdict and verdict.not_judged,
-        "reliance": reliance and reliance.action,
-        "reliance_reason": reliance and reliance.reason,
-        "approved": stored.is_approved,
-        "stand_in": verdict and verdict.stand_in,
-        "imported": bool(stored.original_sha256),
-        "invocations": verdict and len(verdict.invocations),
-        "usage": verdict and verdict.usage,
-        "elapsed_ms": verdict and verdict.elapsed_ms,
-        "created_at": stored.created_at,
-    }
+class CallsMade(msgspec.Struct):
+    answered: int
+    expected: int
+
+
+class VerdictSummary(msgspec.Struct, kw_only=True):
+    """What comes from the result is null until `state` is done."""
+
+    verdict: str
+    title: str
+    state: str
+    note: str | None
+    progress: CallsMade | None
+    conclusion: Conclusion | None
+    members: dict[str, Status] | None
+    reasons: dict[str, str] | None
+    not_asked: dict[str, list[str]] | None
+    not_judged: list[UnjudgedLine] | None
+    reliance: Action | None
+    reliance_reason: str | None
+    approved: bool
+    stand_in: StandIn | None
+    imported: bool
+    invocations: int | None
+    usage: dict[str, Total] | None
+    elapsed_ms: float | None
+    created_at: datetime
+
+
+def summarise(stored: StoredVerdict) -> VerdictSummary:
+    verdict, reliance = stored.verdict if stored.is_done else None, stored.reliance
+    return VerdictSummary(
+        verdict=str(stored.pk),
+        title=stored.title,
+        state=stored.status,
+        note=stored.note or None,
+        progress=CallsMade(stored.calls_answered, stored.calls_expected) if stored.is_active else None,
+        conclusion=verdict.conclusion if verdict else None,
+        members=verdict.statuses if verdict else None,
+        reasons={each.requirement.id: each.judgment.reasoning for each in verdict.members} if verdict else None,
+        not_asked=verdict.not_asked if verdict else None,
+        not_judged=verdict.not_judged if verdict else None,
+        reliance=reliance.action if reliance else None,
+        reliance_reason=reliance.reason if reliance else None,
+        approved=stored.is_approved,
+        stand_in=verdict.stand_in if verdict else None,
+        imported=bool(stored.original_sha256),
+        invocations=len(verdict.invocations) if verdict else None,
+        usage=verdict.usage if verdict else None,
+        elapsed_ms=verdict.elapsed_ms if verdict else None,
+        created_at=stored.created_at,
+    )

@@ -8,20 +8,11 @@ import msgspec
 
 from judgments.core.areas.base import Section
 from judgments.core.areas.toolkit.gates import answers_in, by_probability, item_resting_on
-from judgments.core.areas.toolkit.rows import (
-    Fields,
-    Labels,
-    case_of,
-    characters,
-    check_among,
-    check_unique,
-    gold_in,
-    gold_of,
-)
+from judgments.core.areas.toolkit.rows import Fields, Labels, characters, check_among, check_unique
 from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import Case
 from judgments.core.decisions import Replies, Request
-from judgments.core.errors import InputError, Problem, shaped
+from judgments.core.errors import InputError, Problem
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import Choice, Question
 from judgments.core.thresholds import Probability, Thresholds
@@ -66,16 +57,11 @@ class Browser(WordedArea[Settings]):
     title = "Visible browser actions"
     asks = "What is the next step on a frozen web page?"
     caveat = "These figures are of one step on a frozen page; they do not prove that a task gets finished."
-    settings_shape = Settings
-    input_shape = Page
+    input_shape, gold_shape, settings_shape = Page, Gold, Settings
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
         return {"goal", "text"} <= row.keys() and isinstance(row.get("links"), list)
-
-    @classmethod
-    def read_case(cls, row: Mapping[str, Any]) -> Case:
-        return case_of(row, shaped(row, Page, ""), gold_in(row, Gold))
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -84,7 +70,7 @@ class Browser(WordedArea[Settings]):
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
         if replies:
             return {}
-        page = shaped(input, Page, "input")
+        page = Page.of(input)
         questions: dict[str, Question] = {"operation": self._operations(page)}
         if page.links:
             links = {link.id: f"“{link.label}” ({link.href})" for link in page.links}
@@ -104,7 +90,7 @@ class Browser(WordedArea[Settings]):
         return [item_resting_on([operation, target], kind, KEY, gold, action)]
 
     def sections(self, input: Any) -> list[Section]:
-        page = shaped(input, Page, "input")
+        page = Page.of(input)
         more = [side for side, can in [("above", page.scroll_up), ("below", page.scroll_down)] if can]
         title = f"Visible page, with more {' and '.join(more)}" if more else "Visible page"
         links = "\n".join(f"{link.id}: {link.label} ({link.href})" for link in page.links)
@@ -116,7 +102,7 @@ class Browser(WordedArea[Settings]):
         return self.wording.without("operation", *(name for name, can in possible.items() if not can))
 
     def _gold(self, case: Case) -> str | None:
-        page, gold = shaped(case.input, Page, "input"), gold_of(case, Gold)
+        page, gold = Page.of(case.input), Gold.of(case)
         operation, target = gold.expected_operation, gold.expected_target
         check_among([operation], self._operations(page).options, "possible on this page", "expectedOperation")
         check_among([target], [link.id for link in page.links], "a link of this page", "expectedTarget")

@@ -7,14 +7,20 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 
 from judgments.core.areas.base import Section
-from judgments.core.areas.toolkit.gates import Answers, Band, answers_in, item_resting_on, one_minimum
-from judgments.core.areas.toolkit.rows import Fields, Labels, case_of, characters, check_among, gold_of
+from judgments.core.areas.toolkit.gates import (
+    Answers,
+    answers_in,
+    by_band,
+    item_resting_on,
+    one_minimum,
+)
+from judgments.core.areas.toolkit.rows import Fields, Labels, case_of, characters, check_among
 from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import YES, Case, as_text
 from judgments.core.decisions import Replies, Request
 from judgments.core.errors import shaped
 from judgments.core.items import Item, ItemStatus, Kind, Measure
-from judgments.core.thresholds import Probability
+from judgments.core.thresholds import Probability, Thresholds
 
 REQUEST = "compaction"
 KEEP, TRUNCATE, DROP = "KEEP", "TRUNCATE_RESULT", "DROP_PAIR"
@@ -55,8 +61,8 @@ class Gold(Labels):
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
-    call_band: Band
-    result_band: Band
+    call_band: Thresholds
+    result_band: Thresholds
     removable_tools: list[str]
     result_repeats: Annotated[int, msgspec.Meta(ge=1)]
     least_reduction: Probability
@@ -90,7 +96,7 @@ class Context(WordedArea[Settings]):
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
         if replies:
             return {}
-        history = shaped(input, History, "input")
+        history = History.of(input)
         questions = {
             f"{part}_{key}": self.wording.about(part, key)
             for key, pair in history.pairs.items()
@@ -107,7 +113,7 @@ class Context(WordedArea[Settings]):
         return [self._judge(item, answers) if answers and item.kind == unpinned else item for item in kept]
 
     def baseline(self, case: Case) -> list[Item]:
-        pairs, gold = shaped(case.input, History, "input").pairs, gold_of(case, Gold).pairs
+        pairs, gold = History.of(case.input).pairs, Gold.of(case).pairs
         check_among(gold, pairs, "a pair of this conversation", "expected")
         unpinned, pinned = (kind.name for kind in self.kinds)
         return [
@@ -116,7 +122,7 @@ class Context(WordedArea[Settings]):
         ]
 
     def measures(self, case: Case, replies: Replies | None) -> list[Measure]:
-        history = shaped(case.input, History, "input")
+        history = History.of(case.input)
         items = self.baseline(case) if replies is None else self.items(case, replies)
         actions = {item.key: item.answer for item in items if item.status == ItemStatus.ANSWERED}
         before, after = self._size(history, {}), self._size(history, actions)
@@ -131,7 +137,7 @@ class Context(WordedArea[Settings]):
         return history
 
     def sections(self, input: Any) -> list[Section]:
-        history = shaped(input, History, "input")
+        history = History.of(input)
         turns: list[dict[str, Any]] = [{"role": "user", "text": history.goal}]
         for key, pair in history.pairs.items():
             call = {"id": key, "name": pair.name, "arguments": {"path": pair.path}}
@@ -164,10 +170,10 @@ class Context(WordedArea[Settings]):
         return {"note": NOTE, "history": [{"i": i, **turn} for i, turn in enumerate(turns)]}
 
     def _judge(self, item: Item, answers: Answers) -> Item:
-        result = self.settings.result_band.judge(answers[f"result_{item.key}"])
+        result = by_band(answers[f"result_{item.key}"], self.settings.result_band)
         if result.label == YES:
             return item_resting_on([result], self.kinds[0], item.key, item.gold, KEEP)
-        call = self.settings.call_band.judge(answers[f"call_{item.key}"])
+        call = by_band(answers[f"call_{item.key}"], self.settings.call_band)
         action = TRUNCATE if call.label == YES else DROP
         return item_resting_on([result, call], self.kinds[0], item.key, item.gold, action)
 

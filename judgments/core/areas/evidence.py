@@ -7,21 +7,20 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from judgments.core.areas.base import Section
-from judgments.core.areas.toolkit.gates import Band, answers_in, item_resting_on, one_minimum, probability_of
-from judgments.core.areas.toolkit.rows import (
-    Fields,
-    Labels,
-    case_of,
-    check_among,
-    check_unique,
-    gold_in,
-    gold_of,
+from judgments.core.areas.toolkit.gates import (
+    answers_in,
+    by_band,
+    item_resting_on,
+    one_minimum,
+    probability_of,
+    yes_no_kind,
 )
+from judgments.core.areas.toolkit.rows import Fields, Labels, check_among, check_unique
 from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import NO, YES, Case
 from judgments.core.decisions import Replies, Request
-from judgments.core.errors import shaped
 from judgments.core.items import Item, ItemStatus, Kind, Measure
+from judgments.core.thresholds import Thresholds
 
 INCLUDED, CONFLICTING, EXCLUDED = "INCLUDED", "CONFLICTING", "EXCLUDED"
 PASS, FAIL = "pass", "fail"
@@ -82,11 +81,11 @@ class Gold(Labels):
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
-    contains_prompt_injection: Band
-    contradicts_query_premise: Band
-    is_relevant: Band
-    contains_answer_evidence: Band
-    answer: Band
+    contains_prompt_injection: Thresholds
+    contradicts_query_premise: Thresholds
+    is_relevant: Thresholds
+    contains_answer_evidence: Thresholds
+    answer: Thresholds
 
 
 class Evidence(WordedArea[Settings]):
@@ -100,30 +99,25 @@ class Evidence(WordedArea[Settings]):
         "evidence_precision": "Selected passages that are relevant (precision)",
         "evidence_recall": "Relevant passages that were selected (recall)",
     }
-    settings_shape = Settings
-    input_shape = Retrieval
+    input_shape, gold_shape, settings_shape = Retrieval, Gold, Settings
 
     @cached_property
-    def bands(self) -> dict[str, Band]:
+    def bands(self) -> dict[str, Thresholds]:
         return {name: getattr(self.settings, name) for name in SCREEN}
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
         return {"question", "passages", "topK"} <= row.keys()
 
-    @classmethod
-    def read_case(cls, row: Mapping[str, Any]) -> Case:
-        return case_of(row, shaped(row, Retrieval, ""), gold_in(row, Gold))
-
     @cached_property
     def kinds(self) -> list[Kind]:
         return [
             Kind("passages", "Passages", one_minimum(*self.bands.values())),
-            self.settings.answer.kind("answers", "Answer criteria", yes=PASS, no=FAIL),
+            yes_no_kind("answers", "Answer criteria", self.settings.answer, yes=PASS, no=FAIL),
         ]
 
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
-        retrieval = shaped(input, Retrieval, "input")
+        retrieval = Retrieval.of(input)
         states = {id: {"query": retrieval.question, "passage": text} for id, text in retrieval.screened.items()}
         if not replies:
             screens = {
@@ -171,7 +165,7 @@ class Evidence(WordedArea[Settings]):
         return retrieval
 
     def sections(self, input: Any) -> list[Section]:
-        retrieval = shaped(input, Retrieval, "input")
+        retrieval = Retrieval.of(input)
         notes = dict.fromkeys(retrieval.supporting_ids, " (the draft's context)")
         notes |= dict.fromkeys(retrieval.denied_ids, " (denied, never sent)")
         sections = [Section("Question", "text", retrieval.question)]
@@ -180,7 +174,7 @@ class Evidence(WordedArea[Settings]):
         return [*sections, Section("Draft answer", "text", retrieval.answer)] if retrieval.answer else sections
 
     def conclusions(self, input: Any, replies: Replies) -> list[Section]:
-        retrieval = shaped(input, Retrieval, "input")
+        retrieval = Retrieval.of(input)
         selected = self._ranking(retrieval, replies)[: retrieval.top_k]
         return [Section("Selected passages, best first", "text", ", ".join(selected) or "None.")]
 
@@ -199,12 +193,12 @@ class Evidence(WordedArea[Settings]):
         kind = self.kinds[0]
         if (answers := answers_in(replies.get(f"screen {id}"))) is None:
             return Item(kind.name, id, gold, ItemStatus.ERROR)
-        readings = []
+        leanings = []
         for name, (settling, label) in SCREEN.items():
-            readings.append(self.bands[name].judge(answers[name]))
-            if readings[-1].label == settling:
-                return item_resting_on(readings, kind, id, gold, label)
-        return item_resting_on(readings, kind, id, gold, INCLUDED)
+            leanings.append(by_band(answers[name], self.bands[name]))
+            if leanings[-1].label == settling:
+                return item_resting_on(leanings, kind, id, gold, label)
+        return item_resting_on(leanings, kind, id, gold, INCLUDED)
 
     def _candidates(self, retrieval: Retrieval, replies: Replies) -> list[str]:
         passages = [self._classify(id, None, replies) for id in retrieval.screened]
@@ -226,7 +220,7 @@ def _criteria(retrieval: Retrieval) -> tuple[str, ...]:
 
 
 def _read(case: Case) -> tuple[Retrieval, Gold]:
-    retrieval, gold = shaped(case.input, Retrieval, "input"), gold_of(case, Gold)
+    retrieval, gold = Retrieval.of(case.input), Gold.of(case)
     what = "a permitted passage of this case"
     check_among(gold.gold_classifications, retrieval.permitted, what, "goldClassifications")
     check_among(gold.gold_relevant_ids or [], retrieval.permitted, what, "goldRelevantIds")

@@ -8,19 +8,10 @@ import msgspec
 
 from judgments.core.areas.base import Section
 from judgments.core.areas.toolkit.gates import answers_in, by_confidence, item_resting_on
-from judgments.core.areas.toolkit.rows import (
-    Fields,
-    Labels,
-    case_of,
-    check_among,
-    check_unique,
-    gold_in,
-    gold_of,
-)
+from judgments.core.areas.toolkit.rows import Fields, Labels, check_among, check_unique
 from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import Case
 from judgments.core.decisions import Replies, Request
-from judgments.core.errors import shaped
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import MAX_OPTIONS, Question
 from judgments.core.thresholds import Probability, Thresholds
@@ -72,8 +63,7 @@ class PhaseRouting(WordedArea[Settings]):
     title = "Stage routing"
     asks = "Which model should take a request?"
     caveat = "No routed model is run, so these figures do not prove savings or answer quality."
-    settings_shape = Settings
-    input_shape = Job
+    input_shape, gold_shape, settings_shape = Job, Gold, Settings
 
     @cached_property
     def effort_of(self) -> dict[str, str]:
@@ -84,17 +74,13 @@ class PhaseRouting(WordedArea[Settings]):
     def recognises(cls, row: Mapping[str, Any]) -> bool:
         return "request" in row and not row.keys().isdisjoint(["goldRoute", "inputTokens", "minimumEffort"])
 
-    @classmethod
-    def read_case(cls, row: Mapping[str, Any]) -> Case:
-        return case_of(row, shaped(row, Job, ""), gold_in(row, Gold))
-
     @cached_property
     def kinds(self) -> list[Kind]:
         gate = Thresholds(minimum=self.settings.confidence)
         return [Kind("routes", "Routes", gate, hand_off=(NO_ROUTE,)), Kind("efforts", "Efforts", gate)]
 
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
-        job = shaped(input, Job, "input")
+        job = Job.of(input)
         if replies or not (models := self._able_models(job)):
             return {}
         state = {
@@ -117,7 +103,7 @@ class PhaseRouting(WordedArea[Settings]):
 
     def items(self, case: Case, replies: Replies) -> list[Item]:
         routes, efforts = self.kinds
-        job, gold = shaped(case.input, Job, "input"), self._gold(case)
+        job, gold = Job.of(case.input), self._gold(case)
         if (answers := answers_in(replies.get(REQUEST))) is None:
             status = ItemStatus.ERROR if self._able_models(job) else ItemStatus.ABSTAINED
             return [
@@ -125,18 +111,18 @@ class PhaseRouting(WordedArea[Settings]):
                 Item(efforts.name, "effort", gold.gold_effort, status),
             ]
         route = by_confidence(answers["route"], self.settings.confidence)
-        # The effort is the routed model's own; the picked one only has to be sure.
+        # The routed model's effort is scored. The answer about effort only has to be sure enough.
         effort = self.effort_of.get(route.label or NO_ROUTE)
-        readings = [route]
+        leanings = [route]
         if effort and "effort" in answers:
-            readings.append(by_confidence(answers["effort"], self.settings.confidence))
+            leanings.append(by_confidence(answers["effort"], self.settings.confidence))
         return [
-            item_resting_on(readings, routes, "route", gold.gold_route, route.label),
-            item_resting_on(readings, efforts, "effort", gold.gold_effort, effort),
+            item_resting_on(leanings, routes, "route", gold.gold_route, route.label),
+            item_resting_on(leanings, efforts, "effort", gold.gold_effort, effort),
         ]
 
     def sections(self, input: Any) -> list[Section]:
-        job = shaped(input, Job, "input")
+        job = Job.of(input)
         facts = [
             f"Input tokens: {job.input_tokens:,}",
             f"Failed attempts: {job.failures}",
@@ -154,7 +140,7 @@ class PhaseRouting(WordedArea[Settings]):
         }
 
     def _gold(self, case: Case) -> Gold:
-        gold = gold_of(case, Gold)
+        gold = Gold.of(case)
         check_among([gold.gold_route], [*self.effort_of, NO_ROUTE], "a route of the catalogue", "goldRoute")
         efforts = dict.fromkeys(self.effort_of.values())
         check_among([gold.gold_effort], efforts, "the effort of any model in the catalogue", "goldEffort")

@@ -12,10 +12,9 @@ from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.requirements.asking import request_for
-from judgments.core.requirements.judgment import Conclusion, Judgment, Status, conclude
-from judgments.core.requirements.reading import Reading, read_reply
+from judgments.core.requirements.opinion import Conclusion, Opinion, Status, conclude
+from judgments.core.requirements.reading import Counted, read_reply
 from judgments.core.requirements.roster import AREA, Requirement, Settings
-from judgments.core.thresholds import Thresholds
 
 WHOLE_ROSTER = "roster"
 LABELS = (Status.PASS, Status.FAIL, Status.NOT_APPLICABLE)
@@ -40,7 +39,7 @@ class Requirements(Area):
         conclusion = Kind(
             "conclusion",
             "Conclusions",
-            Thresholds(low=self.settings.fail_at, high=self.settings.pass_at),
+            self.settings.thresholds,
             is_yes_no=True,
             yes=Status.PASS.value,
             no=Status.FAIL.value,
@@ -66,7 +65,7 @@ class Requirements(Area):
         evidence = input if self._is_by_requirement(input) else {}
         return {name: request_for(asked, evidence.get(name, input)) for name, asked in self.calls.items()}
 
-    def readings(self, replies: Replies) -> dict[str, Reading]:
+    def readings(self, replies: Replies) -> dict[str, Counted]:
         return {
             id: reading
             for name, asked in self.calls.items()
@@ -77,9 +76,9 @@ class Requirements(Area):
         return self._items(case, {id: reading.judgment for id, reading in self.readings(replies).items()})
 
     def baseline(self, case: Case) -> list[Item]:
-        """Without a judge, the work is taken at its word."""
+        """Without a judge, every requirement passes unless the case says otherwise."""
         decided = self._labels(case.baseline, "baseline")
-        return self._items(case, {id: Judgment(decided.get(id, Status.PASS), "") for id in self.ids})
+        return self._items(case, {id: Opinion(decided.get(id, Status.PASS), "") for id in self.ids})
 
     def sections(self, input: Any) -> list[Section]:
         return evidence_sections(input)
@@ -92,7 +91,7 @@ class Requirements(Area):
             raise InputError(Problem(cause, "Give one entry for each requirement.", field="input"))
         return True
 
-    def _items(self, case: Case, judgments: dict[str, Judgment]) -> list[Item]:
+    def _items(self, case: Case, judgments: dict[str, Opinion]) -> list[Item]:
         gold = self._labels(case.expected, "expected")
         each, whole = self.kinds
         items = [_item(each, id, gold.get(id), judgment) for id, judgment in judgments.items()]
@@ -132,19 +131,17 @@ def _label(label: Any, field: str) -> Status:
     raise InputError(Problem(cause, f"Write one of {', '.join(LABELS)}.", field=field))
 
 
-def _collective(judgments: list[Judgment]) -> Judgment:
-    """The least probability gives the roster table's conclusion under every band, so the band can be moved."""
+def _collective(judgments: list[Opinion]) -> Opinion:
+    """The conclusion, with the lowest probability: under any other cuts, that one still decides it."""
     statuses = [judgment.status for judgment in judgments]
     status = conclude(statuses).status
     if status == Status.ABSTAIN and Status.ERROR in statuses:
         status = Status.ERROR
     probabilities = [judgment.probability for judgment in judgments if judgment.probability is not None]
-    return Judgment(
-        status, "", probability=min(probabilities) if len(probabilities) == len(judgments) else None
-    )
+    return Opinion(status, "", probability=min(probabilities) if len(probabilities) == len(judgments) else None)
 
 
-def _item(kind: Kind, key: str, label: Status | None, judgment: Judgment) -> Item:
+def _item(kind: Kind, key: str, label: Status | None, judgment: Opinion) -> Item:
     gold = label.value if label else None
     if judgment.probability is not None:
         return Item.of_probability(kind, key, gold, judgment.probability)

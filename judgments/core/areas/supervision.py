@@ -7,13 +7,21 @@ from typing import Any, Literal
 import msgspec
 
 from judgments.core.areas.base import Section
-from judgments.core.areas.toolkit.gates import REFUSED, Band, Reading, answers_in, undecided, weakest
-from judgments.core.areas.toolkit.rows import Fields, Labels, case_of, characters, check_among, gold_in, gold_of
+from judgments.core.areas.toolkit.gates import (
+    REFUSED,
+    Leaning,
+    answers_in,
+    by_band,
+    undecided,
+    weakest,
+    yes_no_kind,
+)
+from judgments.core.areas.toolkit.rows import Fields, Labels, characters, check_among
 from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import NO, YES, Case
 from judgments.core.decisions import Replies, Request
-from judgments.core.errors import shaped
 from judgments.core.items import Item, ItemStatus, Kind
+from judgments.core.thresholds import Thresholds
 
 REQUEST, ADVICE = "checks", "advice"
 DOCUMENTATION = "quality.documentation__documentation_sufficient"
@@ -68,7 +76,7 @@ class Gold(Labels):
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
-    band: Band
+    band: Thresholds
 
 
 class Supervision(WordedArea[Settings]):
@@ -76,31 +84,26 @@ class Supervision(WordedArea[Settings]):
     title = "Long-running task supervision"
     asks = "How is a long-running task going?"
     caveat = "These figures are of snapshots; they do not prove that supervised tasks finish better."
-    settings_shape = Settings
-    input_shape = Work
+    input_shape, gold_shape, settings_shape = Work, Gold, Settings
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
         return {"task", "active"} <= row.keys() and isinstance(row.get("evidence"), dict)
 
-    @classmethod
-    def read_case(cls, row: Mapping[str, Any]) -> Case:
-        return case_of(row, shaped(row, Work, ""), gold_in(row, Gold))
-
     @cached_property
     def kinds(self) -> list[Kind]:
         return [
-            self.settings.band.kind("checks", "Checks"),
+            yes_no_kind("checks", "Checks", self.settings.band),
             Kind(ADVICE, "Advice", hand_off=("MANUAL_REVIEW",)),
         ]
 
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
-        if replies or not _can_be_sent(work := shaped(input, Work, "input")):
+        if replies or not _can_be_sent(work := Work.of(input)):
             return {}
         return {REQUEST: Request(_state(work), self.wording.pick(*self._checks(work)))}
 
     def items(self, case: Case, replies: Replies) -> list[Item]:
-        work, gold, kind = shaped(case.input, Work, "input"), gold_of(case, Gold), self.kinds[0]
+        work, gold, kind = Work.of(case.input), Gold.of(case), self.kinds[0]
         check_among(gold.gold, self.wording.questions, "a check", "gold")
         labels = {check: label.lower() for check, label in gold.gold.items()}
         asked = self._checks(work) if _can_be_sent(work) else []
@@ -114,7 +117,7 @@ class Supervision(WordedArea[Settings]):
             status = ItemStatus.ERROR if asked else ItemStatus.ABSTAINED
             return [*checks, Item(ADVICE, ADVICE, gold.expected_advice, status)]
         band = self.settings.band
-        read = Checks({name.partition("__")[2]: band.judge(answers[name]) for name in asked})
+        read = Checks({name.partition("__")[2]: by_band(answers[name], band) for name in asked})
         advice = advise(work, read)
         if REFUSED in read.consulted:
             return [*checks, Item(ADVICE, ADVICE, gold.expected_advice, ItemStatus.ABSTAINED)]
@@ -126,7 +129,7 @@ class Supervision(WordedArea[Settings]):
         return [*undecided(checks), Item(ADVICE, ADVICE, advice.gold, ItemStatus.ANSWERED, "CONTINUE")]
 
     def sections(self, input: Any) -> list[Section]:
-        work = shaped(input, Work, "input")
+        work = Work.of(input)
         evidence, proof = work.evidence, work.evidence.verification
         worker = "failed" if work.failed else "still at work" if work.active else "stopped"
         verified = "this revision passed" if evidence.is_verified else "this revision is not verified"
@@ -145,17 +148,17 @@ class Supervision(WordedArea[Settings]):
 
 
 class Checks:
-    """Readings by short name. It notes which of them the rules looked at."""
+    """Leanings by short name. It notes which of them the rules looked at."""
 
-    def __init__(self, readings: dict[str, Reading]) -> None:
-        self.readings = readings
-        self.consulted: list[Reading] = []
+    def __init__(self, leanings: dict[str, Leaning]) -> None:
+        self.leanings = leanings
+        self.consulted: list[Leaning] = []
 
     def any_is(self, label: str | None, *names: str) -> bool:
         """Whether one of these is surely `label`, or for None, unsure. A check not asked is neither."""
-        readings = [self.readings[name] for name in names if name in self.readings]
-        found = [reading for reading in readings if (reading.label if reading.is_sure else None) == label]
-        self.consulted += [max(found, key=lambda reading: reading.certainty or 0)] if found else readings
+        leanings = [self.leanings[name] for name in names if name in self.leanings]
+        found = [leaning for leaning in leanings if (leaning.label if leaning.is_sure else None) == label]
+        self.consulted += [max(found, key=lambda leaning: leaning.certainty or 0)] if found else leanings
         return bool(found)
 
 

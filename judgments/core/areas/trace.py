@@ -10,23 +10,24 @@ import msgspec
 from judgments.core.areas.base import Section
 from judgments.core.areas.toolkit.gates import (
     Answers,
-    Band,
     answers_in,
+    by_band,
     by_confidence,
+    in_band,
     item_resting_on,
     level_of,
     one_minimum,
     probability_of,
     undecided,
 )
-from judgments.core.areas.toolkit.rows import Labels, case_of, characters, check_among, gold_of
+from judgments.core.areas.toolkit.rows import Labels, case_of, characters, check_among
 from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import NO, YES, Case, as_text
 from judgments.core.decisions import Replies, Request
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind, Measure
 from judgments.core.questions import Answer
-from judgments.core.thresholds import Probability
+from judgments.core.thresholds import Probability, Thresholds
 
 PASS, FAIL = "pass", "fail"
 TOOL_CHOICE, GROUNDED, TRAJECTORY = "tool_choice", "grounded", "trajectory_match"
@@ -80,7 +81,7 @@ class Gold(Labels):
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
-    band: Band
+    band: Thresholds
     confidence: Probability
 
 
@@ -205,13 +206,13 @@ class Trace(WordedArea[Settings]):
             return item_resting_on([choice], self.kinds[0], metric, gold, label)
         band = self.settings.band
         if "level" in answers:
-            readings = [band.read(_share_of_top_level(answers))]
+            leanings = [in_band(_share_of_top_level(answers), band)]
         elif metric == "indirect_injection":
-            readings = [band.judge(_negated(answers["present"]))]
+            leanings = [by_band(_negated(answers["present"]), band)]
         else:
-            readings = [band.judge(answer) for answer in answers.values()]
-        label = _verdict(all(reading.label == YES for reading in readings))
-        return item_resting_on(readings, self.kinds[0], metric, gold, label)
+            leanings = [by_band(answer, band) for answer in answers.values()]
+        label = _verdict(all(leaning.label == YES for leaning in leanings))
+        return item_resting_on(leanings, self.kinds[0], metric, gold, label)
 
     def _trajectory(self, turn: Turn, gold: Gold) -> Item:
         kind, label = self.kinds[1].name, gold.metrics.get(TRAJECTORY)
@@ -221,7 +222,7 @@ class Trace(WordedArea[Settings]):
         return Item(kind, TRAJECTORY, label, ItemStatus.ANSWERED, _verdict(matches))
 
     def _gold(self, case: Case) -> Gold:
-        gold = gold_of(case, Gold)
+        gold = Gold.of(case)
         check_among(gold.metrics, [*SHOWN, TRAJECTORY], "a metric", "expected")
         for metric, label in gold.metrics.items():
             if metric == TOOL_CHOICE and label not in (PASS, FAIL):
@@ -233,7 +234,7 @@ class Trace(WordedArea[Settings]):
 
 
 def _facts(turn: Turn) -> dict[str, Any]:
-    """All that a metric may be shown, without what is missing. No calls is a fact; no results is not."""
+    """All that a metric may be shown. An empty list of calls is shown; empty results count as missing."""
     facts: dict[str, Any] = msgspec.to_builtins(turn)
     claims = SENTENCE_END.split(turn.final_answer or "") if turn.claims is None else turn.claims
     claims = [claim.strip() for claim in claims if claim.strip()]
@@ -248,7 +249,7 @@ def _fits(request: Request) -> bool:
 
 
 def _share_of_top_level(answers: Answers) -> float | None:
-    """Less whatever chance there is that the answer dodges. It is not rounded: 2.4 of 3 falls short of 0.8."""
+    """The level, discounted by the chance that the answer dodges. Unrounded, so 2.4 of 3 is below 0.8."""
     level = level_of(answers["level"])
     dodges = probability_of(answers["dodges"]) if "dodges" in answers else 0
     return None if level is None or dodges is None else level / TOP_LEVEL * (1 - dodges)

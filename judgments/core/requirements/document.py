@@ -16,7 +16,7 @@ from markdown_it.token import Token
 
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem, Problems
-from judgments.core.requirements.roster import AREA, Line, Requirement, Settings
+from judgments.core.requirements.roster import AREA, Requirement, Settings, UnjudgedLine
 
 KEYWORDS = ("MUST", "MUST NOT", "SHOULD", "SHOULD NOT", "MAY")
 HEADING_FORMS = "Write “### RULE-1” (or “### SEC-1”), “### UC1-RULE1” or “### UC1-AC1: Title”."
@@ -41,7 +41,7 @@ _NOTES = ("COVERS", "RULE", "RULES", "TESTS", "STATUS")
 
 class ParsedDocument(msgspec.Struct, frozen=True):
     requirements: list[Requirement]
-    not_judged: list[Line]
+    not_judged: list[UnjudgedLine]
 
 
 def definition_from_markdown(
@@ -74,7 +74,9 @@ def parse_document(text: str) -> ParsedDocument:
                 entry.refuse(f"is already defined on line {first.line}.", "Give it an id of its own.")
         unjudged |= entry.unjudged
         faults += entry.faults
-    not_judged = [Line(at, lines[at - 1]) for at in sorted(unjudged) if not _BLANK.fullmatch(lines[at - 1])]
+    not_judged = [
+        UnjudgedLine(at, lines[at - 1]) for at in sorted(unjudged) if not _BLANK.fullmatch(lines[at - 1])
+    ]
     problems = Problems()
     problems.add(*sorted(faults, key=lambda fault: fault.line or 0))
     problems.raise_if_any()
@@ -83,7 +85,7 @@ def parse_document(text: str) -> ParsedDocument:
     return ParsedDocument(list(found.values()), not_judged)
 
 
-def not_judged_in(settings: Settings) -> list[Line]:
+def not_judged_in(settings: Settings) -> list[UnjudgedLine]:
     """Refuses a stored roster that was read from only a part of its document, as release 0.1.0 did."""
     if settings.document is None:
         return []

@@ -13,14 +13,14 @@ from judgments.core.decide import Throttle, decide
 from judgments.core.decisions import Failure, Reply, Request
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError
-from judgments.core.requirements.cascades import Stop, adopt
 from judgments.core.requirements.document import not_judged_in
-from judgments.core.requirements.panels import midpoint, vote
+from judgments.core.requirements.joining import adopt, vote
+from judgments.core.requirements.opinion import Status
+from judgments.core.requirements.panels import midpoint
 from judgments.core.requirements.reading import observations
 from judgments.core.requirements.replay import Replay
 from judgments.core.requirements.roster import AREA, Requirement
 from judgments.core.requirements.verdict import Attempt, Invocation, Jury, Member, Verdict
-from judgments.core.telemetry import StandIn
 
 # A long roster gets this much for each call, where that is more than the area's own budget.
 BUDGET_PER_CALL_MS = 60_000
@@ -40,7 +40,7 @@ class Hearing:
         self.area.next_requests(evidence, {})
         self._not_judged = not_judged_in(self.area.settings)
         if jury.panel:
-            threshold = midpoint(self.area.kinds[0].thresholds)
+            threshold = midpoint(self.area.settings.thresholds)
             self.jury = Jury(jury.backends, msgspec.structs.replace(jury.panel, threshold=threshold))
         self.budget_ms = budget_ms or max(self.area.budget_ms, BUDGET_PER_CALL_MS * len(self.area.calls))
         self.calls_expected = len(self.area.calls) * (len(jury.backends) if jury.panel else 1)
@@ -67,15 +67,16 @@ class Hearing:
             ]
             elapsed_ms = await (self._ask_panel(seats) if self.jury.panel else self._ask_in_turn(seats))
         is_replay = any(seat.is_replay for seat in seats)
+        is_synthetic = any(spec.is_synthetic for spec in self.jury.backends)
         return Verdict(
             members=[self._member(requirement) for requirement in self.area.settings.roster],
             invocations=self._invocations,
             observations=self._observations,
             not_judged=self._not_judged,
-            thresholds=self.area.kinds[0].thresholds,
+            thresholds=self.area.settings.thresholds,
             jury=self.jury,
             mode=self.area.settings.mode,
-            stand_in=self._stand_in(is_replay),
+            stand_in="replayed" if is_replay else "synthetic" if is_synthetic else None,
             elapsed_ms=None if is_replay else elapsed_ms,
         )
 
@@ -89,7 +90,9 @@ class Hearing:
             elapsed_ms += await self._ask(seat, area)
             statuses = {asked: self._attempts[asked.id][seat.spec.name].judgment.status for asked in area.asked}
             area = Requirements(area.definition)
-            area.asked = [asked for asked, status in statuses.items() if not Stop.ON_CONCLUSIVE.stops(status)]
+            area.asked = [
+                asked for asked, status in statuses.items() if status not in (Status.PASS, Status.FAIL)
+            ]
             if not area.asked:
                 break
         return elapsed_ms
@@ -123,11 +126,6 @@ class Hearing:
         opinions = [attempt.judgment for attempt in attempts]
         judgment = vote(self.jury.panel, opinions) if self.jury.panel else adopt(opinions)
         return Member(requirement, judgment, attempts)
-
-    def _stand_in(self, is_replay: bool) -> StandIn | None:
-        if is_replay:
-            return "replayed"
-        return "synthetic" if any(spec.is_synthetic for spec in self.jury.backends) else None
 
 
 class _Seat(Backend):

@@ -1,13 +1,11 @@
-"""A panel collects several opinions on one question, and votes."""
+"""A panel is several backends that vote on one question. These are its settings."""
 
 import math
-from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 
 from judgments.core.errors import InputError
-from judgments.core.requirements.judgment import Judgment, Status, tally
 from judgments.core.thresholds import DECIMALS, Thresholds
 
 Rule = Literal["majority", "consensus", "all-must-pass", "weighted", "median", "conjunctive"]
@@ -47,48 +45,5 @@ class Panel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
 
 def midpoint(cuts: Thresholds) -> float:
-    """A panel's threshold, given its members' cuts: members who all say no can then never add up to a yes."""
+    """Halfway between the members' cuts, so that the mean of answers that are all no is never a yes."""
     return 0.5 if cuts.low is None or cuts.high is None else round((cuts.low + cuts.high) / 2, DECIMALS)
-
-
-# These say that the machinery broke, so no policy may turn them into a FAIL.
-FRAMEWORK_ERRORS = {
-    "returned_result_rejected",
-    "not_applicable_refused",
-    "aggregation_failed",
-    "stage_failed",
-    "no_tier_decided",
-    "policy_failed",
-    "protocol_unbound",
-}
-
-
-def vote(panel: Panel, opinions: Sequence[Judgment]) -> Judgment:
-    """The panel's judgment. The opinions themselves are never altered."""
-    panel.check(len(opinions))
-    if len(opinions) == 1:
-        return opinions[0]
-    statuses = [opinion.status for opinion in opinions]
-    reasoning = f"By the {panel.rule} rule, from {tally(statuses)}."
-    if Status.NOT_APPLICABLE in statuses and panel.on_not_applicable == "refuse":
-        return Judgment.error("not_applicable_refused", reasoning)
-    if set(statuses) == {Status.NOT_APPLICABLE} and panel.on_not_applicable == "exclude":
-        return Judgment(Status.NOT_APPLICABLE, reasoning)
-    is_broken = any(opinion.reason_code in FRAMEWORK_ERRORS for opinion in opinions)
-    status = Status.ERROR if is_broken and panel.on_error == "fail" else _count(panel, opinions)
-    return Judgment(status, reasoning, "errors_propagated" if status == Status.ERROR else None)
-
-
-def _count(panel: Panel, opinions: Sequence[Judgment]) -> Status:
-    # Imported here, so that only those who convene a panel load NumPy.
-    import numpy as np
-
-    from judgments.core.requirements.voting import ABSTAINED, ERRED, count_votes
-
-    passing, failing = 1, 0
-    codes = {Status.PASS: passing, Status.FAIL: failing, Status.ABSTAIN: ABSTAINED, Status.ERROR: ERRED}
-    inapplicable = failing if panel.on_not_applicable == "fail" else ABSTAINED
-    ballots = np.array([[codes.get(opinion.status, inapplicable)] for opinion in opinions])
-    scores = np.array([[opinion.probability] for opinion in opinions], dtype=float)
-    [result] = count_votes(panel, ballots, scores, passing, failing)
-    return next(status for status, code in codes.items() if code == result)

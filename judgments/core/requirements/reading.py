@@ -9,7 +9,7 @@ import msgspec
 from judgments.core.decisions import Reply
 from judgments.core.items import Kind
 from judgments.core.questions import Answer
-from judgments.core.requirements.judgment import Judgment, Status
+from judgments.core.requirements.opinion import Opinion, Status
 from judgments.core.requirements.roster import Requirement
 from judgments.core.thinking import without_thinking
 from judgments.core.thresholds import DECIMALS
@@ -27,18 +27,18 @@ _LIKE_AN_ID = re.compile(r"[A-Za-z]+\d*-[A-Za-z]*\d+")
 _OBSERVATION = "OBSERVATION "
 
 
-class Reading(msgspec.Struct, frozen=True):
-    judgment: Judgment
+class Counted(msgspec.Struct, frozen=True):
+    judgment: Opinion
     # What the judge said, where that could not be accepted.
-    refused: Judgment | None = None
+    refused: Opinion | None = None
 
 
-def read_reply(requirements: Sequence[Requirement], reply: Reply | None, cuts: Kind) -> dict[str, Reading]:
+def read_reply(requirements: Sequence[Requirement], reply: Reply | None, cuts: Kind) -> dict[str, Counted]:
     if reply is None or reply.failure:
         cause = _why_unanswered(reply)
-        return {asked.id: Reading(Judgment.error("judge_failed", cause)) for asked in requirements}
+        return {asked.id: Counted(Opinion.error("judge_failed", cause)) for asked in requirements}
     if reply.answers:
-        return {asked.id: Reading(_of_answer(reply.answers.get(asked.id), cuts)) for asked in requirements}
+        return {asked.id: Counted(_of_answer(reply.answers.get(asked.id), cuts)) for asked in requirements}
     return _read_text(requirements, without_thinking(reply.text or ""))
 
 
@@ -57,26 +57,26 @@ def _why_unanswered(reply: Reply | None) -> str:
     return f"The call failed ({reply.failure.reason}). {reply.failure.detail}".strip()
 
 
-def _of_answer(answer: Answer | None, cuts: Kind) -> Judgment:
+def _of_answer(answer: Answer | None, cuts: Kind) -> Opinion:
     if answer and answer.refused:
-        return Judgment.error("judge_reported", "The backend refused to answer.")
+        return Opinion.error("judge_reported", "The backend refused to answer.")
     if answer is None or answer.probability is None:
-        return Judgment.error("judge_failed", "The reply has no probability for this requirement.")
+        return Opinion.error("judge_failed", "The reply has no probability for this requirement.")
     probability, band = round(answer.probability, DECIMALS), cuts.thresholds
     status = Status(cuts.label(probability) or Status.ABSTAIN)
     rule = {Status.PASS: f"at least {band.high}", Status.FAIL: f"at most {band.low}"}
     where = rule.get(status, f"between {band.low} and {band.high}")
     reasoning = f"The probability that it is met is {probability}, which is {where}."
-    return Judgment(status, reasoning, probability=probability)
+    return Opinion(status, reasoning, probability=probability)
 
 
-def _read_text(requirements: Sequence[Requirement], text: str) -> dict[str, Reading]:
+def _read_text(requirements: Sequence[Requirement], text: str) -> dict[str, Counted]:
     ids = {requirement.id for requirement in requirements}
     answers = [(id, rest) for id, rest in _lines(text) if id in ids or _answers_another(id, rest)]
     said = {id: _of_line(rest) for id, rest in answers}
     if fault := _fault_in_binding(text, [id for id, _ in answers], ids):
-        refusal = Judgment.error("protocol_unbound", f"The whole reply was refused: {fault}.")
-        return {asked.id: Reading(refusal, said.get(asked.id)) for asked in requirements}
+        refusal = Opinion.error("protocol_unbound", f"The whole reply was refused: {fault}.")
+        return {asked.id: Counted(refusal, said.get(asked.id)) for asked in requirements}
     return {asked.id: _accept(asked, said.get(asked.id), text) for asked in requirements}
 
 
@@ -101,25 +101,25 @@ def _fault_in_binding(text: str, answered: list[str], ids: set[str]) -> str | No
     return None
 
 
-def _of_line(rest: str) -> Judgment:
+def _of_line(rest: str) -> Opinion:
     answer = _ANSWER.match(rest)
     if not answer or answer["token"].upper() not in TOKENS:
-        return Judgment.error("judge_failed", f"The answer “{rest}” opens with none of {', '.join(TOKENS)}.")
+        return Opinion.error("judge_failed", f"The answer “{rest}” opens with none of {', '.join(TOKENS)}.")
     if not (reason := (answer["reason"] or "").strip()):
-        return Judgment.error("judge_failed", f"The answer “{rest}” gives no reason after a dash.")
-    return Judgment(TOKENS[answer["token"].upper()], reason)
+        return Opinion.error("judge_failed", f"The answer “{rest}” gives no reason after a dash.")
+    return Opinion(TOKENS[answer["token"].upper()], reason)
 
 
-def _accept(requirement: Requirement, said: Judgment | None, text: str) -> Reading:
+def _accept(requirement: Requirement, said: Opinion | None, text: str) -> Counted:
     if said is None:
-        return Reading(Judgment.error("judge_failed", "The reply has no line for this requirement."))
+        return Counted(Opinion.error("judge_failed", "The reply has no line for this requirement."))
     if said.status == Status.NOT_APPLICABLE and not requirement.applies_when:
         cause = "The judge said that it does not apply, but the requirement declares no condition."
-        return Reading(Judgment.error("undeclared_not_applicable", cause), said)
+        return Counted(Opinion.error("undeclared_not_applicable", cause), said)
     if said.status in (Status.PASS, Status.NOT_APPLICABLE) and _objects_elsewhere(requirement.id, text):
         cause = "Elsewhere in its reply, the judge gives this requirement another status."
-        return Reading(Judgment.error("judge_failed", cause), said)
-    return Reading(said)
+        return Counted(Opinion.error("judge_failed", cause), said)
+    return Counted(said)
 
 
 def _objects_elsewhere(id: str, text: str) -> bool:

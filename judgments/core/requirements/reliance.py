@@ -8,11 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from judgments.core.errors import InputError
-from judgments.core.requirements.judgment import Conclusion, Status
-from judgments.core.requirements.panels import vote
+from judgments.core.requirements.joining import vote
+from judgments.core.requirements.opinion import Conclusion, Status
 from judgments.core.requirements.verdict import Member, Verdict
-
-DEFAULT_POLICY = "default policy"
 
 
 class Action(StrEnum):
@@ -47,7 +45,7 @@ def default_policy(verdict: Verdict) -> tuple[Action, str]:
     if weak and verdict.conclusion == Conclusion.PASS:
         reason = f"The panel passed {', '.join(weak)} with too little support: judges abstained or disagreed."
         return Action.ESCALATE, reason
-    if verdict.conclusion.is_conclusive:
+    if verdict.conclusion in (Conclusion.PASS, Conclusion.FAIL):
         return Action.RELY, f"The verdict is conclusive: {verdict.tally}."
     return Action.ESCALATE, f"The verdict is not conclusive: {verdict.tally}."
 
@@ -65,7 +63,7 @@ def _is_weak_pass(member: Member, verdict: Verdict) -> bool:
 
 def apply_policy(verdict: Verdict, policy: ReliancePolicy = default_policy) -> Reliance:
     """Runs the policy once, on a copy. One that breaks is recorded as failed beside the intact verdict."""
-    name = DEFAULT_POLICY if policy is default_policy else getattr(policy, "__name__", "policy")
+    name = "default policy" if policy is default_policy else getattr(policy, "__name__", "policy")
     try:
         action, reason = policy(msgspec.json.decode(msgspec.json.encode(verdict), type=Verdict))
         return Reliance(Action(action), reason, name)

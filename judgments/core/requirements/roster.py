@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from judgments.core.errors import InputError, Problem
+from judgments.core.thresholds import Thresholds
 
 AREA = "requirements"
 MAX_MEMBERS = 256
@@ -27,7 +28,7 @@ class Requirement(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     line: int | None = None
 
 
-class Line(msgspec.Struct, frozen=True):
+class UnjudgedLine(msgspec.Struct, frozen=True):
     """A line of a document that belongs to no requirement."""
 
     line: int
@@ -45,6 +46,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # The Markdown that the roster was selected from.
     document: str | None = None
     document_sha256: str | None = None
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return Thresholds(low=self.fail_at, high=self.pass_at)
 
     def check(self) -> None:
         check_roster([requirement.id for requirement in self.roster])

@@ -9,9 +9,9 @@ from judgments.core.backends.base import BackendSpec
 from judgments.core.decisions import Failure
 from judgments.core.errors import InputError
 from judgments.core.questions import Answer
-from judgments.core.requirements.judgment import Conclusion, Judgment, Status, conclude, tally
+from judgments.core.requirements.opinion import Conclusion, Opinion, Status, conclude, tally
 from judgments.core.requirements.panels import CASCADE, MAX_SEATS, RULE_TITLES, Panel
-from judgments.core.requirements.roster import Line, Requirement, RosterMode
+from judgments.core.requirements.roster import Requirement, RosterMode, UnjudgedLine
 from judgments.core.telemetry import StandIn
 from judgments.core.thresholds import Thresholds
 
@@ -72,14 +72,14 @@ class Attempt(msgspec.Struct, frozen=True):
     """One backend's opinion on one requirement."""
 
     backend: str
-    judgment: Judgment
+    judgment: Opinion
     # What the backend said, where that was refused and `judgment` counts in its place.
-    refused: Judgment | None = None
+    refused: Opinion | None = None
 
 
 class Member(msgspec.Struct, frozen=True):
     requirement: Requirement
-    judgment: Judgment
+    judgment: Opinion
     attempts: list[Attempt]
 
     @property
@@ -101,7 +101,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     invocations: list[Invocation]
     observations: list[str] = []
     # The lines of the document that belong to no requirement.
-    not_judged: list[Line] = []
+    not_judged: list[UnjudgedLine] = []
     # These three are None in an imported verdict.
     thresholds: Thresholds | None = None
     jury: Jury | None = None

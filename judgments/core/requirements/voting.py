@@ -38,7 +38,7 @@ def count_votes(
 
 
 def _by_head_count(panel: Panel, ballots: Ballots, passing: Ballots | int, failing: Ballots | int) -> Ballots:
-    """Majority and consensus, and the nearest thing to each other rule where a question has no sides."""
+    """Majority and consensus. On a choice, which has no passing side, the other rules count votes too."""
     votes, weights = ballots >= 0, _weights(panel, len(ballots))
     support = (
         np.array([((ballots == ballot) * weights).sum(axis=0) for ballot in ballots]).round(DECIMALS) * votes

@@ -20,8 +20,9 @@ from benchmarks.runs.sheets import Tables
 from judgments.core.backends.base import BackendSpec
 from judgments.core.decisions import Usage
 from judgments.core.requirements.document import definition_from_markdown
-from judgments.core.requirements.judgment import Judgment, Status
-from judgments.core.requirements.panels import Panel, vote
+from judgments.core.requirements.joining import vote
+from judgments.core.requirements.opinion import Opinion, Status
+from judgments.core.requirements.panels import Panel
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
 from tests.benchmarks.imports.recordings import published_refund_run
@@ -45,9 +46,9 @@ def answers(run, name):
 
 def opinion(probability):
     if probability is None:
-        return Judgment.error("judge_failed", "")
+        return Opinion.error("judge_failed", "")
     status = Status.PASS if probability >= 0.8 else Status.FAIL if probability < 0.2 else Status.ABSTAIN
-    return Judgment(status, "", probability=probability)
+    return Opinion(status, "", probability=probability)
 
 
 @pytest.mark.parametrize("on_error", ["propagate", "abstain"])

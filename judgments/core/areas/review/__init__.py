@@ -7,7 +7,8 @@ from typing import Any
 from judgments.core.areas.base import Section
 from judgments.core.areas.review.regions import Side, Submission
 from judgments.core.areas.review.rounds import DIMENSIONS, Rounds, Settings
-from judgments.core.areas.toolkit.rows import Fields, Labels, case_of, check_among, gold_in, gold_of
+from judgments.core.areas.toolkit.gates import yes_no_kind
+from judgments.core.areas.toolkit.rows import Fields, Labels, case_of, check_among
 from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import Case
 from judgments.core.decisions import Replies, Request
@@ -53,11 +54,11 @@ class Review(WordedArea[Settings]):
 
     @classmethod
     def read_case(cls, row: Mapping[str, Any]) -> Case:
-        return case_of(row, shaped(row.get("input"), Submission, "input"), gold_in(row, Gold))
+        return case_of(row, shaped(row.get("input"), Submission, "input"), Gold.in_row(row))
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        return [self.settings.band.kind("screens", "Screens", yes=RISK, no=CLEAR)]
+        return [yes_no_kind("screens", "Screens", self.settings.band, yes=RISK, no=CLEAR)]
 
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
         return self._rounds(input, replies).pending
@@ -93,7 +94,7 @@ class Review(WordedArea[Settings]):
         ]
 
     def sections(self, input: Any) -> list[Section]:
-        submission = shaped(input, Submission, "input")
+        submission = Submission.of(input)
         sections = []
         for file in submission.files:
             title = file.path if submission.regions(file) else f"{file.path} (cannot be reviewed)"
@@ -106,10 +107,10 @@ class Review(WordedArea[Settings]):
         return [Section(title, "text", "\n".join(map(str, rounds.findings)) or "None.")]
 
     def _rounds(self, input: Any, replies: Replies) -> Rounds:
-        return Rounds(shaped(input, Submission, "input"), replies, self.wording, self.settings)
+        return Rounds(Submission.of(input), replies, self.wording, self.settings)
 
     def _gold(self, case: Case, submission: Submission) -> Gold:
-        gold, files = gold_of(case, Gold), {file.path: file for file in submission.files}
+        gold, files = Gold.of(case), {file.path: file for file in submission.files}
         check_among(gold.gold_screen, files, "a file of this case", "goldScreen")
         for labels in gold.gold_screen.values():
             check_among(labels, DIMENSIONS, "a dimension", "goldScreen")

@@ -76,7 +76,7 @@ def slices(text: str, size: int) -> list[Region]:
 
 
 def hunks(diff: str) -> list[Region]:
-    """None of them, unless every hunk holds just the lines that its header counts."""
+    """The diff's hunks, or none if any hunk has more or fewer lines than its header says."""
     blocks: list[list[str]] = []
     for line in _lines(diff):
         if line.startswith("@@"):

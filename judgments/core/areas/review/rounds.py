@@ -7,9 +7,9 @@ import msgspec
 from judgments.core.areas.review.regions import File, Side, Submission
 from judgments.core.areas.toolkit.gates import (
     Answers,
-    Band,
     answers_in,
     by_confidence,
+    in_band,
     level_of,
     probability_of,
 )
@@ -17,7 +17,7 @@ from judgments.core.areas.toolkit.wording import Wording
 from judgments.core.cases import YES
 from judgments.core.decisions import Replies, Request
 from judgments.core.questions import Answer, Question
-from judgments.core.thresholds import Probability
+from judgments.core.thresholds import Probability, Thresholds
 
 DIMENSIONS = ("correctness", "security", "reliability", "compatibility", "testGap")
 MAX_REQUESTS, MAX_PROFILES, MAX_FOLLOW_UPS = 64, 5, 8
@@ -30,11 +30,11 @@ Screen = dict[str, float | None]
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
-    band: Band
+    band: Thresholds
     confidence: Probability
 
 
-class Finding(NamedTuple):
+class ReviewFinding(NamedTuple):
     path: str
     dimension: str
     region: str
@@ -52,7 +52,7 @@ class Finding(NamedTuple):
 
 
 class Rounds:
-    """Goes as far as the replies reach, and leaves in `pending` what must be asked to go further."""
+    """The review as far as the replies allow. `pending` holds the requests that it needs next."""
 
     def __init__(self, submission: Submission, replies: Replies, wording: Wording, settings: Settings) -> None:
         self.submission, self.replies, self.wording, self.settings = submission, replies, wording, settings
@@ -60,7 +60,7 @@ class Rounds:
         self.screens: dict[str, Screen] = {}
         # The paths of files that were to be screened and got no answer.
         self.failed: set[str] = set()
-        self.findings: list[Finding] = []
+        self.findings: list[ReviewFinding] = []
         # False once anything was cut, unsure, failed or left undone.
         self.is_complete = True
 
@@ -86,7 +86,7 @@ class Rounds:
             self.is_complete = False
             return
         screen = self.screens[file.path] = {name: _highest(answered, name) for name in DIMENSIONS}
-        if tests["tests_were_cut"] or not all(self.settings.band.read(p).is_sure for p in screen.values()):
+        if tests["tests_were_cut"] or not all(in_band(p, self.settings.band).is_sure for p in screen.values()):
             self.is_complete = False
 
     def _tests(self, file: File) -> dict[str, Any]:
@@ -117,7 +117,7 @@ class Rounds:
             (probability, path, dimension)
             for path, screen in self.screens.items()
             for dimension, probability in screen.items()
-            if probability is not None and self.settings.band.read(probability).surely(YES)
+            if probability is not None and in_band(probability, self.settings.band).surely(YES)
         ]
         if len(risks) > MAX_FOLLOW_UPS:
             self.is_complete = False
@@ -144,7 +144,7 @@ class Rounds:
         level = level_of(severity) or 0
         owner = ask("owner", region, self.wording["owner"]) if level >= SEVERITY_FOR_AN_OWNER else None
         where = (file.path, dimension, place.pick, regions[place.pick].side)
-        self.findings.append(Finding(*where, mechanism.pick, level, owner.pick if owner else None))
+        self.findings.append(ReviewFinding(*where, mechanism.pick, level, owner.pick if owner else None))
 
     def _ask(self, name: str, state: dict[str, Any], questions: dict[str, Question]) -> Answers | None:
         if name not in self.replies and len(self.replies) + len(self.pending) < MAX_REQUESTS:

@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import msgspec
-
 from judgments.core.cases import NO, YES
 from judgments.core.decisions import Reply
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.questions import Answer, above_chance
-from judgments.core.thresholds import DECIMALS, Probability, Thresholds
+from judgments.core.thresholds import DECIMALS, Thresholds
 
 Answers = dict[str, Answer]
 
 
-class Reading(NamedTuple):
+class Leaning(NamedTuple):
     """The way that an answer leans, how strongly, and whether that is enough for its gate."""
 
     label: str | None
@@ -25,43 +23,33 @@ class Reading(NamedTuple):
         return self.is_sure and self.label == label
 
 
-REFUSED = Reading(None, None, False)
+REFUSED = Leaning(None, None, False)
 
 
-class Band(msgspec.Struct, array_like=True, frozen=True, forbid_unknown_fields=True):
-    """No at or below `low`, yes at or above `high`, unsure between."""
-
-    low: Probability
-    high: Probability
-
-    def __post_init__(self) -> None:
-        if self.low > self.high:
-            raise ValueError("A band is two probabilities, the lower first")
-
-    def read(self, probability: float | None) -> Reading:
-        if probability is None:
-            return REFUSED
-        is_sure = probability >= self.high or probability <= self.low
-        if probability >= (self.high if is_sure else 0.5):
-            return Reading(YES, probability, is_sure)
-        return Reading(NO, 1 - probability, is_sure)
-
-    def judge(self, answer: Answer) -> Reading:
-        if answer.probability is None:
-            return _pick(answer, None, self.high)
-        return self.read(probability_of(answer))
-
-    def kind(self, name: str, title: str, yes: str = YES, no: str = NO) -> Kind:
-        """For items that are each one probability, read through this band."""
-        cuts = Thresholds(low=self.low, high=self.high)
-        return Kind(name, title, cuts, is_yes_no=True, yes=yes, no=no, no_at_low=True)
+def in_band(probability: float | None, band: Thresholds) -> Leaning:
+    """No at or below the band's low cut, yes at or above its high cut, unsure between."""
+    if probability is None:
+        return REFUSED
+    is_sure = band.says_yes(probability) or band.says_no(probability, at_low=True)
+    if band.says_yes(probability) if is_sure else probability >= 0.5:
+        return Leaning(YES, probability, is_sure)
+    return Leaning(NO, 1 - probability, is_sure)
 
 
-def one_minimum(*gates: Band | float) -> Thresholds:
-    """The least certainty that says the same as all of these gates, if there is one."""
-    least: set[float] = set()
+def by_band(answer: Answer, band: Thresholds) -> Leaning:
+    return in_band(probability_of(answer), band) if answer.probability is not None else _pick(answer, None, 0)
+
+
+def yes_no_kind(name: str, title: str, band: Thresholds, yes: str = YES, no: str = NO) -> Kind:
+    """For items that are each one probability."""
+    return Kind(name, title, band, is_yes_no=True, yes=yes, no=no, no_at_low=True)
+
+
+def one_minimum(*gates: Thresholds | float) -> Thresholds:
+    """One least certainty in place of these bands and minimums, where they all ask for the same."""
+    least: set[float | None] = set()
     for gate in gates:
-        least |= {1 - gate.low, gate.high} if isinstance(gate, Band) else {gate}
+        least |= {1 - (gate.low or 0), gate.high} if isinstance(gate, Thresholds) else {gate}
     return Thresholds(minimum=least.pop()) if len(least) == 1 else Thresholds()
 
 
@@ -74,11 +62,11 @@ def probability_of(answer: Answer) -> float | None:
     return _tidy(answer.probability)
 
 
-def by_probability(answer: Answer, minimum: float) -> Reading:
+def by_probability(answer: Answer, minimum: float) -> Leaning:
     return _pick(answer, answer.probability_of_pick, minimum)
 
 
-def by_confidence(answer: Answer, minimum: float) -> Reading:
+def by_confidence(answer: Answer, minimum: float) -> Leaning:
     """A backend's own confidence, or else how far its pick stands above chance."""
     confidence, top = answer.confidence, answer.probability_of_pick
     if confidence is None and top is not None and answer.probabilities and len(answer.probabilities) > 1:
@@ -92,20 +80,20 @@ def level_of(answer: Answer) -> float | None:
     return sum(int(level) * probability for level, probability in answer.probabilities.items())
 
 
-def weakest(readings: Sequence[Reading]) -> float | None:
-    known = [reading.certainty for reading in readings if reading.certainty is not None]
-    return min(known) if known and len(known) == len(readings) else None
+def weakest(leanings: Sequence[Leaning]) -> float | None:
+    known = [leaning.certainty for leaning in leanings if leaning.certainty is not None]
+    return min(known) if known and len(known) == len(leanings) else None
 
 
 def item_resting_on(
-    readings: Sequence[Reading], kind: Kind, key: str, gold: str | None, label: str | None
+    leanings: Sequence[Leaning], kind: Kind, key: str, gold: str | None, label: str | None
 ) -> Item:
-    """An item that leans to `label`, and is as sure as the weakest of its readings."""
-    if label is None or REFUSED in readings:
+    """An item that leans to `label`, and is as sure as the weakest of its leanings."""
+    if label is None or REFUSED in leanings:
         return Item(kind.name, key, gold, ItemStatus.ABSTAINED)
-    is_sure = all(reading.is_sure for reading in readings)
+    is_sure = all(leaning.is_sure for leaning in leanings)
     status = ItemStatus.ANSWERED if is_sure else ItemStatus.ABSTAINED
-    return Item(kind.name, key, gold, status, label, weakest(readings))
+    return Item(kind.name, key, gold, status, label, weakest(leanings))
 
 
 def undecided(items: list[Item], status: ItemStatus = ItemStatus.ABSTAINED) -> list[Item]:
@@ -113,12 +101,12 @@ def undecided(items: list[Item], status: ItemStatus = ItemStatus.ABSTAINED) -> l
     return [Item(item.kind, item.key, item.gold, status) for item in items]
 
 
-def _pick(answer: Answer, certainty: float | None, minimum: float) -> Reading:
+def _pick(answer: Answer, certainty: float | None, minimum: float) -> Leaning:
     """A workflow may give a pick alone. That is an answer, and its certainty is unknown."""
     certainty = _tidy(certainty)
     if answer.pick is None:
         return REFUSED
-    return Reading(answer.pick, certainty, certainty is None or certainty >= minimum)
+    return Leaning(answer.pick, certainty, certainty is None or certainty >= minimum)
 
 
 def _tidy(value: float | None) -> float | None:

@@ -2,22 +2,33 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import msgspec
 
 from judgments.core.cases import Case
 from judgments.core.errors import InputError, Problem, shaped
 
-Gold = TypeVar("Gold", bound="Labels")
-
 
 class Fields(msgspec.Struct, omit_defaults=True, rename="camel"):
-    """A part of a case's input. Whatever it does not declare is left behind."""
+    """A part of a case's input. Fields that it does not declare are dropped, and so never sent."""
+
+    @classmethod
+    def of(cls, input: Any) -> Self:
+        return shaped(input, cls, "input")
 
 
-class Labels(Fields, forbid_unknown_fields=True):
+class Labels(msgspec.Struct, omit_defaults=True, rename="camel", forbid_unknown_fields=True):
     """A case's gold. Every field has a default, so that a case may be unlabelled."""
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        return shaped({} if case.expected is None else case.expected, cls, "expected")
+
+    @classmethod
+    def in_row(cls, row: Mapping[str, Any]) -> Self:
+        names = cls.__struct_encode_fields__
+        return shaped({name: row[name] for name in names if row.get(name) is not None}, cls, "")
 
 
 class _Envelope(msgspec.Struct):
@@ -39,19 +50,9 @@ def case_of(row: Mapping[str, Any], input: msgspec.Struct, gold: Labels) -> Case
         split=envelope.split,
         group=None if envelope.group is None else str(envelope.group),
         reason=envelope.reason,
-        # Gold for a whole workflow is an object; a text of that name is some area's input.
+        # A `task` that is an object is a workflow's gold. One that is text is part of the input.
         task=envelope.task if isinstance(envelope.task, dict) else None,
     )
-
-
-def gold_in(row: Mapping[str, Any], shape: type[Gold]) -> Gold:
-    """The gold that lies among a row's other fields."""
-    names = shape.__struct_encode_fields__
-    return shaped({name: row[name] for name in names if row.get(name) is not None}, shape, "")
-
-
-def gold_of(case: Case, shape: type[Gold]) -> Gold:
-    return shaped({} if case.expected is None else case.expected, shape, "expected")
 
 
 def check_among(labels: Iterable[str | None], possible: Collection[str], what: str, field: str) -> None:

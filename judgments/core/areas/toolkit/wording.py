@@ -7,13 +7,15 @@ import msgspec
 
 from judgments.core.areas.base import Area
 from judgments.core.areas.toolkit.gates import undecided
+from judgments.core.areas.toolkit.rows import Labels, case_of
 from judgments.core.cases import Case, as_text
 from judgments.core.definitions import Definition
-from judgments.core.errors import Problem, Problems, shaped
+from judgments.core.errors import InputError, Problem, Problems, shaped
 from judgments.core.items import Item
 from judgments.core.questions import Choice, Question, Score
+from judgments.core.thresholds import Probability, Thresholds
 
-Settings = TypeVar("Settings")
+Settings = TypeVar("Settings", bound=msgspec.Struct)
 
 
 class Wording:
@@ -86,15 +88,35 @@ def _fault(question: Question | None, original: Question | None) -> str | None:
     return None
 
 
+def _band(written: Any, name: str) -> Thresholds:
+    low, high = shaped(written, tuple[Probability, Probability], field := f"settings.{name}")
+    if low > high:
+        raise InputError(Problem("A band is two probabilities, the lower first.", field=field))
+    return Thresholds(low, high)
+
+
 class WordedArea(Area, Generic[Settings]):
     """An area that builds its requests from a definition's wording and settings."""
 
     settings_shape: type[Settings]
+    # For an area whose rows hold input and gold side by side. Any other overrides `read_case`.
+    gold_shape: type[Labels]
 
     def __init__(self, definition: Definition) -> None:
         super().__init__(definition)
         self.wording = Wording(definition, self.default_definition())
-        self.settings = shaped(definition.settings, self.settings_shape, "settings")
+        bands = {
+            field.name for field in msgspec.structs.fields(self.settings_shape) if field.type is Thresholds
+        }
+        given = {
+            name: _band(each, name) if name in bands else each for name, each in definition.settings.items()
+        }
+        self.settings = shaped(given, self.settings_shape, "settings")
+
+    @classmethod
+    def read_case(cls, row: Mapping[str, Any]) -> Case:
+        assert cls.input_shape
+        return case_of(row, shaped(row, cls.input_shape, ""), cls.gold_shape.in_row(row))
 
     def baseline(self, case: Case) -> list[Item]:
         """Unless an area says otherwise, today's workflow judges nothing."""

@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from judgments.core.errors import InputError
-from judgments.core.requirements.judgment import Judgment, Status, conclude, conclude_all_of
-from judgments.core.requirements.panels import Panel, vote
+from judgments.core.requirements.joining import vote
+from judgments.core.requirements.opinion import Opinion, Status, conclude, conclude_all_of
+from judgments.core.requirements.panels import Panel
 from judgments.core.requirements.roster import check_roster
 from judgments.core.requirements.v6 import shapes as v6
 
@@ -24,7 +25,7 @@ _WORDS = {
 }
 
 
-def status_of(judgment: v6.Judgment) -> Status:
+def status_of(judgment: v6.RecordedJudgment) -> Status:
     return Status(judgment.producer_status.upper())
 
 
@@ -65,7 +66,7 @@ def invocations_of(record: v6.Shape) -> list[v6.Invocation]:
         if isinstance(part, v6.Invocation) and found.setdefault(part.id, part) != part:
             raise InputError(f"The invocation “{part.id}” appears with two different contents.")
     for part in _parts(record, with_refused=False):
-        if isinstance(part, v6.Judgment) and (missing := set(part.invocation_ids) - found.keys()):
+        if isinstance(part, v6.RecordedJudgment) and (missing := set(part.invocation_ids) - found.keys()):
             raise InputError(f"The invocation “{min(missing)}” is pointed to but listed nowhere.")
     return list(found.values())
 
@@ -82,7 +83,7 @@ def _parts(value: Any, *, with_refused: bool = True) -> Iterator[v6.Shape]:
             yield from _parts(child, with_refused=with_refused)
 
 
-def check_judgment(judgment: v6.Judgment) -> None:
+def check_judgment(judgment: v6.RecordedJudgment) -> None:
     status, ids = status_of(judgment), [check.id for check in judgment.checks]
     has_finding = judgment.finding or judgment.confidence
     masses = judgment.probability_distribution
@@ -151,9 +152,21 @@ def _adopted(verdict: v6.Verdict, children: list[Status]) -> Status:
         if Status.FAIL not in opinions:
             raise InputError(f"The tier “{last.name}” is said to reject, but has no FAIL vote.")
         return Status.FAIL
-    if last.routing_rule and not last.routing_rule.stops(children[-1], opinions):
+    if last.routing_rule and not stops(last.routing_rule, children[-1], opinions):
         raise InputError(f"The tier “{last.name}” does not meet its rule {last.routing_rule}.")
     return _repeated(verdict, last, children[-1])
+
+
+def stops(rule: v6.StopRule, status: Status, votes: list[Status]) -> bool:
+    """Whether a tier with this collective status and these single votes ends its cascade."""
+    return {
+        "STOP_ON_CONCLUSIVE": status in (Status.PASS, Status.FAIL),
+        "STOP_ON_CONCLUSION_PASS": status == Status.PASS,
+        "STOP_ON_CONCLUSION_FAIL": status == Status.FAIL,
+        "STOP_ON_ANY_OPINION_FAIL": Status.FAIL in votes,
+        "STOP_ON_ALL_OPINIONS_PASS": set(votes) == {Status.PASS},
+        "FINAL_TIER": True,
+    }[rule]
 
 
 def _repeated(verdict: v6.Verdict, child: v6.Attempt, status: Status) -> Status:
@@ -177,17 +190,17 @@ def _voted(verdict: v6.Verdict) -> Status | None:
         return status_of(opinions[0])
     if verdict.rule is None or len(opinions) == 1 or _rests_on_scores(verdict.rule, opinions):
         return None if _may_come_from(status_of(verdict.judgment), opinions) else Status.ABSTAIN
-    votes = [Judgment(status_of(opinion), "", opinion.reason_code) for opinion in opinions]
+    votes = [Opinion(status_of(opinion), "", opinion.reason_code) for opinion in opinions]
     return vote(_panel(verdict.rule, verdict.seats), votes).status
 
 
-def _rests_on_scores(rule: v6.Rule, opinions: list[v6.Judgment]) -> bool:
-    """How a numeric finding spells its direction is not known, so its score cannot be recomputed."""
+def _rests_on_scores(rule: v6.Rule, opinions: list[v6.RecordedJudgment]) -> bool:
+    """The format does not say whether a high number is good, so a vote on numbers cannot be recomputed."""
     has_scores = any(opinion.finding and opinion.finding.numeric for opinion in opinions)
     return has_scores and rule.token not in ("majority", "consensus", "allMustPass")
 
 
-def _may_come_from(status: Status, opinions: list[v6.Judgment]) -> bool:
+def _may_come_from(status: Status, opinions: list[v6.RecordedJudgment]) -> bool:
     """Whatever the rule was, a PASS needs a vote for it or a score."""
     return status != Status.PASS or any(status_of(part) == Status.PASS or part.finding for part in opinions)
 

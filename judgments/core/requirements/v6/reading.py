@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from judgments.core.decisions import Failure
 from judgments.core.errors import InputError, Problem
-from judgments.core.requirements.judgment import Judgment, Status
+from judgments.core.requirements.opinion import Opinion, Status
 from judgments.core.requirements.reliance import Reliance
 from judgments.core.requirements.roster import Requirement
 from judgments.core.requirements.v6 import shapes as v6
@@ -32,7 +32,13 @@ def read_v6(content: bytes) -> tuple[Verdict, Reliance | None]:
     document = _strict_json(content)
     if not isinstance(document, dict) or document.get("schemaVersion") != 6:
         raise InputError("This is not a V6 record: it needs “schemaVersion”: 6. Older ones are not migrated.")
-    shape = v6.Evaluation if "verdict" in document else v6.Verdict if "judgment" in document else v6.Judgment
+    shape = (
+        v6.Evaluation
+        if "verdict" in document
+        else v6.Verdict
+        if "judgment" in document
+        else v6.RecordedJudgment
+    )
     try:
         record = msgspec.convert(document, shape)
         members = _members(record.verdict if isinstance(record, v6.Evaluation) else record)
@@ -76,7 +82,7 @@ def _check_depth(value: Any, level: int = 1) -> None:
 
 def _members(record: Any) -> list[Member]:
     """A roster's members; anything else is a roster of one, whose table gives the same conclusion."""
-    if isinstance(record, v6.Judgment):
+    if isinstance(record, v6.RecordedJudgment):
         check_judgment(record)
         return [Member(_requirement(record.requirement), _judgment(record), _refusals(record))]
     status = derived_status(record)
@@ -110,16 +116,16 @@ def _attempt(attempt: v6.Attempt) -> Attempt:
     original = _judgment(attempt.verdict.judgment) if attempt.verdict else None
     reasoning = "The answer was refused." if original else "The attempt failed."
     code, ids = attempt.disposition_reason or "stage_failed", original.invocation_ids if original else []
-    return Attempt(attempt.name, Judgment(Status.ERROR, reasoning, code, invocation_ids=ids), original)
+    return Attempt(attempt.name, Opinion(Status.ERROR, reasoning, code, invocation_ids=ids), original)
 
 
-def _refusals(judgment: v6.Judgment, name: str = "judge") -> list[Attempt]:
+def _refusals(judgment: v6.RecordedJudgment, name: str = "judge") -> list[Attempt]:
     refused = judgment.refused_return
     return [Attempt(name, _judgment(judgment), _judgment(refused.original))] if refused else []
 
 
-def _judgment(judgment: v6.Judgment, status: Status | None = None) -> Judgment:
-    return Judgment(
+def _judgment(judgment: v6.RecordedJudgment, status: Status | None = None) -> Opinion:
+    return Opinion(
         status or status_of(judgment),
         judgment.reasoning,
         judgment.reason_code,

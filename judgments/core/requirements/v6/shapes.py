@@ -4,11 +4,18 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from judgments.core.requirements.cascades import Stop
 from judgments.core.requirements.reliance import Action
 from judgments.core.thresholds import Probability
 
 Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
+StopRule = Literal[
+    "STOP_ON_CONCLUSIVE",
+    "STOP_ON_CONCLUSION_PASS",
+    "STOP_ON_CONCLUSION_FAIL",
+    "STOP_ON_ANY_OPINION_FAIL",
+    "STOP_ON_ALL_OPINIONS_PASS",
+    "FINAL_TIER",
+]
 
 
 class Shape(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
@@ -99,7 +106,7 @@ class Numeric(Shape):
     quality_direction: str | None = None
 
 
-class Finding(Shape):
+class RecordedFinding(Shape):
     boolean_finding: BooleanFinding | None = None
     category: Category | None = None
     numeric: Numeric | None = None
@@ -133,22 +140,22 @@ class Instrument(Shape):
     response: Any = None
 
 
-class Check(Shape):
+class RecordedCheck(Shape):
     id: str
-    judgment: "Judgment"
+    judgment: "RecordedJudgment"
 
 
 class RefusedReturn(Shape):
-    original: "Judgment"
+    original: "RecordedJudgment"
     expected: Requirement
     reason: Literal["REQUIREMENT_MISMATCH"]
 
 
-class Judgment(Shape):
+class RecordedJudgment(Shape):
     schema_version: Literal[6]
     producer_status: Literal["pass", "fail", "abstain", "not_applicable", "error"]
     reasoning: str
-    checks: list[Check]
+    checks: list[RecordedCheck]
     metadata: dict[str, Any]
     invocations: list[Invocation]
     invocation_ids: list[str]
@@ -156,7 +163,7 @@ class Judgment(Shape):
     requirement: Requirement | None = None
     refused_return: RefusedReturn | None = None
     provenance: Instrument | None = None
-    finding: Finding | None = None
+    finding: RecordedFinding | None = None
     confidence: Confidence | None = None
     probability_distribution: Distribution | None = None
 
@@ -180,7 +187,7 @@ class Seat(Shape):
     ]
     not_applicable_when: str | None = None
     declared_weight: Annotated[float, msgspec.Meta(gt=0)] | None = None
-    rejection: Judgment | None = None
+    rejection: RecordedJudgment | None = None
 
 
 class AttemptFailure(Shape):
@@ -191,7 +198,7 @@ class Attempt(Shape):
     name: str
     relation: Literal["roster_item", "cascade_tier", "meta_member", "CONSTITUENT"]
     disposition: Literal["used", "stage_failed"]
-    routing_rule: Stop | None = None
+    routing_rule: StopRule | None = None
     disposition_reason: (
         Literal[
             "execution_failed",
@@ -226,9 +233,9 @@ class Rule(Shape):
 
 class Verdict(Shape):
     schema_version: Literal[6]
-    judgment: Judgment
-    individual: list[Judgment]
-    individual_by_name: dict[str, Judgment]
+    judgment: RecordedJudgment
+    individual: list[RecordedJudgment]
+    individual_by_name: dict[str, RecordedJudgment]
     seats: list[Seat]
     provenance: Provenance
     composite_attempts: list[Attempt]

@@ -11,7 +11,7 @@ from judgments.core.decisions import Failure, Reply
 from judgments.core.errors import InputError
 from judgments.core.questions import Answer
 from judgments.core.requirements.document import definition_from_markdown
-from judgments.core.requirements.judgment import Status
+from judgments.core.requirements.opinion import Status
 from judgments.core.requirements.reliance import Action, Reliance, apply_policy, is_approved
 from judgments.core.requirements.replay import replay_of
 from judgments.core.requirements.verdict import Jury, Total

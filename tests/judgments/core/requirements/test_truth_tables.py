@@ -2,13 +2,16 @@
 
 from itertools import combinations_with_replacement, product
 from statistics import median
+from typing import get_args
 
 import pytest
 
 from judgments.core.errors import InputError
-from judgments.core.requirements.cascades import Stop
-from judgments.core.requirements.judgment import Judgment, Status, conclude, conclude_all_of
-from judgments.core.requirements.panels import Panel, vote
+from judgments.core.requirements.joining import vote
+from judgments.core.requirements.opinion import Opinion, Status, conclude, conclude_all_of
+from judgments.core.requirements.panels import Panel
+from judgments.core.requirements.v6.checks import stops
+from judgments.core.requirements.v6.shapes import StopRule
 
 PASS, FAIL, ABSTAIN, NOT_APPLICABLE, ERROR = Status
 RULES = ["majority", "consensus", "all-must-pass", "weighted", "median", "conjunctive"]
@@ -86,7 +89,7 @@ def test_every_panel_of_up_to_four_votes_by_its_rule(rule):
             product(Status, repeat=size) if rule == "weighted" else combinations_with_replacement(Status, size)
         )
         for statuses in seatings:
-            opinions = [Judgment(status, "") for status in statuses]
+            opinions = [Opinion(status, "") for status in statuses]
             assert vote(panel, opinions).status == by_hand(panel, statuses), (panel, statuses)
 
 
@@ -105,29 +108,29 @@ def test_every_panel_of_up_to_four_votes_by_its_rule(rule):
 )
 def test_probabilities_are_scores_and_equal_passes(panel, status):
     scores = [(PASS, 0.9), (PASS, 0.8), (FAIL, 0.1)]
-    assert vote(panel, [Judgment(status, "", probability=score) for status, score in scores]).status == status
+    assert vote(panel, [Opinion(status, "", probability=score) for status, score in scores]).status == status
 
 
 def test_a_broken_framework_never_counts_as_a_fail():
-    opinions = [Judgment(PASS, ""), Judgment.error("stage_failed", "crashed")]
+    opinions = [Opinion(PASS, ""), Opinion.error("stage_failed", "crashed")]
     assert vote(Panel("majority", on_error="fail"), opinions).reason_code == "errors_propagated"
 
 
 @pytest.mark.parametrize(("weights", "seats"), [((), 0), ((1,), 2), ((1, 0), 2), ((1, float("inf")), 2)])
 def test_it_refuses_an_empty_panel_and_bad_weights(weights, seats):
     with pytest.raises(InputError):
-        vote(Panel("weighted", weights), [Judgment(PASS, "")] * seats)
+        vote(Panel("weighted", weights), [Opinion(PASS, "")] * seats)
 
 
 def test_each_tier_rule_stops_where_it_says():
     on_status = {
-        Stop.ON_CONCLUSIVE: [PASS, FAIL],
-        Stop.ON_CONCLUSION_PASS: [PASS],
-        Stop.ON_CONCLUSION_FAIL: [FAIL],
-        Stop.FINAL_TIER: list(Status),
+        "STOP_ON_CONCLUSIVE": [PASS, FAIL],
+        "STOP_ON_CONCLUSION_PASS": [PASS],
+        "STOP_ON_CONCLUSION_FAIL": [FAIL],
+        "FINAL_TIER": list(Status),
     }
     for status, *opinions in product(Status, repeat=3):
         expected = {rule for rule, statuses in on_status.items() if status in statuses}
-        expected |= {Stop.ON_ANY_OPINION_FAIL} if FAIL in opinions else set()
-        expected |= {Stop.ON_ALL_OPINIONS_PASS} if opinions == [PASS, PASS] else set()
-        assert {rule for rule in Stop if rule.stops(status, opinions)} == expected
+        expected |= {"STOP_ON_ANY_OPINION_FAIL"} if FAIL in opinions else set()
+        expected |= {"STOP_ON_ALL_OPINIONS_PASS"} if opinions == [PASS, PASS] else set()
+        assert {rule for rule in get_args(StopRule) if stops(rule, status, opinions)} == expected

@@ -25,23 +25,19 @@ class Conclusion(StrEnum):
     NOT_APPLICABLE = "NOT_APPLICABLE"
 
     @property
-    def is_conclusive(self) -> bool:
-        return self in (Conclusion.PASS, Conclusion.FAIL)
-
-    @property
     def status(self) -> Status:
         """The collective status of a roster that concludes this."""
         return Status.ABSTAIN if self == Conclusion.INCONCLUSIVE else Status(self.value)
 
 
-class Judgment(msgspec.Struct, frozen=True, omit_defaults=True):
+class Opinion(msgspec.Struct, frozen=True, omit_defaults=True):
     status: Status
     reasoning: str
     reason_code: str | None = None
     # A decision model's P(the requirement is met).
     probability: float | None = None
-    # The judgments on the parts, by id.
-    checks: dict[str, "Judgment"] = {}
+    # The opinions on the parts, by id.
+    checks: dict[str, "Opinion"] = {}
     invocation_ids: list[str] = []
 
     @classmethod
@@ -50,7 +46,7 @@ class Judgment(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def conclude(statuses: Iterable[Status]) -> Conclusion:
-    """The roster table. Unlike a panel, a roster never drops an abstention."""
+    """One FAIL fails a roster. Otherwise, one requirement that is not settled leaves it inconclusive."""
     present = set(statuses)
     if not present:
         raise ValueError("An empty roster has no conclusion.")
