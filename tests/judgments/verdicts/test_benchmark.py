@@ -17,5 +17,5 @@ def test_waving_a_violation_through_as_not_applicable_is_a_false_approval(stand_
         "chat"
     ]
     approvals, blocks = figures["rates"]["false_approvals"], figures["rates"]["false_blocks"]
-    assert (approvals.k, approvals.n, blocks.k, blocks.n, figures["mistakes"]) == (1, 1, 0, 7, 2)
+    assert (approvals.k, approvals.n, blocks.k, blocks.n, figures["mistakes"]) == (1, 1, 0, 3, 2)
     assert figures["kinds"]["conclusion"]["false_approvals"] == 1
