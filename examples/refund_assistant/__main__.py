@@ -1,5 +1,6 @@
 import json
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import click
@@ -15,11 +16,11 @@ CASES = Path(__file__).with_name("cases.jsonl")
 
 @click.command()
 @click.option("--backend", help="Any SPEC, such as jev. Without one, a stand-in of two fixed rules answers.")
-@click.option("--mode", type=click.Choice(Mode), default="SHADOW", help="Holds until Evalsite serves a mode.")
+@click.option("--mode", type=click.Choice(Mode), help="Holds until a person sets one in Evalsite.")
 @click.option("--evalsite", "url", help="The address of an Evalsite to send the records to.")
 @click.option("--token", envvar="EVALSITE_TOKEN", help="An ingest token; or set EVALSITE_TOKEN.")
 @click.option("--serve", "port", type=int, help="Serve as a workflow endpoint on this port of 127.0.0.1.")
-def main(backend: str | None, mode: Mode, url: str | None, token: str | None, port: int | None) -> None:
+def main(backend: str | None, mode: Mode | None, url: str | None, token: str | None, port: int | None) -> None:
     """Answer the example conversations, with the refund tool behind a guard."""
     if port is not None and url:
         raise click.UsageError("A benchmark names its own mode and is no traffic: leave out --evalsite.")
@@ -35,9 +36,11 @@ def main(backend: str | None, mode: Mode, url: str | None, token: str | None, po
         raise click.UsageError(str(error)) from None
 
 
-def refund_guard(evalsite: Client, backend: str | None, mode: Mode) -> Guard:
+def refund_guard(evalsite: Client, backend: str | None, mode: Mode | None) -> Guard:
     # Example traffic is marked, so that it never counts towards a gate.
-    return evalsite.guard("refund-assistant", backend=backend or StandIn(), mode=mode, stand_in="example")
+    guard = partial(evalsite.guard, "refund-assistant", backend=backend or StandIn(), stand_in="example")
+    # With no mode stated, a guard that cannot learn its policy denies.
+    return guard(mode=mode) if mode else guard()
 
 
 def answer_all(evalsite: Client, guard: Guard) -> None:

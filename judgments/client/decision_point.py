@@ -2,6 +2,7 @@
 
 import asyncio
 import concurrent.futures
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -33,7 +34,7 @@ from judgments.core.telemetry import MAX_INPUT_BYTES, WHOLE, DecisionKind, Name,
 
 DEFAULT_BUDGET_MS = 2000
 # No limit: a call that queued for a connection would spend its budget there, and the model be blamed.
-CONNECTIONS = 0
+CONNECTIONS = sys.maxsize
 # How far past the budget a caller waits for a backend that blocks the loop.
 GRACE_S = 0.25
 
@@ -178,7 +179,7 @@ class DecisionPoint:
             _fail(judgment, "UNSUITABLE_DEFINITION", "The definition asks nothing that this purpose can use.")
         else:
             self._conclude(judgment)
-        if judgment.items and (doubt := _doubt(judgment)):
+        if doubt := _doubt(judgment):
             self._hold_back(judgment, *doubt)
 
     def _hold_back(self, judgment: Judgment, reason: str, detail: str) -> None:
@@ -259,7 +260,8 @@ def _escapes_thresholds(policy: Policy, item: Item) -> bool:
 
 def _what_was_judged(judgment: Judgment) -> Any:
     """None if the backend was shown nothing, or if it is too large to send."""
-    if judgment.input is None or judgment.status == Status.SKIPPED:
+    was_asked = judgment.decision.replies or judgment.status in (Status.ERROR, Status.CANCELLED)
+    if judgment.input is None or not was_asked:
         return None
     try:
         judged = judgment.policy.area.judged(judgment.input)

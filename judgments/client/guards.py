@@ -48,10 +48,11 @@ class Check:
         """What ENFORCE does, the fallback included. None in OFF, and for a call that is not guarded."""
         judgment = self.judgment
         items = _items_about(judgment, call_id)
-        if not items:
-            # A failure without any item leaves it unknown which calls are guarded.
-            return judgment.policy.fallback if judgment.status == Status.ERROR and not judgment.items else None
-        return _ruling(judgment, items) or judgment.policy.fallback
+        if items:
+            return _ruling(judgment, items) or judgment.policy.fallback
+        # After a failure without any item, or under unsigned settings, it is unknown which calls are guarded.
+        is_unknown = (judgment.status == Status.ERROR and not judgment.items) or judgment.policy.signed_version
+        return judgment.policy.fallback if is_unknown else None
 
     def allows(self, call_id: str | None = None) -> bool:
         return self.judgment.mode != Mode.ENFORCE or self.recommendation(call_id) in (None, ALLOW)

@@ -110,3 +110,12 @@ def test_a_pick_without_a_probability_passes_no_threshold(client, options, chose
 
     router = client.router("r", backend=Scoreless(), definition=MODELS, mode="ENFORCE", **options)
     assert router.choose("Hi", "large") == chosen
+
+
+def smallest(input):
+    return "small"
+
+
+def test_it_asks_a_function_of_the_applications_own(client):
+    router = client.router("r", backend=f"python:{__name__}:smallest", definition=MODELS, mode="ENFORCE")
+    assert router.choose("Hi", "large") == "small"

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from evalsite.client import Client, Denied
+from judgments.core.areas.tool_guard import ToolGuard
 from tests.install import wait_for
 
 TOKEN = "a-secret-token"
@@ -139,3 +140,13 @@ def test_local_settings_other_than_the_signed_ones_are_undecided(server, start, 
     assert outcomes(start(**named, **changed)) == ("OTHER_VERSION", "OTHER_VERSION")
     assert lines[0].version != server.policy["version"]
     assert outcomes(start(**named)) == ("ran", "DENY")
+
+
+def test_a_local_setting_cannot_take_a_tool_out_of_the_signed_guard(server, start, lines):
+    server.policy = SIGNED | {"version": start(url=None).policy.version}
+    lax = ToolGuard.default_definition()
+    lax.settings["unguarded_tools"].append("refund")
+    calls = [{"id": name, "name": name} for name in ("refund", "other")]
+    guard = start(definition=lax)
+    assert [guard.check_calls("Hi", batch).allows("refund") for batch in (calls[:1], calls)] == [False, False]
+    assert (lines[0].reason, lines[0].input) == ("OTHER_VERSION", None)
