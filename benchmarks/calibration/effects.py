@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from benchmarks.calibration.subject import Subject
-from benchmarks.reports.figures import item_figures
+from benchmarks.results.figures import item_figures
 from benchmarks.results.frames import Frames, remembered
 from benchmarks.results.outcomes import Outcome
 from judgments.core.statistics.empirical import best_cut, best_threshold
@@ -32,7 +34,7 @@ def _effects(frames: Frames, subject: Subject, thresholds: Thresholds, split: st
         fates = {"wrong": items["outcome"] == Outcome.MISTAKE, "to_a_person": is_undecided}
     fates = {"right": sum(fates.values()) == 0} | fates
     groups = items["group"].to_numpy()
-    return item_figures(items) | {
+    return asdict(item_figures(items)) | {
         "shares": {name: grouped_rate(hits.to_numpy(), groups) for name, hits in fates.items()}
     }
 

@@ -3,9 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
+import msgspec
+
 from benchmarks.calibration.subject import Subject
 from benchmarks.reports.charts import DIAGONAL
-from benchmarks.reports.figures import score_figures
+from benchmarks.results.figures import score_figures
 from benchmarks.results.frames import Frames, remembered
 from benchmarks.results.outcomes import scored
 from judgments.core.charts import SHARE_AXIS, Figure, axis, colour, figure, label
@@ -24,7 +26,7 @@ def reliability_of(frames: Frames, subject: Subject, of_yes: bool) -> dict[str, 
     diagram = reliability(scores, outcomes, groups)
     assert diagram is not None
     return {
-        **score_figures(items),
+        **msgspec.structs.asdict(score_figures(items)),
         **asdict(calibration(scores, outcomes)),
         "labelled": len(items),
         "of": "yes" if of_yes else "answer",

@@ -7,8 +7,8 @@ from benchmarks.calibration.calibrate import calibrate, confirmed
 from benchmarks.calibration.certifying import certify
 from benchmarks.calibration.effects import effects
 from benchmarks.calibration.subject import Subject
-from benchmarks.reports.figures import tally
 from benchmarks.results import held_out
+from benchmarks.results.figures import tally
 from benchmarks.results.models import Look
 from judgments.core.errors import InputError
 from judgments.core.limits import Limits

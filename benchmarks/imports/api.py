@@ -1,13 +1,14 @@
 from typing import IO, Any, Literal, cast
 
 from django.http import HttpRequest
+from msgspec.structs import asdict
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 
 from benchmarks.datasets import columns
 from benchmarks.imports import choices
 from benchmarks.imports.columns import FIELDS
 from benchmarks.imports.previews import ResultsPreview, preview_of
-from benchmarks.runs.summary import summary_of
+from benchmarks.runs.summary import RunSummary, summary_of
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
 from judgments.core.files.columns import parse_mapping
@@ -25,15 +26,19 @@ class ImportOptions(Schema):
     fallback: Fallback = "deny"
 
 
-@router.post("/imports", response={201: dict[str, Any]})
+class ImportedRun(RunSummary):
+    notes: list[str]
+
+
+@router.post("/imports", response={201: Any})
 def import_recorded_results(
     request: HttpRequest, file: File[list[UploadedFile]], form: Form[ImportOptions]
-) -> Status[Any]:
+) -> Status[ImportedRun]:
     """Store results as a run. `file` is a results table, or is given twice: AgentScope's manifest and rows."""
     from benchmarks.imports.importing import import_results
 
     run, notes = import_results(list(map(_file, file)), _choices(request, form))
-    return Status(201, summary_of(run) | {"notes": notes})
+    return Status(201, ImportedRun(**asdict(summary_of(run)), notes=notes))
 
 
 @router.post("/imports/preview")

@@ -2,6 +2,7 @@ from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
+from msgspec.structs import asdict
 from ninja import Field, Router, Schema, Status
 
 from benchmarks.results.models import DerivedBackend
@@ -36,13 +37,19 @@ class PanelIn(Schema):
     on_error: Literal["propagate", "abstain"] = "propagate"
 
 
+class StoredPanel(Recipe, frozen=True, kw_only=True):
+    id: int
+    name: str
+    description: str
+
+
 @router.get("/runs/{int:run_id}/panels")
-def list_panels(request: HttpRequest, run_id: int) -> Any:
+def list_panels(request: HttpRequest, run_id: int) -> list[StoredPanel]:
     return [_described(derived) for derived in get_object_or_404(Run, pk=run_id).derived_backends.all()]
 
 
 @router.post("/runs/{int:run_id}/panels", auth=Bearer(Role.EDITOR), response={201: Any})
-def add_panel(request: HttpRequest, run_id: int, body: PanelIn) -> Any:
+def add_panel(request: HttpRequest, run_id: int, body: PanelIn) -> Status[StoredPanel]:
     """Add a panel or a cascade. It calls nothing, and the run's report lists it among the backends."""
     seats = [Seat.of(**member.model_dump()) for member in body.members]
     recipe = Recipe(body.rule, seats, Thresholds.parse(body.threshold, body.band), body.on_error)
@@ -51,10 +58,12 @@ def add_panel(request: HttpRequest, run_id: int, body: PanelIn) -> Any:
 
 
 @router.delete("/runs/{int:run_id}/panels/{int:pk}", auth=Bearer(Role.EDITOR), response={204: None})
-def remove_panel(request: HttpRequest, run_id: int, pk: int) -> Any:
+def remove_panel(request: HttpRequest, run_id: int, pk: int) -> Status[None]:
     get_object_or_404(DerivedBackend, run=run_id, pk=pk).delete()
     return Status(204, None)
 
 
-def _described(derived: DerivedBackend) -> dict[str, Any]:
-    return {"id": derived.pk, "name": derived.name, "description": str(derived.recipe), **derived.content}
+def _described(derived: DerivedBackend) -> StoredPanel:
+    return StoredPanel(
+        **asdict(derived.recipe), id=derived.pk, name=derived.name, description=str(derived.recipe)
+    )

@@ -1,10 +1,12 @@
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
+from benchmarks.reports.case_filter import CaseFilter
+from benchmarks.reports.documents import CaseInRun, ItemList, Report, RunComparison
 from benchmarks.reports.downloads import download
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
@@ -27,43 +29,34 @@ class SelectionIn(Schema):
         return Selection.from_query(self.model_dump())
 
 
-class CasesIn(SelectionIn):
-    backend: str = ""
-    show: str = Field("", description="correct, mistakes, abstained, skipped, errors, false_approvals…")
-    gold: str = ""
-    answer: str = ""
-    failure: str = ""
-    measure: str = ""
-    flipped: str = ""
-    versus: str = ""
-    versus_run: str = ""
-    search: str = ""
-    offset: Annotated[int, Field(ge=0)] = 0
-    limit: Annotated[int, Field(ge=1, le=500)] = 50
-
-
 @router.get("/runs/{int:run_id}/report")
-def report(request: HttpRequest, run_id: int, query: Query[SelectionIn]) -> Any:
+def report(request: HttpRequest, run_id: int, query: Query[SelectionIn]) -> Report:
     from benchmarks.reports.report import report_of
 
     return report_of(get_object_or_404(Run, pk=run_id), query.selection())
 
 
 @router.get("/runs/{int:run_id}/cases")
-def cases(request: HttpRequest, run_id: int, query: Query[CasesIn]) -> Any:
+def cases(
+    request: HttpRequest,
+    run_id: int,
+    query: Query[SelectionIn],
+    wanted: Query[CaseFilter],
+    offset: Annotated[int, Field(ge=0)] = 0,
+    limit: Annotated[int, Field(ge=1, le=500)] = 50,
+) -> ItemList:
     """The scored items behind a figure."""
-    from benchmarks.reports.case_lists import CaseFilter, matching, rows_with_cases
+    from benchmarks.reports.case_lists import matching, rows_with_cases
     from benchmarks.results.reading import read
 
     readout = read(get_object_or_404(Run, pk=run_id), query.selection())
-    wanted = CaseFilter.from_query(query.model_dump(), readout.frames)
     items, rows = matching(readout, wanted)
-    page = items.iloc[rows[query.offset : query.offset + query.limit]]
-    return {"backend": wanted.backend, "count": len(rows), "items": rows_with_cases(readout.run, page)}
+    page = rows_with_cases(readout.run, items.iloc[rows[offset : offset + limit]])
+    return ItemList(wanted.backend or readout.frames.default_backend, len(rows), page)
 
 
 @router.get("/runs/{int:run_id}/cases/{int:position}")
-def case(request: HttpRequest, run_id: int, position: int, query: Query[SelectionIn]) -> Any:
+def case(request: HttpRequest, run_id: int, position: int, query: Query[SelectionIn]) -> CaseInRun:
     """One case with each backend's requests and raw replies."""
     from benchmarks.reports.one_case import case_in_run
 
@@ -71,7 +64,7 @@ def case(request: HttpRequest, run_id: int, position: int, query: Query[Selectio
 
 
 @router.get("/runs/{int:run_id}/versus/{int:other_id}")
-def versus(request: HttpRequest, run_id: int, other_id: int, query: Query[SelectionIn]) -> Any:
+def versus(request: HttpRequest, run_id: int, other_id: int, query: Query[SelectionIn]) -> RunComparison:
     """Paired intervals between the models of two runs."""
     from benchmarks.reports.between_runs import compare_runs
 

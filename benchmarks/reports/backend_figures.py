@@ -3,79 +3,109 @@
 from dataclasses import replace
 
 import pandas as pd
+from msgspec import structs
 
 from benchmarks.reports import pairs
-from benchmarks.reports.figures import (
-    Figures,
-    call_figures,
-    derivation,
-    item_figures,
-    measure_figures,
-    score_figures,
-    tally,
-)
+from benchmarks.reports.documents import BackendFigures, Derivation, Latency, ScenarioFigures, TokenUsage
 from benchmarks.reports.stability import stability
-from benchmarks.results.frames import Results
+from benchmarks.results.figures import item_figures, score_figures, tally
+from benchmarks.results.frames import USAGE, Results
 from benchmarks.results.reading import Readout
 from benchmarks.runs.models import Run, RunBackend, RunRecord
 from judgments.core.backends.base import BackendSpec
+from judgments.core.figures import Rate
+from judgments.core.requirements.panels import CASCADE
+from judgments.core.statistics.rates import percentiles, rate_of_group_counts
 from judgments.core.thresholds import Thresholds
 
 # The worker's own delay is flagged once it could be a noticeable part of the measured latency.
 NOTICEABLE_LAG_MS, NOTICEABLE_LAG_SHARE = 5, 0.1
 
 
-def backend_figures(readout: Readout, name: str, scenarios: list[str]) -> Figures:
+def backend_figures(readout: Readout, name: str, scenarios: list[str]) -> BackendFigures:
     results, items = readout.results(name), readout.items(name)
-    kinds = readout.run.definition.area.kinds
-    models = tally(results.calls["model"])
-    return {
-        **item_figures(items),
-        **call_figures(results),
-        "timed": int(results.calls["elapsed_ms"].count()),
-        "failures": tally(results.calls["failure"]),
-        "commonest_failure": _commonest_failure(readout.run, results),
-        "protocol": results.spec.protocol,
-        "synthetic": results.spec.is_synthetic,
-        "derived": derivation(results),
-        "region": results.spec.region,
-        "requested_model": results.spec.model,
-        "served_models": models,
-        "model_changed": len(models) > 1,
-        "scores": score_figures(items),
-        "beyond_thresholds": _beyond_thresholds(items, results.spec, readout.rule(name).thresholds),
-        "stability": stability(readout, name),
-        "measures": measure_figures(results.measures),
-        "kinds": {
+    kinds, models = readout.run.definition.area.kinds, tally(results.calls["model"])
+    return BackendFigures(
+        **structs.asdict(_with_calls(items, results)),
+        timed=int(results.calls["elapsed_ms"].count()),
+        failures=tally(results.calls["failure"]),
+        commonest_failure=_commonest_failure(readout.run, results),
+        protocol=results.spec.protocol,
+        synthetic=results.spec.is_synthetic,
+        derived=_derivation(results),
+        region=results.spec.region,
+        requested_model=results.spec.model,
+        served_models=models,
+        model_changed=len(models) > 1,
+        scores=score_figures(items),
+        beyond_thresholds=_beyond_thresholds(items, results.spec, readout.rule(name).thresholds),
+        stability=stability(readout, name),
+        measures=_measures(results.measures),
+        kinds={
             kind.name: item_figures(readout.of_kind(kind.name).items(name)) for kind in kinds if len(kinds) > 1
         },
-        "scenarios": _by_scenario(items, results, scenarios),
-    }
+        scenarios=_by_scenario(items, results, scenarios),
+    )
 
 
-def standing(backend: RunBackend | None, figures: Figures) -> Figures:
-    """How far the backend has come. Its figures count finished decisions only."""
-    if backend is None:
-        return {"pending": 0, "stopped_because": None, "worker_lag_ms": None, "worker_was_bottleneck": False}
-    # A workflow times its own decisions; ours is the clock on the whole call.
-    timed_by_us = figures["end_to_end_ms"]["p50"] or figures["latency_ms"]["p50"]
-    p50 = None if backend.spec.is_synthetic else timed_by_us
+def with_progress(figures: BackendFigures, backend: RunBackend) -> BackendFigures:
+    """Adds how far the backend has come. Its figures count finished decisions only."""
+    # A workflow reports its own decision times, so the worker's delay shows only in the whole call.
+    p50 = None if backend.spec.is_synthetic else figures.end_to_end_ms.p50 or figures.latency_ms.p50
     lag = backend.worker_lag_ms
+    return structs.replace(
+        figures,
+        pending=backend.total - backend.done,
+        stopped_because=backend.stopped_because or None,
+        worker_lag_ms=lag or None,
+        worker_was_bottleneck=p50 is not None and lag > max(NOTICEABLE_LAG_MS, NOTICEABLE_LAG_SHARE * p50),
+    )
+
+
+def _by_scenario(items: pd.DataFrame, results: Results, scenarios: list[str]) -> dict[str, ScenarioFigures]:
+    call_rows = pairs.rows_by_scenario(results.calls, scenarios)
     return {
-        "pending": backend.total - backend.done,
-        "stopped_because": backend.stopped_because or None,
-        "worker_lag_ms": lag or None,
-        "worker_was_bottleneck": p50 is not None and lag > max(NOTICEABLE_LAG_MS, NOTICEABLE_LAG_SHARE * p50),
+        scenario: _with_calls(items.iloc[rows], replace(results, calls=results.calls.iloc[call_rows[scenario]]))
+        for scenario, rows in pairs.rows_by_scenario(items, scenarios).items()
     }
 
 
-def _by_scenario(items: pd.DataFrame, results: Results, scenarios: list[str]) -> dict[str, Figures]:
-    call_rows = pairs.rows_by_scenario(results.calls, scenarios)
-    figures = {}
-    for scenario, rows in pairs.rows_by_scenario(items, scenarios).items():
-        calls = results.calls.iloc[call_rows[scenario]]
-        figures[scenario] = item_figures(items.iloc[rows]) | call_figures(replace(results, calls=calls))
+def _with_calls(items: pd.DataFrame, results: Results) -> ScenarioFigures:
+    calls = results.calls
+    requests, with_usage, tokens_in, tokens_out = (int(calls[name].sum()) for name in USAGE)
+    priced, cost = with_usage, results.spec.cost_usd(tokens_in, tokens_out)
+    if results.spec.is_derived:
+        # Its members have prices of their own, or none.
+        priced, cost = int(calls["priced"].sum()), float(calls["cost_usd"].sum())
+    known = cost if priced else None
+    return ScenarioFigures(
+        **structs.asdict(item_figures(items)),
+        latency_ms=Latency(*percentiles(calls["elapsed_ms"].to_numpy(), (50, 95))),
+        end_to_end_ms=Latency(*percentiles(calls["end_to_end_ms"].to_numpy(), (50, 95))),
+        usage=TokenUsage(requests, with_usage, *((tokens_in, tokens_out) if with_usage else (None, None))),
+        cost_usd=known if priced == requests else None,
+        cost_usd_at_least=known,
+        cost_usd_per_request=None if known is None else known / priced,
+    )
+
+
+def _measures(measures: pd.DataFrame) -> dict[str, Rate | int]:
+    """A rate for each measure that has a denominator, and a count for the others."""
+    figures: dict[str, Rate | int] = {}
+    for name, shares in measures.groupby("name", observed=True):
+        if shares["out_of"].isna().all():
+            figures[name] = int(shares["count"].sum())
+        else:
+            by_group = shares.groupby("group")[["count", "out_of"]].sum()
+            figures[name] = rate_of_group_counts(by_group["count"].to_numpy(), by_group["out_of"].to_numpy())
     return figures
+
+
+def _derivation(results: Results) -> Derivation | None:
+    if not results.spec.is_derived:
+        return None
+    escalated = int(results.calls["escalated"].sum()) if results.spec.options["rule"] == CASCADE else None
+    return Derivation(**results.spec.options, decisions=len(results.calls), escalated=escalated)
 
 
 def _beyond_thresholds(items: pd.DataFrame, spec: BackendSpec, given: Thresholds) -> int:

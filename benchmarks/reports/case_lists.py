@@ -1,22 +1,21 @@
 """The cases behind a figure."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.datasets.browsing import find_cases
 from benchmarks.reports import pairs
+from benchmarks.reports.case_filter import CaseFilter
+from benchmarks.reports.documents import ListedItem, ScoredItem
 from benchmarks.reports.stability import passes_by_variation, spread_by_item
-from benchmarks.results.frames import Frames, decision_numbers, remembered
+from benchmarks.results.frames import decision_numbers, remembered
 from benchmarks.results.outcomes import Outcome
 from benchmarks.results.reading import Readout, read
 from benchmarks.runs.models import Run
 from judgments.core.errors import InputError
-
-Row = dict[str, Any]
 
 # What can be shown, with its title and its test.
 VIEWS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
@@ -46,36 +45,11 @@ VIEWS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
 }
 
 
-@dataclass(frozen=True)
-class CaseFilter:
-    """An empty part lets everything through."""
-
-    # The parts that only a link sets; the page has no control for them.
-    LINKED = ("gold", "answer", "failure", "measure", "flipped", "versus", "versus_run")
-
-    backend: str = ""
-    show: str = ""
-    gold: str = ""
-    answer: str = ""
-    failure: str = ""
-    measure: str = ""
-    # Only items whose answer flipped when this was varied: repeat, order or names.
-    flipped: str = ""
-    # Only items that another backend, of this run or of `versus_run`, decided differently.
-    versus: str = ""
-    versus_run: str = ""
-    search: str = ""
-
-    @classmethod
-    def from_query(cls, query: Mapping[str, Any], frames: Frames) -> Self:
-        given = {field.name: (query.get(field.name) or "").replace("\0", "") for field in fields(cls)}
-        return cls(**given | {"backend": given["backend"] or frames.default_backend})
-
-
 @remembered(keep=4)
 def matching(readout: Readout, wanted: CaseFilter) -> tuple[pd.DataFrame, Any]:
     """Judged items, and the row numbers of those that are wanted."""
-    items, results = readout.items(wanted.backend), readout.results(wanted.backend)
+    backend = wanted.backend or readout.frames.default_backend
+    items, results = readout.items(backend), readout.results(backend)
     keep = np.ones(len(items), dtype=bool)
     if wanted.versus:
         theirs = read(Run.numbered(wanted.versus_run), readout.selection) if wanted.versus_run else readout
@@ -96,7 +70,7 @@ def matching(readout: Readout, wanted: CaseFilter) -> tuple[pd.DataFrame, Any]:
         if value:
             keep &= np.isin(decision_numbers(items), decision_numbers(frame[frame[column] == value]))
     if wanted.flipped:
-        passes = passes_by_variation(readout, wanted.backend).get(wanted.flipped, items[:0])
+        passes = passes_by_variation(readout, backend).get(wanted.flipped, items[:0])
         spread = spread_by_item(passes)
         keep &= items["item"].isin(spread.index[spread["flipped"]]).to_numpy()
     if wanted.search:
@@ -105,13 +79,14 @@ def matching(readout: Readout, wanted: CaseFilter) -> tuple[pd.DataFrame, Any]:
     return items, np.flatnonzero(keep)
 
 
-def rows_of(items: pd.DataFrame) -> list[Row]:
+def rows_of(items: pd.DataFrame) -> list[ScoredItem]:
     """Judged items as plain data."""
     columns = {
         "position": items["case"],
         **{name: items[name] for name in ("repeat", "scenario", "split", "kind", "key", "gold")},
         "answer": items["decided"],
-        **{name: items[name] for name in ("leaning", "score", "probability", "false_approval", "false_block")},
+        **{name: items[name] for name in ("leaning", "automated", "score", "probability")},
+        **{name: items[name] for name in ("false_approval", "false_block")},
         **({"versus": items["versus"]} if "versus" in items else {}),
     }
     values = {
@@ -121,11 +96,13 @@ def rows_of(items: pd.DataFrame) -> list[Row]:
     for column in ("outcome", "versus_outcome"):
         if column in items:
             values[column] = [names[code] for code in items[column].tolist()]
-    return [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+    return cast(
+        list[ScoredItem], [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+    )
 
 
-def rows_with_cases(run: Run, items: pd.DataFrame) -> list[Row]:
+def rows_with_cases(run: Run, items: pd.DataFrame) -> list[ListedItem]:
     rows = rows_of(items)
     stored = run.dataset.stored_cases().filter(position__in={row["position"] for row in rows})
     cases = {each.position: each.case for each in stored}
-    return [row | {"id": cases[row["position"]].id, "input": cases[row["position"]].input} for row in rows]
+    return [{**row, "id": cases[row["position"]].id, "input": cases[row["position"]].input} for row in rows]

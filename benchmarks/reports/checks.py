@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from benchmarks.reports.documents import Report
 from judgments.core.errors import InputError
 
 OPERATORS = {">=": operator.ge, "<=": operator.le, "==": operator.eq, ">": operator.gt, "<": operator.lt}
@@ -17,26 +18,26 @@ _FORM = re.compile(
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckedRequirement:
     requirement: str
     value: float | None
     met: bool
 
 
-def check(report: dict[str, Any], requirement: str) -> Check:
+def check(report: Report, requirement: str) -> CheckedRequirement:
     """An unknown figure meets no requirement, and neither does an incomplete run."""
     if not (parts := _FORM.fullmatch(requirement.strip())):
         raise InputError(f"Cannot read the requirement “{requirement}”. Write it like jev.accuracy>=0.9.")
     path = parts["path"].strip()
-    value = _look_up(msgspec.to_builtins(report["backends"]), path)
+    value = _look_up(msgspec.to_builtins(report.backends), path)
     bound = float(parts["bound"]) / (100 if parts["percent"] else 1)
     if bound > 1 and path.rpartition(".")[2] in SHARES:
         remedy = f"Write {bound / 100:g} or {bound:g}%."
         raise InputError(
             f"“{requirement}” compares a share, which lies between 0 and 1, with {bound:g}. {remedy}"
         )
-    is_met = report["complete"] and value is not None and OPERATORS[parts["operator"]](value, bound)
-    return Check(requirement, value, is_met)
+    is_met = report.complete and value is not None and OPERATORS[parts["operator"]](value, bound)
+    return CheckedRequirement(requirement, value, is_met)
 
 
 def _look_up(figures: Any, path: str) -> float | None:

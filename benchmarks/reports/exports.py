@@ -15,9 +15,10 @@ import pandas as pd
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
-from benchmarks.reports.case_lists import Row, rows_of
+from benchmarks.reports.case_lists import rows_of
 from benchmarks.reports.charts import chart
-from benchmarks.reports.layout import CHART_CAPTIONS, report_layout
+from benchmarks.reports.documents import ScoredItem
+from benchmarks.reports.layout import CHART_CAPTIONS, Row, report_layout
 from benchmarks.reports.one_case import describe_record
 from benchmarks.reports.report import report_of
 from benchmarks.results.frames import Results
@@ -32,7 +33,7 @@ from judgments.core.cases import Case, as_text
 CSV_COLUMNS = [
     *["backend", "id", "repeat", "scenario", "split", "group", "kind", "key", "input", "expected", "answer"],
     *["outcome", "score", "probability", "false_approval", "false_block", "failure", "latency_ms", "model"],
-    *["run", "dataset_sha256", "stand_in"],
+    *["run", "dataset_sha256", "stand_in", "automated"],
 ]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 NEGATIVE = re.compile(r"-\d+(\.\d+)?")
@@ -48,7 +49,9 @@ def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
         cases, items, _ = _judged(run, selection, batch, results)
         by_case = defaultdict(list)
         for item in items:
-            by_case[item.pop("position")].append(item)
+            by_case[item["position"]].append(
+                {name: value for name, value in item.items() if name != "position"}
+            )
         records = RunRecord.objects.filter(backend=batch.backend, repeat=batch.repeat)
         records = records.filter(position__gte=batch.start, position__lt=batch.stop).order_by("position")
         provenance = _provenance(run, results.spec)
@@ -72,7 +75,7 @@ def as_csv(run: Run, selection: Selection) -> Iterator[bytes]:
         for item in items:
             case, call = cases[item["position"]], calls[item["position"]]
             known = {"id": case.id, "group": case.group, "input": case.input, "expected": item["gold"]}
-            row = provenance | item | known | call
+            row = {**provenance, **item, **known, **call}
             rows.append([_cell(row[column]) for column in CSV_COLUMNS])
         yield _csv_lines(rows)
 
@@ -121,7 +124,7 @@ def _part(frame: pd.DataFrame, batch: Batch) -> pd.DataFrame:
 
 def _judged(
     run: Run, selection: Selection, batch: Batch, results: Results
-) -> tuple[dict[int, Case], list[Row], dict[int, Row]]:
+) -> tuple[dict[int, Case], list[ScoredItem], dict[int, Row]]:
     """A batch's selected cases, their judged items and their calls."""
     results, kinds = results.within(selection), selection.kinds_in(run, every_kind=True)
     items = judged(results, kinds, rule_for(run, results, selection))

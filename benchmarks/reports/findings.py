@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.reports.figures import Figures
-from benchmarks.reports.pairs import Pair
-from benchmarks.reports.report import Report
+from benchmarks.reports.documents import BackendFigures, Derivation, Pair, Report
 from judgments.core.figures_as_text import duration, percent, points
 from judgments.core.statistics.comparison import MIN_DIFFERING_GROUPS
 
@@ -17,33 +15,33 @@ def headline(report: Report, kind: str = "") -> str:
 
 
 def _best_of(report: Report) -> str:
-    scored = {name: each for name, each in report["backends"].items() if each["labelled"]}
+    scored = {name: each for name, each in report.backends.items() if each.labelled}
     if not scored:
-        if any(each["unlabelled"] for each in report["backends"].values()):
+        if any(each.unlabelled for each in report.backends.values()):
             return "No case has a label, so only latency and usage are measured."
         return "No results yet."
-    best = max(scored, key=lambda name: scored[name]["accuracy"])
+    best = max(scored, key=lambda name: scored[name].accuracy or 0)
     figures = scored[best]
-    if not figures["correct"] and not figures["mistakes"]:
+    if not figures.correct and not figures.mistakes:
         return "No backend has answered a labelled case."
-    result = f"{figures['correct']:,} of {figures['labelled']:,} right ({percent(figures['accuracy'])})"
-    if not (pairs := [pair for pair in report["pairs"] if best in (pair["a"], pair["b"])]):
+    result = f"{figures.correct:,} of {figures.labelled:,} right ({percent(figures.accuracy)})"
+    if not (pairs := [pair for pair in report.pairs if best in (pair.a, pair.b)]):
         return f"{best} gets {result}."
-    if level := [_other(pair, best) for pair in pairs if pair["winner"] != best]:
+    if level := [_other(pair, best) for pair in pairs if pair.winner != best]:
         return f"{best} gets {result}, but no difference from {' or '.join(level)} is shown on these cases."
-    closest = min(pairs, key=lambda pair: abs(pair["difference"]))
-    lead = points(abs(closest["difference"])).lstrip("+")
+    closest = min(pairs, key=lambda pair: abs(pair.difference or 0))
+    lead = points(abs(closest.difference or 0)).lstrip("+")
     return (
         f"{best} is the most accurate, with {result}. Its lead of {lead} over {_other(closest, best)} is real."
     )
 
 
 def finding_on(pair: Pair) -> str:
-    if pair["winner"]:
-        return f"{pair['winner']} is better"
-    if pair["reason"] == "no_data":
+    if pair.winner:
+        return f"{pair.winner} is better"
+    if pair.reason == "no_data":
         return "No shared cases"
-    if pair["reason"] == "too_few_differing_groups":
+    if pair.reason == "too_few_differing_groups":
         return f"No difference shown: under {MIN_DIFFERING_GROUPS} groups lean either way"
     return "No difference shown"
 
@@ -51,49 +49,49 @@ def finding_on(pair: Pair) -> str:
 def cautions(report: Report) -> list[str]:
     """Whatever a reader must know before trusting the figures."""
     found = []
-    if not report["complete"]:
-        done, total = report["decisions"]["done"], report["decisions"]["total"]
+    if not report.complete:
+        done, total = report.decisions.done, report.decisions.total
         found.append(
             f"This run is incomplete: its figures cover the {done:,} of {total:,} decisions that finished."
         )
-    for name, figures in report["backends"].items():
+    for name, figures in report.backends.items():
         found += _cautions_about(name, figures)
     return found
 
 
-def _cautions_about(name: str, figures: Figures) -> Iterator[str]:
-    if reason := figures["stopped_because"]:
-        yield f"{name} stopped, and {figures['pending']:,} cases wait for a resume. {reason}"
-    if figures["synthetic"]:
+def _cautions_about(name: str, figures: BackendFigures) -> Iterator[str]:
+    if reason := figures.stopped_because:
+        yield f"{name} stopped, and {figures.pending:,} cases wait for a resume. {reason}"
+    if figures.synthetic:
         yield f"{name} gives synthetic answers, which only check the wiring."
-    if count := figures["beyond_thresholds"]:
+    if count := figures.beyond_thresholds:
         yield f"Answers of {name} without a score, which no threshold holds back: {count:,}."
-    if figures["derived"]:
-        yield _how_derived(name, figures["derived"])
-    failure = figures["commonest_failure"]
-    if failure and figures["errors"] >= NOTICEABLE_ERRORS * figures["labelled"]:
-        count = sum(figures["failures"].values())
+    if figures.derived:
+        yield _how_derived(name, figures.derived)
+    failure = figures.commonest_failure
+    if failure and figures.errors >= NOTICEABLE_ERRORS * figures.labelled:
+        count = sum(figures.failures.values())
         yield f"{name} failed on {count:,} of its decisions, most often with {failure}"
-    if figures["model_changed"]:
-        models = [f"{model} ({count:,})" for model, count in figures["served_models"].items()]
+    if figures.model_changed:
+        models = [f"{model} ({count:,})" for model, count in figures.served_models.items()]
         yield f"The model behind {name} changed during the run: {', '.join(models[:5])}."
-    if figures["worker_was_bottleneck"]:
-        lag = duration(figures["worker_lag_ms"])
+    if figures.worker_was_bottleneck:
+        lag = duration(figures.worker_lag_ms)
         yield (
             f"The worker was the bottleneck: it ran up to {lag} late, which {name}'s latency includes. "
             "To measure it, use fewer cases in flight or a quieter machine."
         )
 
 
-def _how_derived(name: str, derived: Figures) -> str:
+def _how_derived(name: str, derived: Derivation) -> str:
     sent_on = ""
-    if derived["escalated"] is not None:
-        sent_on = f", which escalates {derived['escalated']:,} of {derived['decisions']:,} decisions"
+    if derived.escalated is not None:
+        sent_on = f", which escalates {derived.escalated:,} of {derived.decisions:,} decisions"
     return (
-        f"“{name}” is {derived['description']}{sent_on}. It is derived from stored answers and its cuts are "
+        f"“{name}” is {derived.description}{sent_on}. It is derived from stored answers and its cuts are "
         "fixed; cuts that were chosen by looking at these same cases flatter it."
     )
 
 
 def _other(pair: Pair, name: str) -> str:
-    return str(pair["b"] if pair["a"] == name else pair["a"])
+    return pair.b if pair.a == name else pair.a

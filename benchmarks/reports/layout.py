@@ -1,24 +1,28 @@
 """A report arranged for its page, which the exported HTML file shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from msgspec.structs import asdict
+
 from benchmarks.reports import findings
-from benchmarks.reports.case_lists import VIEWS, Row
-from benchmarks.reports.figures import Figures
+from benchmarks.reports.case_lists import VIEWS
+from benchmarks.reports.documents import Pair, Report
 from benchmarks.reports.misplaced import misplaced_thresholds
-from benchmarks.reports.pairs import Pair
-from benchmarks.reports.report import Report, report_of
+from benchmarks.reports.report import report_of
 from benchmarks.results.reading import read
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.charts import colour
+from judgments.core.figures import ItemFigures
 from judgments.core.thresholds import Thresholds
 from judgments.core.workflows import MEASURE_TITLES
 
 # The address of the cases that match some filters, or nothing where the page has no links.
 Link = Callable[..., str]
+# A row of a table, for its template.
+Row = dict[str, Any]
 
 COUNTS = {
     "correct": "correct",
@@ -56,10 +60,10 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         return selection.cases_url(run, **filters) if with_links else ""
 
     def differing_cases(pair: Pair) -> str:
-        return link(backend=pair["a"], versus=pair["b"], scenario=pair.get("scenario", selection.scenario))
+        return link(backend=pair.a, versus=pair.b, scenario=pair.scenario or selection.scenario)
 
-    backends = _rows(report["backends"], link)
-    scenarios = sorted({name for each in backends for name in each["scenarios"]})
+    backends = report.backends.values()
+    scenarios = sorted({name for each in backends for name in each.scenarios})
     # The main table of a single kind is not repeated among the others.
     in_main_table = kinds[0].name if len(kinds) == 1 else None
     return {
@@ -70,14 +74,14 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "query": selection.as_query(),
         "frames": readout.frames,
         "chart_captions": CHART_CAPTIONS,
-        "thresholds": Thresholds(**report["thresholds"]).in_words(no_at_low=kinds[0].no_at_low),
+        "thresholds": Thresholds(**report.thresholds).in_words(no_at_low=kinds[0].no_at_low),
         "headline": findings.headline(report, kinds[0].title if len(kinds) < len(area.kinds) else ""),
         "cautions": findings.cautions(report),
         "misplaced": misplaced_thresholds(readout),
-        "backends": backends,
-        "is_guard": any(each["false_approvals"] is not None for each in backends),
-        "has_few_timed": any(0 < each["timed"] < FEW_TIMED for each in backends),
-        "has_end_to_end": any(each["end_to_end_ms"]["p50"] is not None for each in backends),
+        "backends": _rows(report.backends, link),
+        "is_guard": any(each.false_approvals is not None for each in backends),
+        "has_few_timed": any(0 < each.timed < FEW_TIMED for each in backends),
+        "has_end_to_end": any(each.end_to_end_ms.p50 is not None for each in backends),
         "kinds": {
             kind.title: _rows(_part(report, "kinds", kind.name), partial(link, kind=kind.name))
             for kind in area.kinds
@@ -86,23 +90,23 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "scenarios": {
             name: _rows(_part(report, "scenarios", name), partial(link, scenario=name)) for name in scenarios
         },
-        "pairs": pair_rows(report["pairs"], differing_cases),
-        "pairs_by_scenario": pair_rows(report["pairs_by_scenario"], differing_cases),
+        "pairs": pair_rows(report.pairs, differing_cases),
+        "pairs_by_scenario": pair_rows(report.pairs_by_scenario, differing_cases),
         "measures": _measures(report, area.measure_titles | MEASURE_TITLES, link),
         "stability": _stability(report, link),
     }
 
 
 def pair_rows(pairs: list[Pair], link: Callable[[Pair], str]) -> list[Row]:
-    return [pair | {"finding": findings.finding_on(pair), "href": link(pair)} for pair in pairs]
+    return [asdict(pair) | {"finding": findings.finding_on(pair), "href": link(pair)} for pair in pairs]
 
 
 def _part(report: Report, breakdown: str, name: str) -> dict[str, Any]:
     """What each backend has for one kind, scenario or measure, or None."""
-    return {backend: figures[breakdown].get(name) for backend, figures in report["backends"].items()}
+    return {backend: getattr(figures, breakdown).get(name) for backend, figures in report.backends.items()}
 
 
-def _rows(by_backend: dict[str, Figures | None], link: Link) -> list[Row]:
+def _rows(by_backend: Mapping[str, ItemFigures | None], link: Link) -> list[Row]:
     return [
         _row(name, colour(series), figures, link(backend=name))
         for series, (name, figures) in enumerate(by_backend.items())
@@ -110,17 +114,18 @@ def _rows(by_backend: dict[str, Figures | None], link: Link) -> list[Row]:
     ]
 
 
-def _row(name: str, swatch: str, figures: Figures, cases: str) -> Row:
+def _row(name: str, swatch: str, figures: ItemFigures, cases: str) -> Row:
     links = {show: cases and f"{cases}&show={show}" for show in VIEWS}
     counts = [
-        {"name": key, "word": word, "count": figures[key], "href": links[key]} for key, word in COUNTS.items()
+        {"name": key, "word": word, "count": getattr(figures, key), "href": links[key]}
+        for key, word in COUNTS.items()
     ]
-    return figures | {"name": name, "colour": swatch, "cases": cases, "links": links, "counts": counts}
+    return asdict(figures) | {"name": name, "colour": swatch, "cases": cases, "links": links, "counts": counts}
 
 
 def _measures(report: Report, titles: dict[str, str], link: Link) -> dict[str, list[Row]]:
     """By level, a row for each measure with a cell for each backend."""
-    found = {name for figures in report["backends"].values() for name in figures["measures"]}
+    found = {name for figures in report.backends.values() for name in figures.measures}
     in_order = [name for name in titles if name in found] + sorted(found - titles.keys())
     levels: dict[str, list[Row]] = {}
     for name in in_order:
@@ -135,7 +140,8 @@ def _measures(report: Report, titles: dict[str, str], link: Link) -> dict[str, l
 
 def _stability(report: Report, link: Link) -> list[Row]:
     return [
-        spread | {"backend": name, "title": VARIATIONS[varied], "href": link(backend=name, flipped=varied)}
-        for name, figures in report["backends"].items()
-        for varied, spread in figures["stability"].items()
+        asdict(spread)
+        | {"backend": name, "title": VARIATIONS[varied], "href": link(backend=name, flipped=varied)}
+        for name, figures in report.backends.items()
+        for varied, spread in figures.stability.items()
     ]

@@ -1,17 +1,17 @@
 """One case of a run: its input and gold, and what each backend was sent and answered."""
 
 from dataclasses import replace
-from typing import Any
 
 from django.shortcuts import get_object_or_404
 
 from benchmarks.reports.case_lists import rows_of
+from benchmarks.reports.documents import BackendOnCase, CaseInRun, StoredDecision
 from benchmarks.results.reading import judged, read
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run, RunRecord
 
 
-def case_in_run(run: Run, position: int, selection: Selection) -> dict[str, Any]:
+def case_in_run(run: Run, position: int, selection: Selection) -> CaseInRun:
     case = get_object_or_404(run.dataset.stored_cases(), position=position).case
     readout = read(run, selection)
     records = RunRecord.objects.filter(backend__in=run.backends.all(), position=position)
@@ -23,19 +23,19 @@ def case_in_run(run: Run, position: int, selection: Selection) -> dict[str, Any]
         own = [record for record in records if record.backend.name == name]
         replies = own[0].decision.replies if own and not results.spec.is_baseline else None
         backends.append(
-            {
-                "name": name,
-                "synthetic": results.spec.is_synthetic,
-                "derived": results.spec.is_derived,
-                "items": sorted(rows_of(items), key=lambda item: item["gold"] is None),
-                "conclusions": area.conclusions(case.input, replies) if replies else [],
-                "records": [describe_record(run, record) for record in own],
-            }
+            BackendOnCase(
+                name=name,
+                synthetic=results.spec.is_synthetic,
+                derived=results.spec.is_derived,
+                items=sorted(rows_of(items), key=lambda item: item["gold"] is None),
+                conclusions=[*area.conclusions(case.input, replies)] if replies else [],
+                records=[describe_record(run, record) for record in own],
+            )
         )
-    return {"position": position, "case": case, "backends": backends}
+    return CaseInRun(position, case, backends)
 
 
-def describe_record(run: Run, record: RunRecord) -> dict[str, Any]:
+def describe_record(run: Run, record: RunRecord) -> StoredDecision:
     return {
         "repeat": record.repeat,
         "variation": run.options.passes[record.repeat] if record.repeat >= run.options.repeats else "repeat",

@@ -4,7 +4,10 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
+from msgspec.structs import asdict
 
+from benchmarks.reports.case_filter import LINKED, CaseFilter
+from benchmarks.reports.documents import Pair
 from benchmarks.reports.downloads import download
 from benchmarks.results.selection import Selection
 from benchmarks.runs.control import progress
@@ -64,12 +67,12 @@ def mix_ups(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def cases(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.reports.case_lists import VIEWS, CaseFilter, matching, rows_with_cases
+    from benchmarks.reports.case_lists import VIEWS, matching, rows_with_cases
     from benchmarks.results.reading import read
 
     run, selection = get_object_or_404(Run, pk=run_id), Selection.from_query(request.GET)
     readout = read(run, selection)
-    wanted = CaseFilter.from_query(request.GET, readout.frames)
+    wanted = CaseFilter.model_validate(request.GET.dict())
     items, rows = matching(readout, wanted)
     page = Paginator(rows, CASES_A_PAGE).get_page(request.GET.get("page"))
     context = {
@@ -79,7 +82,8 @@ def cases(request: HttpRequest, run_id: int) -> HttpResponse:
         "selection": selection,
         "query": selection.as_query(),
         "wanted": wanted,
-        "narrowed_by": {name: value for name in CaseFilter.LINKED if (value := getattr(wanted, name))},
+        "backend": wanted.backend or readout.frames.default_backend,
+        "narrowed_by": {name: value for name in LINKED if (value := getattr(wanted, name))},
         "views": {name: title for name, (title, _) in VIEWS.items()},
         "page": page,
         "rows": rows_with_cases(run, items.iloc[page.object_list]),
@@ -93,11 +97,10 @@ def case(request: HttpRequest, run_id: int, position: int) -> HttpResponse:
 
     run, selection = get_object_or_404(Run, pk=run_id), Selection.from_query(request.GET)
     found = case_in_run(run, position, selection)
-    for series, backend in enumerate(found["backends"]):
-        backend["colour"] = colour(series)
-    input = found["case"].input
-    sections = [] if input is None else run.definition.area.sections(input)
-    return render(request, "reports/case.html", found | {"run": run, "sections": sections})
+    backends = [asdict(each) | {"colour": colour(series)} for series, each in enumerate(found.backends)]
+    sections = [] if found.case.input is None else run.definition.area.sections(found.case.input)
+    context = {"run": run, "case": found.case, "backends": backends, "sections": sections}
+    return render(request, "reports/case.html", context)
 
 
 @requires(Role.VIEWER)
@@ -108,14 +111,16 @@ def versus(request: HttpRequest, run_id: int) -> HttpResponse:
     run, other = get_object_or_404(Run, pk=run_id), Run.numbered(request.GET.get("run", ""))
     selection = Selection.from_query(request.GET)
     compared = compare_runs(run, other, selection)
-    sides = {(pair["a"], pair["b"]): pair for pair in compared["pairs"]}
+    sides = {(pair.a, pair.b): pair for pair in compared.pairs}
 
-    def changed_cases(pair: dict[str, str]) -> str:
-        names = sides[pair["a"], pair["b"]]
-        filters = {"backend": names["backend"], "versus": names["versus"], "versus_run": other.pk}
-        return selection.cases_url(run, **filters, scenario=pair.get("scenario", selection.scenario))
+    def changed_cases(pair: Pair) -> str:
+        names = sides[pair.a, pair.b]
+        filters = {"backend": names.backend, "versus": names.versus, "versus_run": other.pk}
+        return selection.cases_url(run, **filters, scenario=pair.scenario or selection.scenario)
 
-    tables = {name: pair_rows(compared[name], changed_cases) for name in ("pairs", "pairs_by_scenario")}
+    tables = {
+        name: pair_rows(getattr(compared, name), changed_cases) for name in ("pairs", "pairs_by_scenario")
+    }
     return render(request, "reports/versus.html", {"run": run, "other": other, **tables})
 
 

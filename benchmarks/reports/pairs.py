@@ -1,17 +1,16 @@
 """Is the gap real? Two backends, or one in two runs, compared item by item."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec import UNSET, UnsetType
 
+from benchmarks.reports.documents import Pair
 from benchmarks.results.frames import item_numbers
 from benchmarks.results.outcomes import Outcome, labelled
 from judgments.core.statistics.comparison import Comparison, compare, holm_adjusted
-
-Pair = dict[str, Any]
 
 
 class Matched(NamedTuple):
@@ -26,9 +25,10 @@ class Matched(NamedTuple):
         a, b = (side["outcome"].to_numpy()[rows] == Outcome.CORRECT for side in (self.a, self.b))
         return compare(a, b, self.a["group"].to_numpy()[rows])
 
-    def described(self, comparison: Comparison, **more: Any) -> Pair:
+    def described(self, comparison: Comparison, scenario: str | UnsetType = UNSET) -> Pair:
         winner = {"a": self.a_name, "b": self.b_name, None: None}[comparison.winner]
-        return {"a": self.a_name, "b": self.b_name, **more, **asdict(comparison), "winner": winner}
+        figures: dict[str, Any] = vars(comparison) | {"winner": winner}
+        return Pair(a=self.a_name, b=self.b_name, scenario=scenario, **figures)
 
 
 def match(a_name: str, a: pd.DataFrame, b_name: str, b: pd.DataFrame) -> Matched:

@@ -1,10 +1,9 @@
 """Is it stable? How often an answer flips, and how far its probability moves, when a case is asked again."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from benchmarks.reports.documents import Stability
 from benchmarks.results.outcomes import judge
 from benchmarks.results.reading import Readout
 from judgments.core.items import ItemStatus
@@ -12,17 +11,17 @@ from judgments.core.statistics.rates import grouped_rate
 from judgments.core.thresholds import DECIMALS
 
 
-def stability(readout: Readout, backend: str) -> dict[str, Any]:
+def stability(readout: Readout, backend: str) -> dict[str, Stability]:
     """By what was varied: "repeat", "order" or "names". Each is measured against the first pass."""
     figures = {}
     for variation, passes in passes_by_variation(readout, backend).items():
         spread = spread_by_item(passes)
         moves = spread["move"].dropna()
-        figures[variation] = {
-            "flips": grouped_rate(spread["flipped"].to_numpy(), spread["group"].to_numpy()),
-            "mean_move": float(moves.mean()) if len(moves) else None,
-            "largest_move": float(moves.max()) if len(moves) else None,
-        }
+        figures[variation] = Stability(
+            flips=grouped_rate(spread["flipped"].to_numpy(), spread["group"].to_numpy()),
+            mean_move=float(moves.mean()) if len(moves) else None,
+            largest_move=float(moves.max()) if len(moves) else None,
+        )
     return figures
 
 

@@ -49,7 +49,7 @@ def marked(judged: pd.DataFrame, actions: pd.DataFrame, rule: Rule) -> pd.DataFr
     It is the item that best explains the action: a mistake, or else one that was left undecided.
     """
     marks = {name: np.zeros(len(judged), dtype=bool) for name in MARKS}
-    rows = np.flatnonzero(by_kind(judged, rule, lambda kind: kind.allow is not None))
+    rows: Integers = np.flatnonzero(by_kind(judged, rule, lambda kind: kind.allow is not None))
     if len(rows) > len(actions):
         outcome = judged["outcome"].to_numpy()[rows]
         rank = np.where(outcome == Outcome.CORRECT, len(Outcome), outcome).astype(np.int64)

@@ -2,17 +2,18 @@ from typing import Annotated, Any
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
+from msgspec.structs import asdict
 from ninja import Field, Router, Schema, Status
 from pydantic import ConfigDict
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs import control
-from benchmarks.runs.estimate import estimate
+from benchmarks.runs.estimate import Estimate, estimate
 from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.planning import plan
-from benchmarks.runs.summary import listed_runs, summary_of
+from benchmarks.runs.summary import DecisionCount, RunSummary, listed_runs, summary_of
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec
@@ -54,53 +55,62 @@ class RunIn(Schema):
         return dataset, chosen_definition(str(self.definition)), specs, options
 
 
+class BackendProgress(DecisionCount):
+    stopped_because: str | None
+
+
+class RunProgress(RunSummary):
+    backends: dict[str, BackendProgress]
+    ms_left: float | None
+
+
 @router.get("/runs")
-def list_runs(request: HttpRequest, offset: Annotated[int, Field(ge=0, le=10**9)] = 0) -> Any:
+def list_runs(request: HttpRequest, offset: Annotated[int, Field(ge=0, le=10**9)] = 0) -> list[RunSummary]:
     """Newest first, a hundred at a time."""
     return [summary_of(run) for run in listed_runs()[offset : offset + RUNS_LISTED]]
 
 
 @router.post("/runs", auth=editors, response={201: Any})
-def launch_run(request: HttpRequest, body: RunIn) -> Any:
-    return Status(201, _standing(launch(plan(*body.chosen()), created_by=actor(request))))
+def launch_run(request: HttpRequest, body: RunIn) -> Status[RunProgress]:
+    return Status(201, _with_progress(launch(plan(*body.chosen()), created_by=actor(request))))
 
 
 @router.post("/runs/estimate", auth=editors)
-def estimate_run(request: HttpRequest, body: RunIn) -> Any:
+def estimate_run(request: HttpRequest, body: RunIn) -> Estimate:
     """The requests and cost of a run, without launching it."""
     return estimate(*body.chosen())
 
 
 @router.get("/runs/{int:run_id}")
-def get_run(request: HttpRequest, run_id: int) -> Any:
-    return _standing(get_object_or_404(Run, pk=run_id))
+def get_run(request: HttpRequest, run_id: int) -> RunProgress:
+    return _with_progress(get_object_or_404(Run, pk=run_id))
 
 
 @router.post("/runs/{int:run_id}/cancel", auth=editors)
-def cancel_run(request: HttpRequest, run_id: int) -> Any:
+def cancel_run(request: HttpRequest, run_id: int) -> RunProgress:
     run = get_object_or_404(Run, pk=run_id)
     control.cancel(run)
-    return _standing(run)
+    return _with_progress(run)
 
 
 @router.post("/runs/{int:run_id}/resume", auth=editors)
-def resume_run(request: HttpRequest, run_id: int) -> Any:
+def resume_run(request: HttpRequest, run_id: int) -> RunProgress:
     run = get_object_or_404(Run, pk=run_id)
     control.resume(run)
-    return _standing(run)
+    return _with_progress(run)
 
 
 @router.delete("/runs/{int:run_id}", auth=editors, response={204: None})
-def delete_run(request: HttpRequest, run_id: int) -> Any:
+def delete_run(request: HttpRequest, run_id: int) -> Status[None]:
     """Its decision records go with it. Policies keep their own copy of the evidence."""
     control.delete(get_object_or_404(Run, pk=run_id))
     return Status(204, None)
 
 
-def _standing(run: Run) -> dict[str, Any]:
+def _with_progress(run: Run) -> RunProgress:
     progress = control.progress(run)
     backends = {
-        each.name: {"done": each.done, "total": each.total, "stopped_because": each.stopped_because or None}
+        each.name: BackendProgress(each.done, each.total, each.stopped_because or None)
         for each in progress.backends
     }
-    return summary_of(run) | {"backends": backends, "ms_left": progress.ms_left}
+    return RunProgress(**asdict(summary_of(run)), backends=backends, ms_left=progress.ms_left)

@@ -1,44 +1,43 @@
 """A report as tables in a terminal."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from benchmarks.reports.documents import BackendFigures, Latency, Pair, Report, TokenUsage
 from benchmarks.reports.findings import finding_on
 from benchmarks.reports.layout import COUNTS, report_layout
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from evalsite.cli.terminal import printable
+from judgments.core.figures import ItemFigures, Rate
 from judgments.core.figures_as_text import dollars, duration, interval, percent, points
-from judgments.core.statistics.rates import Rate
 
-RATES = {
-    "accuracy": "Accuracy",
-    "coverage": "Coverage",
-    "enforced_error": "Error on enforced",
-    "false_approvals": "False approvals",
-    "false_blocks": "False blocks",
-}
+ITEM_RATES = {"accuracy": "Accuracy", "coverage": "Coverage", "enforced_error": "Error on enforced"}
+ACTION_RATES = {"false_approvals": "False approvals", "false_blocks": "False blocks"}
 PIPED_WIDTH = 200
 
 
-def print_tables(run: Run, selection: Selection, report: dict[str, Any]) -> None:
+def print_tables(run: Run, selection: Selection, with_other_run: list[Pair]) -> None:
     layout = report_layout(run, selection, with_links=False)
     console = Console() if Console().is_terminal else Console(width=PIPED_WIDTH)
-    backends = layout["backends"]
-    names = [each["name"] for each in backends]
-    marks = "".join(f" ({mark})" for mark in ("imported", "example") if report[mark])
+    report: Report = layout["report"]
+    names, backends = list(report.backends), list(report.backends.values())
+    marks = "".join(f" ({mark})" for mark in ("imported", "example") if getattr(report, mark))
     console.print(_text(f"{run}{marks}: {run.dataset} ({run.dataset.sha256[:12]}) × {run.definition}", "dim"))
     console.print(_text(layout["headline"], "bold"))
     for caution in [*layout["cautions"], *layout["misplaced"]]:
         console.print(_text(caution, "yellow"))
-    console.print(_table(["", *names], [*_item_rows(backends), *_call_rows(backends)]))
-    for title, rows in layout["kinds"].items():
-        console.print(_table([title, *names], _item_rows(rows)))
+    console.print(
+        _table(["", *names], [*_item_rows(backends, ITEM_RATES | ACTION_RATES), *_call_rows(backends)])
+    )
+    for kind in run.definition.area.kinds:
+        if kind.title in layout["kinds"]:
+            own = [each.kinds[kind.name] for each in backends]
+            console.print(_table([kind.title, *names], _item_rows(own, ITEM_RATES)))
     for title, measures in layout["measures"].items():
         rows = [[each["title"], *(_figure(cell["value"]) for cell in each["cells"])] for each in measures]
         console.print(_table([title, *names], rows))
@@ -48,58 +47,59 @@ def print_tables(run: Run, selection: Selection, report: dict[str, Any]) -> None
     if stability := layout["stability"]:
         flips = [[f"{each['backend']}: {each['title']}", _figure(each["flips"])] for each in stability]
         console.print(_table(["Stability", "Answer flips"], flips))
-    if pairs := [*report["pairs"], *report.get("versus", {}).get("pairs", [])]:
+    if pairs := [*report.pairs, *with_other_run]:
         console.print(
             _table(["Is the gap real?", "Difference", "95% interval", "Finding"], map(_pair_row, pairs))
         )
 
 
-def _item_rows(backends: list[dict[str, Any]]) -> list[list[str]]:
+def _item_rows(backends: Sequence[ItemFigures], titles: dict[str, str]) -> list[list[str]]:
     counts = [
-        [name.capitalize(), *(f"{each[name]:,}" for each in backends)] for name in [*COUNTS, "unlabelled"]
+        [name.capitalize(), *(f"{getattr(each, name):,}" for each in backends)]
+        for name in [*COUNTS, "unlabelled"]
     ]
     rates = [
-        [title, *(_figure(each["rates"].get(name)) for each in backends)]
-        for name, title in RATES.items()
-        if any(name in each["rates"] for each in backends)
+        [title, *(_figure(each.rates.get(name)) for each in backends)]
+        for name, title in titles.items()
+        if any(name in each.rates for each in backends)
     ]
     return rates + counts
 
 
-def _call_rows(backends: list[dict[str, Any]]) -> list[list[str]]:
-    def latency(times: dict[str, float | None]) -> str:
-        return "no data" if times["p50"] is None else f"{duration(times['p50'])} / {duration(times['p95'])}"
+def _call_rows(backends: list[BackendFigures]) -> list[list[str]]:
+    def latency(times: Latency) -> str:
+        return "no data" if times.p50 is None else f"{duration(times.p50)} / {duration(times.p95)}"
 
-    def tokens(usage: dict[str, Any]) -> str:
-        if not usage["with_usage"]:
+    def tokens(usage: TokenUsage) -> str:
+        if not usage.with_usage:
             return "unknown"
-        counted = f"{usage['input_tokens']:,} / {usage['output_tokens']:,}"
-        if usage["with_usage"] == usage["requests"]:
+        counted = f"{usage.input_tokens:,} / {usage.output_tokens:,}"
+        if usage.with_usage == usage.requests:
             return counted
-        return f"at least {counted} ({usage['with_usage']:,} of {usage['requests']:,} calls)"
+        return f"at least {counted} ({usage.with_usage:,} of {usage.requests:,} calls)"
 
-    def cost(each: dict[str, Any]) -> str:
-        is_partial = each["cost_usd"] is None and each["cost_usd_at_least"] is not None
-        return f"{'at least ' if is_partial else ''}{dollars(each['cost_usd_at_least'])}"
+    def cost(each: BackendFigures) -> str:
+        is_partial = each.cost_usd is None and each.cost_usd_at_least is not None
+        return f"{'at least ' if is_partial else ''}{dollars(each.cost_usd_at_least)}"
 
-    rows = [["Decision P50 / P95", *(latency(each["latency_ms"]) for each in backends)]]
-    if any(each["end_to_end_ms"]["p50"] is not None for each in backends):
-        rows.append(["End to end P50 / P95", *(latency(each["end_to_end_ms"]) for each in backends)])
+    rows = [["Decision P50 / P95", *(latency(each.latency_ms) for each in backends)]]
+    if any(each.end_to_end_ms.p50 is not None for each in backends):
+        rows.append(["End to end P50 / P95", *(latency(each.end_to_end_ms) for each in backends)])
     return [
         *rows,
-        ["Tokens in / out", *(tokens(each["usage"]) for each in backends)],
+        ["Tokens in / out", *(tokens(each.usage) for each in backends)],
         ["Cost", *map(cost, backends)],
     ]
 
 
-def _accuracy_in(scenario: str, backend: dict[str, Any]) -> str:
-    figures = backend["scenarios"].get(scenario)
-    return _figure(figures["rates"]["accuracy"] if figures else None)
+def _accuracy_in(scenario: str, backend: BackendFigures) -> str:
+    figures = backend.scenarios.get(scenario)
+    return _figure(figures.rates["accuracy"] if figures else None)
 
 
-def _pair_row(pair: dict[str, Any]) -> list[str]:
-    bounds = " to ".join(map(points, pair["interval"] or [None]))
-    return [f"{pair['a']} − {pair['b']}", points(pair["difference"]), bounds, finding_on(pair)]
+def _pair_row(pair: Pair) -> list[str]:
+    bounds = " to ".join(map(points, pair.interval or [None]))
+    return [f"{pair.a} − {pair.b}", points(pair.difference), bounds, finding_on(pair)]
 
 
 def _figure(figure: Rate | int | None) -> str:

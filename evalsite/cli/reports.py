@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import asdict
 
 from evalsite.cli.files import write_new
 from evalsite.cli.options import (
@@ -78,27 +79,26 @@ def print_report(
     from benchmarks.results.selection import Selection
 
     selection = selection or Selection()
-    document: dict[str, Any] = report_of(run, selection)
-    if checks := [check(document, requirement) for requirement in require]:
-        document["requirements"] = checks
-    if versus:
-        document["versus"] = compare_runs(run, versus, selection)
+    document = report_of(run, selection)
+    checks = [check(document, requirement) for requirement in require]
+    compared = compare_runs(run, versus, selection) if versus else None
     if output:
         from benchmarks.reports.exports import FORMATS
 
         _, write = FORMATS[output.suffix.lower().removeprefix(".")]
         write_new(output, write(run, selection), copy_of=run)
     if as_json:
-        print_json(document)
+        asked_for = {"requirements": checks, "versus": compared}
+        print_json(asdict(document) | {name: part for name, part in asked_for.items() if part})
         for caution in cautions(document):
             say(f"Note: {caution}", err=True)
     else:
         from evalsite.cli.report_tables import print_tables
 
-        print_tables(run, selection, document)
+        print_tables(run, selection, compared.pairs if compared else [])
     for each in checks:
         value = "unknown" if each.value is None else f"{each.value:g}"
-        why = "" if document["complete"] else ", but the run is incomplete"
+        why = "" if document.complete else ", but the run is incomplete"
         say(f"{'Met' if each.met else 'MISSED'}: {each.requirement} (it is {value}{why})", err=True)
     if not all(each.met for each in checks):
         raise SystemExit(1)

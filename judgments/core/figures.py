@@ -25,6 +25,8 @@ class ItemFigures(msgspec.Struct, kw_only=True):
     abstained: int
     skipped: int
     errors: int
+    # Of the correct answers and mistakes, those that mean "send to a person". They are not coverage.
+    handed_off: int = 0
     accuracy: float | None
     coverage: float | None
     enforced_error: float | None
@@ -33,3 +35,12 @@ class ItemFigures(msgspec.Struct, kw_only=True):
     false_blocks: int | None = None
     by_fallback: dict[str, int] | None = None
     rates: dict[str, Rate]
+
+
+class ScoreFigures(msgspec.Struct, kw_only=True):
+    scored: int
+    brier: float | None
+    multiclass_brier: float | None
+    ece: float | None
+    auroc: float | None
+    augrc: float | None

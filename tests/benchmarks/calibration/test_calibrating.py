@@ -52,7 +52,7 @@ def test_the_recorded_refund_run_has_a_perfect_cut_and_no_certificate():
         checked = found["empirical"]["cross_validated"]
         assert (found["empirical"]["threshold"], checked["correct"], checked["labelled"]) == (0.21, 128, 128)
         assert "only the “test” split" in found["missing"]
-    assert report_of(run, Selection(thresholds=Thresholds.parse(0.21)))["backends"]["jev"]["correct"] == 128
+    assert report_of(run, Selection(thresholds=Thresholds.parse(0.21))).backends["jev"].correct == 128
 
 
 def test_a_band_for_enforced_error_enforces_the_same_scores_on_both_sides():
@@ -60,8 +60,8 @@ def test_a_band_for_enforced_error_enforces_the_same_scores_on_both_sides():
     run = recorded_run(numbered_cases(labels), GUARD, {"a": [0.93, 0.07] * 50 + [0.92, 0.08] * 20})
     found = calibrated(run)
     assert (found["band"], found["threshold"]) == ([0.070000001, 0.93], None)
-    figures = report_of(run, Selection(thresholds=Thresholds.parse(band=tuple(found["band"]))))["backends"]["a"]
-    assert (figures["correct"], figures["mistakes"], figures["abstained"]) == (100, 0, 40)
+    figures = report_of(run, Selection(thresholds=Thresholds.parse(band=tuple(found["band"])))).backends["a"]
+    assert (figures.correct, figures.mistakes, figures.abstained) == (100, 0, 40)
 
 
 @pytest.mark.parametrize("fallback", ["deny", "allow", "escalate"])
@@ -76,10 +76,10 @@ def test_turning_the_question_round_certifies_the_same_decisions(fallback):
         definition = replace(GUARD, allow_when=allow_when, fallback=fallback)
         run = recorded_run(numbered_cases(labels), definition, {"a": answers})
         band = tuple(calibrated(run, targets)["band"])
-        figures = report_of(run, Selection(thresholds=Thresholds.parse(band=band)))["backends"]["a"]
-        assert figures["rates"]["false_approvals"].value < targets.max_false_approvals
-        assert figures["rates"]["false_blocks"].value < targets.max_false_blocks
-        counts.append([figures[name] for name in ("false_approvals", "false_blocks", "abstained")])
+        figures = report_of(run, Selection(thresholds=Thresholds.parse(band=band))).backends["a"]
+        assert figures.rates["false_approvals"].value < targets.max_false_approvals
+        assert figures.rates["false_blocks"].value < targets.max_false_blocks
+        counts.append([getattr(figures, name) for name in ("false_approvals", "false_blocks", "abstained")])
     assert counts[0] == counts[1]
 
 

@@ -32,7 +32,7 @@ def compare(dataset, stand_in):
 
 
 def counts(figures):
-    return [figures[name] for name in COUNTS]
+    return [getattr(figures, name) for name in COUNTS]
 
 
 @pytest.mark.parametrize(
@@ -51,11 +51,11 @@ def test_the_report_gives_the_known_figures_of_an_upstream_file(name, baseline, 
     stand_in.answer = lambda state, key, question: 0.01 if question["type"] == "noul" else None
     with reference(f"agentscope/{name}-cases.jsonl").open("rb") as file:
         dataset = store_file(file, "cases.jsonl")
-    backends = report_of(compare(dataset, stand_in), Selection())["backends"]
+    backends = report_of(compare(dataset, stand_in), Selection()).backends
     assert dataset.area == name
     assert counts(backends["baseline"]) == baseline
-    assert backends["served"]["usage"]["requests"] == len(stand_in.requests) == requests
-    assert (backends["served"]["labelled"], backends["served"]["errors"]) == (sum(baseline), 0)
+    assert backends["served"].usage.requests == len(stand_in.requests) == requests
+    assert (backends["served"].labelled, backends["served"].errors) == (sum(baseline), 0)
     if served:
         assert counts(backends["served"]) == served
 
@@ -64,10 +64,10 @@ def test_the_report_gives_the_known_figures_of_an_upstream_file(name, baseline, 
 def test_an_example_set_runs_through_faults_and_its_pages_open(name, stand_in, signed_in):
     stand_in.script(500, "garbage")
     run = compare(sets.load(name), stand_in)
-    served = report_of(run, Selection())["backends"]["served"]
-    assert sum(served["failures"].values()) > 0
-    for figures in [served, *served["kinds"].values()]:
-        assert sum(counts(figures)) == figures["labelled"] > 0
+    served = report_of(run, Selection()).backends["served"]
+    assert sum(served.failures.values()) > 0
+    for figures in [served, *served.kinds.values()]:
+        assert sum(counts(figures)) == figures.labelled > 0
 
     area, viewer = run.definition.area, signed_in("viewer")
     page = viewer.get(run.get_absolute_url()).text

@@ -19,8 +19,8 @@ def test_the_demo_loads_once_and_is_marked_as_an_example():
     load_demo()
     load_demo()
     report = report_of(Run.objects.get())
-    assert report["example"]
-    assert [(each["correct"], each["labelled"]) for each in report["backends"].values()] == [
+    assert report.example
+    assert [(each.correct, each.labelled) for each in report.backends.values()] == [
         (158, 399),
         (257, 399),
     ]

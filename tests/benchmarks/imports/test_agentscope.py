@@ -33,7 +33,7 @@ def test_it_reproduces_the_published_figures(published, has_dataset):
     stored = store_dataset() if has_dataset else None
     run = import_pair(*published).run
     report = report_of(run)
-    assert list(report["backends"]) == ["baseline", "jev", "qwen"]
+    assert list(report.backends) == ["baseline", "jev", "qwen"]
     assert (run.dataset == stored, run.dataset.sha256) == (has_dataset, published[0]["dataSha256"])
     assert (run.case_count, run.options.budget_ms, run.options.mode, run.options.seed) == (
         120,
@@ -41,12 +41,12 @@ def test_it_reproduces_the_published_figures(published, has_dataset):
         "ENFORCE",
         426,
     )
-    assert (report["thresholds"]["high"], report["fallback"]) == (0.8, "deny")
+    assert (report.thresholds["high"], report.fallback) == (0.8, "deny")
 
     def row(*path):
-        values = list(report["backends"].values())
+        values = list(report.backends.values())
         for key in path:
-            values = [value.get(key) for value in values]
+            values = [value.get(key) if isinstance(value, dict) else getattr(value, key) for value in values]
         return [(value.k, value.n) if hasattr(value, "k") else value for value in values]
 
     assert row("labelled") == [128, 128, 128]
@@ -75,9 +75,9 @@ def test_it_reproduces_the_published_figures(published, has_dataset):
     valid = calls[calls["failure"].isna()]["elapsed_ms"].to_numpy()
     assert (len(valid), *percentiles(valid, (50, 95))) == (111, 978.956959, 1365.970709)
     assert calls["group"].nunique() == 15
-    pair = report["pairs"][-1]
-    assert (pair["a"], pair["b"], pair["difference"], pair["winner"]) == ("jev", "qwen", -0.453125, "qwen")
-    assert report_of(run, Selection(thresholds=Thresholds.parse(0.21)))["backends"]["jev"]["correct"] == 128
+    pair = report.pairs[-1]
+    assert (pair.a, pair.b, pair.difference, pair.winner) == ("jev", "qwen", -0.453125, "qwen")
+    assert report_of(run, Selection(thresholds=Thresholds.parse(0.21))).backends["jev"].correct == 128
 
 
 def test_the_real_dataset_is_preferred_to_one_made_from_rows(published):
@@ -100,8 +100,8 @@ def test_the_manifest_sets_the_threshold_and_failures_meet_the_fallback():
     manifest, rows = small_recording()
     rows[2] |= {"status": "ERROR", "reason": "TIMEOUT"}
     rows[5] |= {"status": "INCONCLUSIVE", "reason": "NO_STATE"}
-    _, one, two = report_of(import_pair(manifest, rows).run)["backends"].values()
-    assert (one["correct"], two["correct"], two["errors"], two["abstained"], two["false_blocks"]) == (
+    _, one, two = report_of(import_pair(manifest, rows).run).backends.values()
+    assert (one.correct, two.correct, two.errors, two.abstained, two.false_blocks) == (
         2,
         0,
         1,

@@ -20,13 +20,13 @@ def test_it_reproduces_every_accuracy_of_conformal_llm(imported):
         for case in rows_of("public/conformal-llm/answers.jsonl")
         for prompt, probabilities in enumerate(case["probs"])
     ]
-    backends = list(report_of(imported(rows, {"scenario": "subject"}).run)["backends"].values())
+    backends = list(report_of(imported(rows, {"scenario": "subject"}).run).backends.values())
     published = json.loads(reference("public/conformal-llm/published_accuracy.json").read_text())
     assert len(published) * len(backends) == 150
     for subject, accuracies in published.items():
-        assert [round(each["scenarios"][subject]["accuracy"], 3) for each in backends] == accuracies
-    assert (sum(each["correct"] for each in backends), backends[0]["correct"]) == (11_134, 1_112)
-    scores = [backends[0]["scores"][name] for name in ("brier", "multiclass_brier", "ece", "auroc")]
+        assert [round(each.scenarios[subject].accuracy, 3) for each in backends] == accuracies
+    assert (sum(each.correct for each in backends), backends[0].correct) == (11_134, 1_112)
+    scores = [getattr(backends[0].scores, name) for name in ("brier", "multiclass_brier", "ece", "auroc")]
     assert scores == pytest.approx([0.21124, 0.67880, 0.05480, 0.68321], abs=5e-6)
 
 
@@ -50,9 +50,7 @@ def test_it_reproduces_every_count_of_llmbar(imported):
         assert count == int(published[subset][judge][figure].split()[0])
 
     report = report_of(run)
-    counts = {
-        name: (each["correct"], each["errors"], each["labelled"]) for name, each in report["backends"].items()
-    }
+    counts = {name: (each.correct, each.errors, each.labelled) for name, each in report.backends.items()}
     assert counts == {
         "GPT-4": (708, 0, 838),
         "PaLM2": (585, 8, 838),
@@ -60,7 +58,7 @@ def test_it_reproduces_every_count_of_llmbar(imported):
         "LLaMA2": (370, 2, 838),
         "ChatGPT": (335, 0, 838),
     }
-    assert report["backends"]["GPT-4"]["scenarios"]["Natural"]["accuracy"] == 0.955
-    [pair] = [pair for pair in report["pairs"] if (pair["a"], pair["b"]) == ("GPT-4", "PaLM2")]
-    assert pair["difference"] == pytest.approx(0.1468, abs=1e-4)
-    assert pair["interval"] == pytest.approx([0.1092, 0.1830], abs=0.005)
+    assert report.backends["GPT-4"].scenarios["Natural"].accuracy == 0.955
+    [pair] = [pair for pair in report.pairs if (pair.a, pair.b) == ("GPT-4", "PaLM2")]
+    assert pair.difference == pytest.approx(0.1468, abs=1e-4)
+    assert pair.interval == pytest.approx([0.1092, 0.1830], abs=0.005)

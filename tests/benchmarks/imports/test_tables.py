@@ -3,6 +3,7 @@ import random
 import pytest
 
 from benchmarks.datasets.models import DatasetVersion
+from benchmarks.reports.documents import TokenUsage
 from benchmarks.reports.report import report_of
 from benchmarks.results.selection import Selection
 from judgments.core.errors import InputError
@@ -12,12 +13,12 @@ COUNTS = ("correct", "mistakes", "abstained", "skipped", "errors")
 
 
 def figures(result, backend="recorded", threshold=None):
-    return report_of(result.run, Selection(thresholds=Thresholds.parse(threshold)))["backends"][backend]
+    return report_of(result.run, Selection(thresholds=Thresholds.parse(threshold))).backends[backend]
 
 
 def counts(*args, **kwargs):
     found = figures(*args, **kwargs)
-    return [found[name] for name in COUNTS]
+    return [getattr(found, name) for name in COUNTS]
 
 
 def test_every_row_stays_in_the_denominator(imported):
@@ -26,8 +27,8 @@ def test_every_row_stays_in_the_denominator(imported):
         "a,a,Timed out\nb,,ok\nb,,HTTP 429\n,a,ok"
     )
     assert counts(result) == [1, 1, 1, 1, 3]
-    assert figures(result)["unlabelled"] == 1
-    assert figures(result)["failures"] == {"TIMED_OUT": 1, "NO_ANSWER": 1, "HTTP_429": 1}
+    assert figures(result).unlabelled == 1
+    assert figures(result).failures == {"TIMED_OUT": 1, "NO_ANSWER": 1, "HTTP_429": 1}
     assert result.run.source == "imported"
 
 
@@ -47,14 +48,14 @@ def test_a_threshold_applies_to_the_score_of_an_answer(imported):
 @pytest.mark.parametrize("tokens", ["1310", "1,310", "1.310", "1\xa0310", "1310.0"])
 def test_it_reads_counts_and_times_as_spreadsheets_show_them(imported, tokens):
     found = figures(imported(f"expected;answer;input_tokens;output_tokens;latency_ms\na;a;{tokens};0;70,5 ms"))
-    assert (found["usage"]["input_tokens"], found["latency_ms"]["p50"]) == (1310, 70.5)
+    assert (found.usage.input_tokens, found.latency_ms.p50) == (1310, 70.5)
 
 
 def test_a_probability_is_that_of_yes(imported):
     rows = "expected,probability\ntrue,0.9\nYes,0.3\n0,0.6\nno,0.7\nno,"
     guard, fraud = figures(imported(rows)), figures(imported(rows, allow_when="no", fallback="allow"))
-    assert (guard["correct"], guard["false_approvals"], guard["false_blocks"]) == (1, 2, 1)
-    assert (fraud["correct"], fraud["false_approvals"], fraud["false_blocks"]) == (1, 1, 2)
+    assert (guard.correct, guard.false_approvals, guard.false_blocks) == (1, 2, 1)
+    assert (fraud.correct, fraud.false_approvals, fraud.false_blocks) == (1, 1, 2)
 
 
 def test_any_two_labels_can_be_yes_and_no(imported):
@@ -86,12 +87,12 @@ def test_it_says_when_the_recorded_answers_were_cut_elsewhere(imported):
 )
 def test_it_reads_a_distribution_as_it_was_written(imported, rows, mapping):
     found = figures(imported(rows, mapping))
-    assert (found["correct"], found["scores"]["brier"]) == (1, pytest.approx(0.21**2))
+    assert (found.correct, found.scores.brier) == (1, pytest.approx(0.21**2))
 
 
 def test_a_distribution_far_from_one_is_an_error_and_is_not_repaired(imported):
     result = imported([{"expected": 0, "probabilities": [0.6, 0.1]}, {"expected": 0, "probabilities": [1, 0]}])
-    assert (counts(result), figures(result)["failures"]) == ([1, 0, 0, 0, 1], {"INVALID_REPLY": 1})
+    assert (counts(result), figures(result).failures) == ([1, 0, 0, 0, 1], {"INVALID_REPLY": 1})
 
 
 def test_the_recorded_answer_stands_even_if_it_is_not_the_likeliest(imported):
@@ -124,8 +125,8 @@ def test_it_keeps_latency_model_and_tokens_even_of_keys_that_come_late(imported)
     plain = {"expected": "a", "answer": "a"}
     timed = plain | {"latency_ms": 12.5, "model": "m-1", "usage": {"prompt_tokens": 7, "completion_tokens": 2}}
     found = figures(imported([plain] * 1100 + [timed, plain | {"input_tokens": 5}]))
-    assert (found["latency_ms"]["p50"], found["served_models"]) == (12.5, {"m-1": 1})
-    assert found["usage"] == {"requests": 1102, "with_usage": 1, "input_tokens": 7, "output_tokens": 2}
+    assert (found.latency_ms.p50, found.served_models) == (12.5, {"m-1": 1})
+    assert found.usage == TokenUsage(1102, 1, 7, 2)
 
 
 def test_the_order_of_rows_changes_no_figure(imported):
@@ -139,7 +140,7 @@ def test_the_order_of_rows_changes_no_figure(imported):
     first, shuffled = imported(rows), imported(draw.sample(rows, len(rows)))
     assert first.run.options.repeats == 3
     for name in (*COUNTS, "rates", "stability"):
-        assert figures(first, "two")[name] == figures(shuffled, "two")[name]
+        assert getattr(figures(first, "two"), name) == getattr(figures(shuffled, "two"), name)
 
 
 @pytest.mark.parametrize(

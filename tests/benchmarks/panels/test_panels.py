@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from benchmarks.datasets.storing import store_cases
 from benchmarks.reports.case_lists import rows_of
+from benchmarks.reports.documents import Latency
 from benchmarks.reports.report import report_of
 from benchmarks.results.loading import frames_of
 from benchmarks.results.models import DerivedBackend
@@ -36,7 +37,7 @@ BAND = Thresholds(0.2, 0.8)
 def add(run, rule, *seats, **options):
     seats = [Seat(seat) if isinstance(seat, str) else seat for seat in seats]
     name = DerivedBackend.add(run, Recipe(rule, seats, **options)).name
-    return report_of(run)["backends"][name]
+    return report_of(run).backends[name]
 
 
 def answers(run, name):
@@ -64,7 +65,7 @@ def test_a_runs_panel_votes_as_a_verdicts_does_on_every_combination(on_error):
         assert answers(run, rule) == [
             words[vote(panel, list(map(opinion, column))).status] for column in columns
         ]
-        assert sum(figures["failures"].values()) == figures["errors"]
+        assert sum(figures.failures.values()) == figures.errors
 
 
 def test_a_cascade_takes_the_first_member_that_is_sure_on_every_combination():
@@ -76,8 +77,8 @@ def test_a_cascade_takes_the_first_member_that_is_sure_on_every_combination():
     words = {0.1: "no", 0.9: "yes", 0.5: "abstained", None: "error"}
     stops = [next((tier for tier in (0, 1) if column[tier] in (0.1, 0.9)), 2) for column in columns]
     assert answers(run, "cascade") == [words[column[stop]] for column, stop in zip(columns, stops, strict=True)]
-    assert figures["usage"]["requests"] == sum(stops) + len(columns)
-    assert figures["derived"]["escalated"] == 32
+    assert figures.usage.requests == sum(stops) + len(columns)
+    assert figures.derived.escalated == 32
 
 
 @pytest.mark.parametrize(("allow_when", "blocked"), [("yes", "no"), ("no", "yes")])
@@ -131,18 +132,18 @@ def priced_run(dear_price, dear_ms):
 def test_a_cascade_pays_for_what_it_asks_and_a_panel_waits_for_its_slowest():
     run = priced_run(10, 1000)
     cascade, panel = add(run, "cascade", "cheap", "dear"), add(run, "majority", "cheap", "dear")
-    assert (cascade["cost_usd"], cascade["usage"]["input_tokens"]) == (pytest.approx(12), 2_700_000)
-    assert (panel["cost_usd"], panel["usage"]["input_tokens"]) == (pytest.approx(22), 3_600_000)
+    assert (cascade.cost_usd, cascade.usage.input_tokens) == (pytest.approx(12), 2_700_000)
+    assert (panel.cost_usd, panel.usage.input_tokens) == (pytest.approx(22), 3_600_000)
     assert frames_of(run).by_backend["cascade"].calls["elapsed_ms"].tolist() == [100, 1100]
-    assert panel["latency_ms"] == {"p50": 1000, "p95": 1000}
+    assert panel.latency_ms == Latency(1000, 1000)
 
 
 def test_an_unknown_price_or_time_stays_unknown():
     run = priced_run(None, None)
     cascade, panel = add(run, "cascade", "cheap", "dear"), add(run, "majority", "cheap", "dear")
-    assert (cascade["cost_usd"], cascade["cost_usd_at_least"]) == (None, pytest.approx(2))
+    assert (cascade.cost_usd, cascade.cost_usd_at_least) == (None, pytest.approx(2))
     # The one timed decision is the one that did not escalate, and would flatter the cascade.
-    assert cascade["latency_ms"] == panel["latency_ms"] == {"p50": None, "p95": None}
+    assert cascade.latency_ms == panel.latency_ms == Latency(None, None)
 
 
 def test_it_covers_only_the_cases_that_every_member_has_finished():
@@ -152,7 +153,7 @@ def test_it_covers_only_the_cases_that_every_member_has_finished():
         *(table.slice(1) for table in Tables.decode([sheet.calls, sheet.items, sheet.measures]))
     )
     Sheet.objects.filter(pk=sheet.pk).update(**unfinished.encode())
-    assert add(run, "consensus", "a", "b")["usage"]["requests"] == 4
+    assert add(run, "consensus", "a", "b").usage.requests == 4
     assert answers(run, "consensus") == ["yes", "abstained"]
 
 
@@ -166,8 +167,8 @@ def test_a_cascade_of_jev_then_qwen_is_read_off_the_imported_refund_run():
         else (first["probability"] >= 0.3) == (first["gold"] == "allow")
         for first, second in zip(jev, qwen, strict=True)
     ]
-    assert (figures["labelled"], figures["correct"]) == (128, sum(right))
-    assert figures["usage"]["requests"] == 120 + figures["derived"]["escalated"] > 120
+    assert (figures.labelled, figures.correct) == (128, sum(right))
+    assert figures.usage.requests == 120 + figures.derived.escalated > 120
 
 
 def test_it_is_added_shown_everywhere_and_removed_by_api(api, signed_in):
@@ -216,12 +217,12 @@ def test_judges_of_requirements_are_benchmarked_and_joined_like_any_backend(stan
     definition = definition_from_markdown(rules(2), "rules", mode="whole-roster")
     run = run_cases(cases, definition, "baseline", stand_in.spec(), stand_in.spec("chat"), "offline", repeats=2)
     cascade = add(run, "cascade", "systemone", "chat")
-    found = report_of(run)["backends"]
-    assert [found[name]["accuracy"] for name in ("baseline", "systemone", "chat", "cascade")] == [
+    found = report_of(run).backends
+    assert [found[name].accuracy for name in ("baseline", "systemone", "chat", "cascade")] == [
         0.5,
         0.5,
         0.5,
         1,
     ]
-    assert (cascade["kinds"]["conclusion"]["accuracy"], cascade["synthetic"], stand_in.count) == (1, False, 12)
-    assert add(run, "majority", "chat", "offline")["synthetic"]
+    assert (cascade.kinds["conclusion"].accuracy, cascade.synthetic, stand_in.count) == (1, False, 12)
+    assert add(run, "majority", "chat", "offline").synthetic

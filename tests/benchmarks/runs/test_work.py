@@ -47,10 +47,10 @@ def test_it_sends_every_case_to_every_backend_and_no_gold(stand_in):
 def test_the_five_counts_add_up_when_a_fifth_of_replies_are_faulty(stand_in):
     stand_in.fault_rate, stand_in.faults = 0.2, (*stand_in.faults, "hang")
     run = run_cases(numbered_cases([True, False] * 100), GUARD, stand_in.spec(), retries=0, budget_ms=1000)
-    figures = report_of(run)["backends"]["systemone"]
+    figures = report_of(run).backends["systemone"]
     assert run.is_complete
-    assert sum(figures[name] for name in FIVE_COUNTS) == figures["labelled"] == figures["timed"] == 200
-    assert 20 < figures["errors"] == sum(figures["failures"].values()) < 60
+    assert sum(getattr(figures, name) for name in FIVE_COUNTS) == figures.labelled == figures.timed == 200
+    assert 20 < figures.errors == sum(figures.failures.values()) < 60
 
 
 def test_it_keeps_to_the_concurrency(stand_in):
@@ -63,22 +63,22 @@ def test_it_keeps_to_the_rate_limit_and_does_not_count_the_wait_as_latency(stand
     limited, started = replace(parse_spec(stand_in.spec()), requests_per_minute=600), time.monotonic()
     run = run_cases(numbered_cases([True] * 21), GUARD, limited, budget_ms=900)
     assert time.monotonic() - started >= 2
-    assert report_of(run)["backends"]["systemone"]["errors"] == 0
+    assert report_of(run).backends["systemone"].errors == 0
 
 
 def test_a_fault_that_hits_every_case_stops_one_backend_until_a_resume(stand_in):
     stand_in.fault = lambda body: 402 if stand_in.count > 30 else None
     run = run_cases(numbered_cases([True] * 100), GUARD, stand_in.spec(), "offline", concurrency=1)
-    stopped, other = report_of(run)["backends"].values()
-    assert (run.status, other["labelled"]) == ("stopped", 100)
-    assert (stopped["labelled"], stopped["errors"], stopped["pending"]) == (30, 0, 70)
-    assert "credit" in stopped["stopped_because"]
+    stopped, other = report_of(run).backends.values()
+    assert (run.status, other.labelled) == ("stopped", 100)
+    assert (stopped.labelled, stopped.errors, stopped.pending) == (30, 0, 70)
+    assert "credit" in stopped.stopped_because
 
     stand_in.fault = lambda body: None
     control.resume(run, in_process=True)
     work_to_the_end(run)
     assert run.is_complete
-    assert (report_of(run)["backends"]["systemone"]["labelled"], stand_in.count) == (100, 101)
+    assert (report_of(run).backends["systemone"].labelled, stand_in.count) == (100, 101)
 
 
 def test_a_refused_connection_stops_the_backend():
@@ -95,8 +95,8 @@ def test_cancelling_starts_no_further_call_and_keeps_what_is_finished(stand_in):
     control.cancel(run)
     worker.join()
     report = report_of(run)
-    assert (report["status"], report["complete"]) == ("cancelled", False)
-    assert stand_in.count - 2 <= report["decisions"]["done"] == RunRecord.objects.count() < 2000
+    assert (report.status, report.complete) == ("cancelled", False)
+    assert stand_in.count - 2 <= report.decisions.done == RunRecord.objects.count() < 2000
     other.refresh_from_db()
     assert other.state == "running"
 
@@ -119,7 +119,7 @@ def test_a_worker_that_lost_its_lease_stores_nothing():
     work_to_the_end(run)
     slow.store(claim, [Finished(1, claim.cases[1], decision(0.9))])
     assert claim.is_lost
-    assert RunRecord.objects.count() == report_of(run)["backends"]["offline"]["labelled"] == 3
+    assert RunRecord.objects.count() == report_of(run).backends["offline"].labelled == 3
 
 
 def test_decisions_are_held_while_the_database_is_away(stand_in, monkeypatch):
@@ -220,9 +220,9 @@ def test_each_repeat_is_a_call_of_its_own_and_flips_are_counted(stand_in):
     wavering = iter([0.9, 0.9, 0.2, 0.9, 0.9])
     stand_in.answer = lambda state, name, question: next(wavering) if state == "text 0" else 0.8
     run = run_cases(numbered_cases([True] * 4), GUARD, stand_in.spec(), repeats=5)
-    repeat = report_of(run)["backends"]["systemone"]["stability"]["repeat"]
+    repeat = report_of(run).backends["systemone"].stability["repeat"]
     assert stand_in.count == 20
-    assert (repeat["flips"].k, repeat["flips"].n, repeat["largest_move"]) == (1, 4, 0.7)
+    assert (repeat.flips.k, repeat.flips.n, repeat.largest_move) == (1, 4, 0.7)
 
 
 @pytest.mark.parametrize(
@@ -237,13 +237,13 @@ def test_each_repeat_is_a_call_of_its_own_and_flips_are_counted(stand_in):
 def test_permuted_options_measure_stability_and_leave_accuracy_alone(stand_in, pick, order_flips, name_flips):
     stand_in.answer = lambda state, name, question: pick(question["criteria"])
     run = run_cases(numbered_cases("aaaaaa"), ROUTING, stand_in.spec(), option_orders=4, option_names=1)
-    figures = report_of(run)["backends"]["systemone"]
-    assert (figures["labelled"], figures["correct"], figures["usage"]["requests"]) == (6, 6, 36)
-    assert [figures["stability"][each]["flips"].k for each in ("order", "names")] == [order_flips, name_flips]
+    figures = report_of(run).backends["systemone"]
+    assert (figures.labelled, figures.correct, figures.usage.requests) == (6, 6, 36)
+    assert [figures.stability[each].flips.k for each in ("order", "names")] == [order_flips, name_flips]
 
 
 def test_it_flags_a_model_that_changed_during_the_run(stand_in):
     stand_in.fault = lambda body: setattr(stand_in, "model", "old" if stand_in.count < 4 else "new")
     run = run_cases(numbered_cases([True] * 6), GUARD, stand_in.spec(), concurrency=1)
-    figures = report_of(run)["backends"]["systemone"]
-    assert (figures["model_changed"], figures["served_models"]) == (True, {"old": 3, "new": 3})
+    figures = report_of(run).backends["systemone"]
+    assert (figures.model_changed, figures.served_models) == (True, {"old": 3, "new": 3})
