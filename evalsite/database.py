@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 
 from evalsite.data_folder import first_use_lock
 from judgments.core.errors import InputError
@@ -23,6 +25,14 @@ def migrate() -> None:
                 raise InputError(f"A newer Evalsite has used this database ({app}.{name}). Upgrade this one.")
         if executor.migration_plan(loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
+
+
+def require_store() -> None:
+    name = connection.settings_dict["NAME"]
+    # Asking SQLite would make the file.
+    is_absent = connection.vendor == "sqlite" and not Path(name).exists()
+    if is_absent or not MigrationRecorder(connection).has_table():
+        raise InputError(f"There is no store in {name}. Check EVALSITE_HOME and DATABASE_URL.")
 
 
 @contextmanager

@@ -83,10 +83,11 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     # These two come before the CSRF check, which reads the whole body.
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "judgments.accounts.sign_in.SignInRequiredMiddleware",
     "evalsite.middleware.BodyLimitMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "judgments.accounts.sent_forms.OnceMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "evalsite.middleware.InputErrorMiddleware",
 ]

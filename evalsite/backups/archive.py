@@ -12,7 +12,7 @@ from judgments.core.errors import InputError
 
 MANIFEST = "manifest.json"
 # Who is signed in, or is about to be, does not carry over.
-PASSING_MODELS = {"sessions.Session", "accounts.SignInAttempt", "accounts.SignInLink"}
+PASSING_MODELS = {"sessions.Session", "accounts.SignInAttempt", "accounts.SignInLink", "accounts.SentForm"}
 
 Migration = tuple[str, str]
 Model = type[models.Model]

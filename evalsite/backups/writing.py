@@ -19,6 +19,7 @@ from django.utils import timezone
 
 from evalsite.backups import archive
 from evalsite.backups.archive import Manifest, Model, Table
+from evalsite.database import require_store
 from judgments.core.errors import InputError
 
 # Few, because one row may hold megabytes.
@@ -26,10 +27,9 @@ ROWS_IN_MEMORY = 100
 
 
 def back_up(path: Path) -> Manifest:
+    require_store()
     with _new_file(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zip_file, _snapshot():
         migrations = sorted(MigrationRecorder(connection).applied_migrations())
-        if not migrations:
-            raise InputError("There is no store to back up here. Check EVALSITE_HOME and DATABASE_URL.")
         tables = {
             name: _write_table(zip_file, model)
             for name, model in archive.models_after(migrations).items()

@@ -1,6 +1,6 @@
 import click
 
-from evalsite.cli.terminal import open_store
+from evalsite.cli.terminal import open_existing_store, open_store
 from judgments.core.errors import InputError
 
 
@@ -20,14 +20,14 @@ def token(name: str, role: str) -> None:
 @click.option("--port", default=8000, show_default=True, help="Of the server, unless EVALSITE_URL is set.")
 def sign_in_link(name: str | None, port: int) -> None:
     """Print a one-time sign-in link. It is for NAME, or else for the first admin."""
-    open_store()
+    open_existing_store()
     from django.conf import settings
 
     from judgments.accounts import people
     from judgments.accounts.welcome import welcome_path
 
-    person = people.first_admin() if name is None else people.members().filter(username=name).first()
-    if person is None:
+    person = people.first_admin() if name is None else people.named(name)
+    if person is None or not person.is_active:
         names = ", ".join(people.admins().values_list("username", flat=True)) or "none yet"
         raise InputError(f"Nobody on the team is named “{name}”. Admins: {names}.")
     click.echo(f"This link signs {person.username} in once, to set a new password:", err=True)

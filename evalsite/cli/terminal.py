@@ -20,6 +20,15 @@ def open_store() -> None:
     migrate()
 
 
+def open_existing_store() -> None:
+    """For a command that is of no use on a new store, where a mistyped folder would otherwise make one."""
+    with store_as_it_is():
+        from evalsite.database import require_store
+
+        require_store()
+    open_store()
+
+
 @contextmanager
 def store_as_it_is() -> Iterator[None]:
     """Set Django up, and turn a fault of the database into a message."""

@@ -131,5 +131,17 @@ class SignInAttempt(models.Model):
         return f"attempt at {self.at}"
 
 
+class SentForm(models.Model):
+    """A form that is being carried out, or has been."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    # Empty until it is done.
+    led_to = models.TextField(default="")
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"form sent at {self.at}"
+
+
 def _hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

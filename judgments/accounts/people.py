@@ -21,6 +21,12 @@ def admins() -> QuerySet[User]:
     return members().filter(role=Role.ADMIN).order_by("pk")
 
 
+def named(name: str) -> User | None:
+    """In any case and script, which SQLite cannot compare. It finds a removed person too."""
+    alike = [person for person in User.objects.all() if person.username.casefold() == name.casefold()]
+    return max(alike, key=lambda person: person.username == name, default=None)
+
+
 def first_admin() -> User:
     """Made if the team has none."""
     if admin := admins().first():
@@ -34,7 +40,7 @@ def first_admin() -> User:
 def invite(name: str, role: str) -> User:
     """The name of someone who was removed brings them back."""
     name = _checked_name(name)
-    person = User.objects.filter(username__iexact=name).first()
+    person = named(name)
     if person and person.is_active:
         raise InputError(f"{person.username} is already on the team. Make a sign-in link for them instead.")
     return _admit(person or User(username=name), _checked_role(role))

@@ -10,12 +10,15 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.forms import AuthenticationForm
-from django.contrib.auth.views import LoginView
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import LoginView, redirect_to_login
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django_htmx.http import HttpResponseClientRedirect
 
+from judgments.accounts import people
 from judgments.accounts.models import SignInAttempt, User
 
 WINDOW = timedelta(minutes=15)
@@ -33,6 +36,11 @@ class LimitedForm(AuthenticationForm):
             "or ask an admin for a sign-in link."
         ),
     }
+
+    def clean_username(self) -> str:
+        """In the one spelling under which it signs in, and under which its wrong passwords are counted."""
+        name: str = self.cleaned_data["username"]
+        return person.username if (person := people.named(name)) else name.casefold()
 
     def clean(self) -> dict[str, Any]:
         if self.errors:
@@ -65,6 +73,14 @@ class SignIn(LoginView):
             response.status_code = 429
             response["Retry-After"] = WINDOW.seconds
         return response
+
+
+class SignInRequiredMiddleware(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
+        if page := request.headers.get("HX-Current-URL"):
+            # A background request would draw the sign-in page inside the part that it was to fill.
+            return HttpResponseClientRedirect(redirect_to_login(page).url)
+        return super().handle_no_permission(request, view_func)
 
 
 def remember_browser(response: HttpResponse, person: User) -> HttpResponse:

@@ -5,12 +5,14 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from judgments.accounts import people
 from judgments.accounts.access import requires
 from judgments.accounts.models import LINK_LIFETIME, PEOPLES_ROLES, Role, User
+from judgments.accounts.sent_forms import shown_once
 from judgments.accounts.welcome import invitation_url
 from judgments.core.errors import InputError
 
@@ -59,7 +61,8 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _page_with_link(request: HttpRequest, person: User) -> HttpResponse:
-    return _page(request, invited=person, link=invitation_url(request, person), link_days=LINK_LIFETIME.days)
+    page = _page(request, invited=person, link=invitation_url(request, person), link_days=LINK_LIFETIME.days)
+    return shown_once(page, afterwards=reverse("team"))
 
 
 def _page(request: HttpRequest, **context: Any) -> HttpResponse:

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from judgments.accounts.access import requires, signed_in_person
 from judgments.accounts.models import Role, Token, User
+from judgments.accounts.sent_forms import shown_once
 from judgments.core.errors import InputError
 
 
@@ -38,10 +39,12 @@ def tokens(request: HttpRequest) -> HttpResponse:
     context = {
         "tokens": _managed_by(person),
         "roles": _roles_for(person),
+        "chosen_role": (request.POST or request.GET).get("role"),
         "secret": secret,
         "problems": problems,
     }
-    return render(request, "accounts/tokens.html", context)
+    page = render(request, "accounts/tokens.html", context)
+    return shown_once(page, afterwards=request.path) if secret else page
 
 
 @requires(Role.VIEWER)

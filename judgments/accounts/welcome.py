@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_GET
 
 from judgments.accounts import people
 from judgments.accounts.access import requires, signed_in_person
@@ -26,7 +26,7 @@ def welcome_path(person: User) -> str:
 
 
 def invitation_url(request: HttpRequest, person: User) -> str:
-    """For passing on: it waits for a click, so a chat program that previews it does not use it up."""
+    """For passing on: it is used up only by setting a password, and not by a chat program that previews it."""
     return full_address(reverse("invitation", args=[SignInLink.issue(person)]), request)
 
 
@@ -43,12 +43,18 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     link = SignInLink.find(secret)
     if link is None:
         return _expired(request)
-    return render(request, "accounts/invitation.html", {"person": link.user, "secret": secret})
+    form = SetPasswordForm(link.user, request.POST or None)
+    if not form.is_valid():
+        return render(request, "accounts/invitation.html", {"person": link.user, "form": form})
+    if not link.spend():
+        return _expired(request)
+    login(request, form.save())
+    return remember_browser(_password_saved(request, link.user), link.user)
 
 
 @login_not_required
 @never_cache
-@require_http_methods(["GET", "POST"])
+@require_GET
 def welcome(request: HttpRequest, secret: str) -> HttpResponse:
     link = SignInLink.find(secret)
     if link is None or not link.spend():
@@ -67,9 +73,13 @@ def set_password(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         request.session.pop(CAME_BY_LINK, None)
         SignInLink.objects.filter(user=person).delete()
-        messages.success(request, f"Your password is saved. You sign in as {person.username}.")
-        return redirect("home")
+        return _password_saved(request, person)
     return render(request, "accounts/set_password.html", {"form": form})
+
+
+def _password_saved(request: HttpRequest, person: User) -> HttpResponse:
+    messages.success(request, f"Your password is saved. You sign in as {person.username}.")
+    return redirect("home")
 
 
 def _expired(request: HttpRequest) -> HttpResponse:

@@ -10,7 +10,6 @@ def test_an_admin_invites_a_reviewer_and_removes_them(page, browser):
     with browser.new_context() as context:
         guest = context.new_page()
         guest.goto(page.locator(".secret").inner_text())
-        guest.get_by_role("button", name="Continue").click()
         for field in ("New password", "New password confirmation"):
             guest.get_by_label(field, exact=True).fill("plum-kettle-42")
         guest.get_by_role("button", name="Save password").click()
@@ -19,6 +18,9 @@ def test_an_admin_invites_a_reviewer_and_removes_them(page, browser):
         guest.get_by_role("button", name="Make token").click()
         expect(guest.locator(".secret")).to_contain_text("evs_")
         expect(guest.get_by_role("rowheader")).to_have_text("<b>notebook</b>")
+        guest.reload()
+        expect(guest.get_by_role("status")).to_contain_text("only the first time")
+        expect(guest.get_by_role("rowheader")).to_have_count(1)
 
         page.on("dialog", lambda dialog: dialog.accept())
         page.get_by_role("row", name="kim@example.com").get_by_role("button", name="Remove").click()

@@ -90,7 +90,7 @@ def altered(backup, folder, name, change):
 
 def test_it_restores_every_row_and_figure_and_carries_on_with_fresh_ids(original, backup, install, tmp_path):
     install.env["EVALSITE_SECRET_KEY"] = (original.folder / "home" / "secret-key").read_text()
-    install.run("sign-in-link")
+    install.run("before-serving", "--address=http://127.0.0.1")
     assert install.run("restore", backup).stderr == ""
     assert install.json("report", 1) == original.json("report", 1)
 

@@ -32,6 +32,13 @@ def test_it_refuses_even_the_right_password_after_too_many_wrong_ones_until_time
     assert sign_in() == SIGNED_IN
 
 
+def test_a_name_signs_in_and_is_limited_in_any_case():
+    User.objects.create_user("Ümit@Example.com", password=PASSWORD)
+    assert sign_in(name="ümit@example.com") == SIGNED_IN
+    use_up_attempts(name="ÜMIT@EXAMPLE.COM")
+    assert sign_in(name="Ümit@Example.com") == LIMITED
+
+
 def test_right_passwords_are_not_counted():
     assert {sign_in() for _ in range(ATTEMPTS_PER_NAME + 1)} == {SIGNED_IN}
 

@@ -1,4 +1,3 @@
-import re
 from datetime import timedelta
 
 import pytest
@@ -19,8 +18,7 @@ def invite(admin, name, role="reviewer"):
 
 def accept(link):
     guest = Client()
-    action = re.search(r'action="(/welcome/\w+/)"', guest.get(link).text)[1]
-    assert guest.post(action).url == "/password/"
+    assert guest.post(link, NEW_PASSWORD).url == "/"
     return guest
 
 
@@ -36,10 +34,11 @@ def person(name):
     return User.objects.get(username=name)
 
 
-def test_an_invitation_outlasts_a_preview_and_then_works_once(signed_in):
+def test_an_invitation_works_until_a_password_is_set_with_it(signed_in):
     link = invite(signed_in("admin"), "kim@example.com")
     assert Client().get(link).status_code == 200
-    accept(link).post("/password/", NEW_PASSWORD)
+    assert Client().post(link, NEW_PASSWORD | {"new_password2": "mistyped"}).context["form"].errors
+    assert accept(link).get("/tokens/").status_code == 200
     assert person("kim@example.com").check_password(PASSWORD)
     assert person("kim@example.com").role == "reviewer"
     assert Client().get(link).status_code == 410
@@ -70,6 +69,15 @@ def test_links_use_the_sites_address(signed_in, settings):
 def test_it_refuses_a_bad_invitation(signed_in, name, role):
     assert signed_in("admin").post("/team/", {"name": name, "role": role}).context["problems"]
     assert User.objects.count() == 1
+
+
+def test_a_refused_name_keeps_the_role(signed_in):
+    assert '"editor" selected' in signed_in("admin").post("/team/", {"name": "a b", "role": "editor"}).text
+
+
+def test_a_sign_in_link_makes_no_store_in_a_mistyped_folder(install):
+    assert "There is no store" in install.run("sign-in-link", status=2).stderr
+    assert not list(install.folder.glob("home/*.sqlite3"))
 
 
 def test_the_last_admin_stays(signed_in):
