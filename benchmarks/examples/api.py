@@ -3,7 +3,7 @@ from typing import Any
 from django.http import Http404, HttpRequest
 from ninja import Router, Status
 
-from benchmarks.datasets.describing import describe
+from benchmarks.datasets.describing import DatasetDocument, describe
 from benchmarks.examples import sets
 from judgments.accounts.access import Bearer
 from judgments.accounts.models import Role
@@ -17,8 +17,8 @@ def list_examples(request: HttpRequest) -> list[sets.Example]:
     return list(sets.EXAMPLES.values())
 
 
-@router.post("/examples/{name}", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]})
-def load_example(request: HttpRequest, name: str) -> Status[Any]:
+@router.post("/examples/{name}", auth=Bearer(Role.EDITOR), response={201: Any})
+def load_example(request: HttpRequest, name: str) -> Status[DatasetDocument]:
     """Store an example set as a dataset. Loading it again gives the same version."""
     if name not in sets.EXAMPLES:
         raise Http404

@@ -121,7 +121,7 @@ def test_it_overwrites_neither_a_file_nor_a_store(original, backup):
 
 
 def test_a_backup_that_fails_leaves_no_file(install):
-    assert "no store to back up" in install.run("backup", "empty.zip", status=2).stderr
+    assert "There is no store" in install.run("backup", "empty.zip", status=2).stderr
     assert not (install.folder / "empty.zip").exists()
 
 
