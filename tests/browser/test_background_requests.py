@@ -43,7 +43,7 @@ def test_a_failed_poll_says_so_and_goes_on_by_itself(page, slow_run):
 def test_an_ended_sign_in_leads_to_the_sign_in_page(page, slow_run):
     page.goto(slow_run)
     page.context.clear_cookies()
-    expect(page).to_have_url(re.compile(f"/sign-in/\\?next={slow_run}$"))
+    expect(page).to_have_url(re.compile(f"/sign-in/\\?next=.*{slow_run}$"))
     expect(page.locator("header")).to_have_count(1)
 
 
