@@ -19,6 +19,7 @@ from judgments.core.sizes import MAX_NAME_CHARACTERS
 from judgments.core.thresholds import Fallback
 
 MAX_QUESTIONS = 100
+MAX_PLACEHOLDERS = 100
 
 # The rest of a System One request: a run takes the model from its backends and the state from its cases.
 _IGNORED = ("model", "state")
@@ -264,6 +265,9 @@ def _check_prompt(definition: Definition) -> None:
     remedy = "Write {{input}} for the whole input, or {{input.FIELD}} for one of its fields."
     if not (found := placeholders(definition.prompt)):
         raise DefinitionError(path, "The prompt has no place for the case.", remedy)
+    if len(found) > MAX_PLACEHOLDERS:
+        cause = f"The prompt has {len(found)} placeholders, and the limit is {MAX_PLACEHOLDERS}."
+        raise DefinitionError(path, cause, remedy)
     for names in found:
         written = "{{" + ".".join(names) + "}}"
         if names[0] != "input":

@@ -12,7 +12,7 @@ from judgments.core.errors import InputError, Problem
 Role = Literal["system", "developer", "user", "assistant"]
 
 # A dotted name in double braces. Other braces, such as those of a JSON example, are plain text.
-_PLACEHOLDER = re.compile(r"\{\{\s*(\w+(?:\.[^{}.\n]+)*)\s*\}\}")
+_PLACEHOLDER = re.compile(r"\{\{\s*+(\w++(?:\.[^{}.\n]++)*+)\s*+\}\}")
 
 
 class Message(msgspec.Struct, forbid_unknown_fields=True):

@@ -73,7 +73,9 @@ def above_chance(probability: float, options: int) -> float:
 
 
 def from_pick(question: Question, pick: str, score: float | None) -> Answer:
-    """The answer of a backend that names one option. Nothing is made up for the others."""
+    """The answer of a backend that names one option. Only of two answers does the other's share follow."""
+    if isinstance(question, YesNo) and pick in (YES, NO) and score is not None and score > 0.5:
+        return Answer(probability=score if pick == YES else round(1 - score, DECIMALS))
     answer = Answer(pick=pick)
     if score is not None:
         answer.probabilities, answer.confidence = {pick: score}, above_chance(score, len(answers_to(question)))

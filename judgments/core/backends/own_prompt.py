@@ -12,8 +12,10 @@ from judgments.core.backends.http import InvalidReplyError
 from judgments.core.backends.written import written_object
 from judgments.core.cases import folded
 from judgments.core.prompts import Prompt
-from judgments.core.questions import Answer, Question, from_pick
+from judgments.core.questions import Answer, Question, YesNo, from_pick
 from judgments.core.spellings import option_named, options_by_spelling
+
+JUST_OVER_EVEN = 0.501
 
 # Quotes, emphasis and a full stop around a bare label.
 _TRIMMINGS = " \t\r\n\"'`*.。“”"
@@ -64,7 +66,11 @@ def read_answers(
             label, span = _label_in_field(document, text, prompt.answer_fields[name])
         if (pick := option_named(question, label)) is None:
             raise InvalidReplyError(f"The reply “{text[slice(*span)][:80]}” names no option of “{name}”.")
-        answers[name] = from_pick(question, pick, _score(question, pick, text, span, logprobs))
+        score = _score(question, pick, text, span, logprobs)
+        if score is not None and isinstance(question, YesNo):
+            # What the model gave to other words is not a vote for the opposite answer.
+            score = max(score, JUST_OVER_EVEN)
+        answers[name] = from_pick(question, pick, score)
     return answers
 
 

@@ -166,5 +166,5 @@ class _Seat(Backend):
             elapsed_ms=None if self.is_replay else reply.elapsed_ms,
             input_tokens=usage.input_tokens if usage else None,
             output_tokens=usage.output_tokens if usage else None,
-            cost_usd=self.spec.cost_usd(usage.input_tokens, usage.output_tokens) if usage else None,
+            cost_usd=self.spec.cost_usd(*msgspec.structs.astuple(usage)) if usage else None,
         )

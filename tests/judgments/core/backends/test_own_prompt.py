@@ -29,7 +29,10 @@ async def answered(stand_in, body, **keys):
     stand_in.script(Canned(200, body))
     reply = await ask(stand_in.spec("chat"), request(**keys))
     assert reply.failure is None
-    return [(answer.pick, answer.probability_of_pick) for answer in reply.answers.values()]
+    return [
+        (each.pick, each.probability_of_pick) if each.pick else each.probability
+        for each in reply.answers.values()
+    ]
 
 
 async def test_a_text_model_gets_exactly_the_messages_and_a_decision_model_the_questions(stand_in):
@@ -67,6 +70,14 @@ async def test_the_score_is_the_probability_of_the_label_s_own_tokens(stand_in, 
     assert await answered(stand_in, completion_of_tokens(tokens)) == [(pick, pytest.approx(score))]
 
 
+@pytest.mark.parametrize(
+    ("token", "share", "of_yes"), [("Yes", 0.9, 0.9), ("No", 0.9, 0.1), ("yes", 0.2, 0.501), ("no", 0.2, 0.499)]
+)
+async def test_an_unsure_yes_or_no_is_never_turned_round(stand_in, token, share, of_yes):
+    body = completion_of_tokens([(token, share)])
+    assert await answered(stand_in, body, questions=LATE) == [pytest.approx(of_yes)]
+
+
 async def test_an_end_token_outside_the_text_closes_the_label(stand_in):
     body = completion_of_tokens([("cash", 0.9), ("<|im_end|>", 0.7)])
     body["choices"][0]["message"]["content"] = "cash"
@@ -101,7 +112,7 @@ async def test_each_field_is_scored_by_its_own_tokens_however_the_reply_is_cut_u
             for at in [text.rindex(word)]
         )
         found = await answered(stand_in, body, questions=TEAM | LATE, answer_field={"team": "r.team"})
-        assert found == [("billing", pytest.approx(team)), ("no", pytest.approx(late))]
+        assert found == [("billing", pytest.approx(team)), pytest.approx(min(1 - late, 0.499), abs=1e-6)]
 
 
 @pytest.mark.parametrize(
@@ -124,6 +135,7 @@ async def test_it_guesses_no_answer(stand_in, text, field, cause):
     ("keys", "cause"),
     [
         ({"content": "Route it."}, "no place for the case"),
+        ({"content": "{{input}}" * 101}, "the limit is 100"),
         ({"content": "{{input}} {{text}}"}, "stands for nothing"),
         ({"content": "{{input.a}}", "input": ["b"]}, "not among the fields"),
         ({"content": "{{input.a}}"}, "no field “a”"),
@@ -147,3 +159,9 @@ def test_any_message_comes_back_from_yaml_to_the_letter():
         written = definition(content, answer_field="label")
         assert parse_definition(as_yaml(written), "") == written
     assert "\n    Two {{input}}\n" in as_yaml(definition("One\nTwo {{input}}"))
+
+
+def test_inputs_that_fill_the_prompt_alike_are_copies():
+    area = area_of(definition("{{input.body}}"))
+    first, copy, other = (area.fingerprint({"body": body, "at": at}) for at, body in enumerate("aab"))
+    assert first == copy != other
