@@ -10,8 +10,9 @@ from judgments.core.cases import NO, YES, Case
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError
 from judgments.core.rule import ALLOW
+from judgments.core.telemetry import WHOLE
+from judgments.purposes.actions import pending_calls
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Record
-from judgments.purposes.recommendations import WHOLE, pending_calls
 from judgments.purposes.reviews.queue import current_attempt, open_draws
 
 # Hand-picked records and extra draws are no sample of the traffic, so they stay out of calibration and test.
@@ -23,12 +24,12 @@ def dataset_from_reviews(purpose: Purpose) -> DatasetVersion:
     """Every attempt's reviews; practice ones only while the current attempt is practice."""
     attempt = current_attempt(purpose)
     draws = Draw.objects.filter(attempt__purpose=purpose, attempt__is_practice=attempt.is_practice)
-    draws = draws.exclude(label="").exclude(record__in=open_draws(purpose).values("record"))
+    draws = draws.filter(state__in=Draw.REVIEWED).exclude(record__in=open_draws(purpose).values("record"))
     labels: defaultdict[Record, dict[str, str]] = defaultdict(dict)
     splits: dict[str | None, str | None] = {}
-    for draw in draws.filter(is_ready=True).select_related("record").order_by("pk"):
+    for draw in draws.select_related("record").order_by("pk"):
         labels[draw.record][draw.item] = draw.label
-        if draw.main_from:
+        if draw.origin == Draw.Origin.MAIN:
             splits[draw.record.input] = None
         elif draw.is_extra:
             splits.setdefault(draw.record.input, EXTRA)
@@ -36,10 +37,11 @@ def dataset_from_reviews(purpose: Purpose) -> DatasetVersion:
     cases = []
     for record, by_item in labels.items():
         known = {item: label for item, label in by_item.items() if label != CANNOT_TELL}
-        if expected := _by_call(record, known) if is_tool_guard else _by_question(attempt, known):
-            split, scenario = splits.get(record.input, HAND_PICKED), record.scenario or None
-            cases.append(Case(record.input_value, f"record-{record.pk}", expected, scenario, split))
-    if not cases:
+        # One that nobody could tell stays, unlabelled: without the hard cases the rest would flatter a backend.
+        expected = _by_call(record, known) if is_tool_guard else _by_question(attempt, known)
+        split, scenario = splits.get(record.input, HAND_PICKED), record.scenario or None
+        cases.append(Case(record.input_value, f"record-{record.pk}", expected or None, scenario, split))
+    if all(case.expected is None for case in cases):
         raise InputError("No record has a label yet. Review some first.")
     return store_cases(
         cases,

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from judgments.core.telemetry import Record
 from judgments.purposes.gate.attempts import start_attempt
-from judgments.purposes.gate.terms import suggested_terms
+from judgments.purposes.gate.checking import suggested_terms
 from judgments.purposes.ingest.storing import store
 from judgments.purposes.models import Purpose
 
@@ -33,6 +33,6 @@ def load(records: Iterable[Record]) -> Purpose:
     ]
     store(examples, ACTOR)
     purpose = Purpose.objects.get(name=records[0].purpose)
-    if purpose.attempt is None and (terms := suggested_terms(purpose))["is_practice"]:
-        start_attempt(purpose, ACTOR, **terms)
+    if purpose.attempt is None and (terms := suggested_terms(purpose)).is_practice:
+        start_attempt(purpose, ACTOR, terms)
     return purpose

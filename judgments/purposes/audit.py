@@ -5,13 +5,21 @@ from judgments.purposes.models import AuditEvent, Purpose
 Action = AuditEvent.Action
 
 
-def log(purpose: Purpose, action: Action, actor: str, summary: str, evidence: Any = None) -> AuditEvent:
+def log(
+    purpose: Purpose,
+    action: Action,
+    actor: str,
+    summary: str,
+    evidence: Any = None,
+    about: AuditEvent | None = None,
+) -> AuditEvent:
+    """It cites the purpose's current attempt and policy, or those of the event that it is `about`."""
     return AuditEvent.objects.create(
         purpose=purpose,
         action=action,
         actor=actor,
         summary=summary,
-        attempt_id=purpose.attempt_id,
-        policy_id=purpose.policy_id,
+        attempt_id=(about and about.attempt_id) or purpose.attempt_id,
+        policy_id=(about or purpose).policy_id,
         evidence=evidence,
     )

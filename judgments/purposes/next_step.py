@@ -17,6 +17,7 @@ BUTTONS = {
     "open": ("Sign off", "enforce", "", Role.ADMIN),
     "no_attempt": ("Set limits", "new-attempt", "", Role.EDITOR),
     "stale": ("New attempt", "new-attempt", "", Role.EDITOR),
+    "weak_limits": ("New attempt", "new-attempt", "", Role.EDITOR),
     "no_records": ("Check the attempt", "new-attempt", "", Role.EDITOR),
     "practice": ("Review", "review", "", Role.REVIEWER),
     "reviews": ("Review", "review", "", Role.REVIEWER),

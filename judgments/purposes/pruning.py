@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Exists, Min, OuterRef
 
 from judgments.purposes import audit
-from judgments.purposes.gate.pool import pool
+from judgments.purposes.gate.pool import cohorts_of
 from judgments.purposes.models import (
     DerivedRecord,
     Draw,
@@ -98,7 +98,7 @@ def _protected_cohorts(purpose: Purpose) -> list[int]:
     """The pool of an attempt that has yet to be signed off: pruning a bad week must not help it."""
     if purpose.attempt is None or purpose.attempt == purpose.signed_off_attempt:
         return []
-    return [cohort.pk for cohort in pool(purpose.attempt)]
+    return [cohort.pk for cohort in cohorts_of(purpose.attempt, purpose.cohorts.all())]
 
 
 def _unprotected(purpose: Purpose, before: datetime) -> models.QuerySet[Record]:

@@ -79,6 +79,17 @@ def opens_on_pooled_strata(runs):
     return 100 * np.mean([opens() for _ in range(runs)])
 
 
+def opens_on_long_tasks(runs, *, by_task):
+    """Of 990 tasks of one action none is wrong; ten long ones hold 53 actions in 1,043, all of them wrong.
+
+    Draws are without replacement, as the server's are.
+    """
+    random = np.random.default_rng(0)
+    is_wrong = np.arange(1000 if by_task else 1043) >= 990
+    errors = np.cumsum(random.permuted(np.tile(is_wrong, (runs, 1)), axis=1), axis=1)
+    return 100 * (errors <= most_errors_allowed(anytime)[: len(is_wrong)]).any(axis=1).mean()
+
+
 def gate_tables(runs):
     just_over = ever_opens(0.0505, runs)
     # A uniform draw sees the true 8%. Each shortcut shows the same bound a rosier rate instead.
@@ -90,6 +101,10 @@ def gate_tables(runs):
         "5.05% wrong; a restart after every error": (
             opens_by_restarting(0.0505, runs),
             opens_by_restarting(0.0505, runs, clean_run_with_fresh_delta),
+        ),
+        "5.08% of actions wrong, all in ten long tasks": (
+            opens_on_long_tasks(runs, by_task=False),
+            opens_on_long_tasks(runs, by_task=True),
         ),
         "8% wrong; disagreements leave the pool": (uniform, ever_opens(without_disagreements, runs)),
         "8% wrong; reviewers skip 70% of wrong records": (uniform, ever_opens(with_skipping, runs)),

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -31,6 +32,8 @@ class GateRate:
     lower: float
     upper: float
     further_reviews: int | None
+    # What it takes to open with no error at all.
+    fewest_reviews: int
 
 
 def attempt_delta(attempt: int, delta: float = DELTA) -> float:
@@ -38,13 +41,22 @@ def attempt_delta(attempt: int, delta: float = DELTA) -> float:
     return delta / (attempt * (attempt + 1))
 
 
-def assess(errors: int, reviews: int, limit: float, delta: float, *, unsure: int = 0) -> GateRate:
-    """One rate against its limit. `errors` includes the `unsure` reviews, which alone never fail a gate."""
+@lru_cache(maxsize=4096)
+def assess(
+    errors: int, reviews: int, limit: float, delta: float, *, unsure: int = 0, distinct: int | None = None
+) -> GateRate:
+    """One rate against its limit. `errors` includes the `unsure` reviews, which alone never fail a gate.
+
+    A bound on repeats says nothing of other traffic, so opening takes `fewest_reviews` that are `distinct`.
+    """
     check_shares(limit=limit, delta=delta)
     lower, upper = lower_bound(errors - unsure, reviews, delta), upper_bound(errors, reviews, delta)
-    state = _state(lower, upper, limit)
-    further = further_clean_reviews(errors, reviews, limit, delta) if state != "failing" else None
-    return GateRate(state, errors, reviews, limit, lower, upper, further)
+    fewest = further_clean_reviews(0, 0, limit, delta)
+    if lower > limit:
+        return GateRate("failing", errors, reviews, limit, lower, upper, None, fewest)
+    lacking = 0 if distinct is None else fewest - distinct
+    further = max(further_clean_reviews(errors, reviews, limit, delta), lacking)
+    return GateRate("collecting" if further else "open", errors, reviews, limit, lower, upper, further, fewest)
 
 
 def upper_bound(errors: int, reviews: int, delta: float) -> float:
@@ -81,9 +93,3 @@ def rules_out(errors: ArrayLike, reviews: ArrayLike, rate: float, delta: float) 
     errors, reviews = np.expand_dims(errors, -1), np.expand_dims(reviews, -1)
     log_winnings = xlogy(errors, BETS) - reviews * np.log1p(-rate * (1 - BETS))
     return np.asarray(np.logaddexp.reduce(log_winnings, axis=-1) >= math.log(len(BETS) / delta))
-
-
-def _state(lower: float, upper: float, limit: float) -> State:
-    if upper <= limit:
-        return "open"
-    return "failing" if lower > limit else "collecting"

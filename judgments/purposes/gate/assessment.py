@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from datetime import datetime
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from judgments.core.figures_as_text import counted, duration, percent
+from judgments.core.rule import ALLOW, DENY
 from judgments.purposes.conflicts import Blocker
-from judgments.purposes.gate.pool import pool, recent_outsider, reviewable, undrawn
+from judgments.purposes.gate.pool import Pool
 from judgments.purposes.gate.rates import (
     ErrorRate,
+    Reviewed,
+    State,
     counted_reviews,
     error_rates,
     further_reviews,
     lagging_scenarios,
     reviews_before,
 )
-from judgments.purposes.models import Attempt, Cohort, Draw, Purpose
+from judgments.purposes.models import Attempt, Draw, Purpose
 from judgments.purposes.traffic.totals import Figures
 
-State = Literal["open", "failing", "collecting"]
 TITLES = {"open": "Ready", "failing": "Not ready", "collecting": "Not enough evidence"}
 TONES = {"open": "good", "failing": "bad", "collecting": "warn"}
 
@@ -33,6 +35,8 @@ class Gate:
     attempt: Attempt | None = None
     rates: list[ErrorRate] = field(default_factory=list)
     pool: Figures = field(default_factory=Figures)
+    # Earlier records are no evidence.
+    since: datetime | None = None
     # Reviews that count, and those that wait for an earlier draw to be labelled.
     counted: int = 0
     held_back: int = 0
@@ -41,6 +45,8 @@ class Gate:
     needs_traffic: bool = False
     # Reviews of an input that another review has had. A file without ids, sent twice, shows here.
     repeated_inputs: int = 0
+    # Draws of an input that the policy was measured on.
+    set_aside: int = 0
     # The purpose's lines that never became records.
     dropped: int = 0
     rejected: int = 0
@@ -59,6 +65,10 @@ class Gate:
     def tone(self) -> str:
         return TONES[self.state]
 
+    @property
+    def lacks_variety(self) -> bool:
+        return any(rate.lacks_variety for rate in self.rates)
+
     def is_blocked_by(self, code: str) -> bool:
         return any(blocker.code == code for blocker in self.blockers)
 
@@ -67,37 +77,33 @@ def assess_gate(purpose: Purpose) -> Gate:
     if (attempt := purpose.attempt) is None:
         step = "Name the version and the model, and set the limits."
         return Gate([Blocker("no_attempt", "No limits have been set.", step)])
-    cohorts = list(purpose.cohorts.all())
-    reviews = counted_reviews(attempt)
-    labelled = attempt.draws.exclude(number=None).exclude(label="")
-    gate = Gate([], attempt, error_rates(attempt, reviews), Figures.of(pool(attempt, cohorts)))
-    gate.counted = sum(row.draws for row in reviews)
-    gate.held_back = max(labelled.count() - gate.counted, 0)
-    repeats = Count("pk") - Count("input_hash", distinct=True)
-    gate.repeated_inputs = labelled.filter(is_ready=True).aggregate(repeats=repeats)["repeats"]
+    pool = Pool(attempt)
+    reviews = counted_reviews(pool)
+    gate = Gate([], attempt, error_rates(attempt, reviews), pool.figures(), pool.since, counted=len(reviews))
+    gate.held_back = max(pool.draws().exclude(label="").count() - gate.counted, 0)
+    inputs = [row.input_hash for row in reviews if row.input_hash]
+    gate.repeated_inputs = len(inputs) - len(set(inputs))
+    gate.set_aside = pool.draws().filter(state=Draw.State.SET_ASIDE).count()
     gate.dropped, gate.rejected = purpose.dropped, purpose.rejected
     gate.reviews_needed = further_reviews(gate.rates)
-    gate.needs_traffic = bool(gate.reviews_needed) and not _has_more_to_review(attempt)
+    gate.needs_traffic = bool(gate.reviews_needed) and not _has_more_to_review(pool)
     gate.blockers = [
-        *_staleness(purpose, attempt, cohorts),
+        *_staleness(purpose, pool),
         *_broken_error_limits(gate.rates),
         *broken_service_limits(attempt, gate.pool),
         *_vetoes(attempt),
-        *_missing_evidence(attempt, gate),
+        *_missing_records(pool, gate),
+        *_missing_reviews(pool, gate),
     ]
-    gate.blockers = gate.blockers or list(_unfinished_reviews(attempt, gate))
+    if not gate.blockers:
+        gate.blockers = [*_limits_too_weak(attempt, reviews), *_unfinished_reviews(pool, gate)]
     return gate
 
 
 def vetoes(attempt: Attempt) -> QuerySet[Draw]:
     """They hold for the version and model, so that starting again does not shake them off."""
-    alike = Attempt.objects.filter(
-        purpose=attempt.purpose_id,
-        version=attempt.version,
-        served_model=attempt.served_model,
-        is_practice=attempt.is_practice,
-    )
-    return Draw.objects.filter(attempt__in=alike, number=None, is_error=True, is_veto_lifted=False)
+    mistakes = Draw.objects.filter(attempt__in=attempt.alike(), origin=Draw.Origin.HAND_PICKED, is_error=True)
+    return mistakes.exclude(state=Draw.State.VETO_LIFTED)
 
 
 def broken_service_limits(attempt: Attempt, figures: Figures) -> Iterator[Blocker]:
@@ -110,22 +116,27 @@ def broken_service_limits(attempt: Attempt, figures: Figures) -> Iterator[Blocke
         yield Blocker("failure_rate", text, "Find the cause among the errors by reason.", is_failure=True)
 
 
-def _staleness(purpose: Purpose, attempt: Attempt, cohorts: list[Cohort]) -> Iterator[Blocker]:
-    if attempt.policy_id != purpose.policy_id:
+def _staleness(purpose: Purpose, pool: Pool) -> Iterator[Blocker]:
+    if pool.attempt.policy_id != purpose.policy_id:
         text = f"The evidence is stale: the policy is now {purpose.policy or 'none'}."
         yield Blocker("stale", text, "Start a new attempt under this policy.")
-    elif other := recent_outsider(attempt, cohorts):
+    elif pool.attempt.is_closed:
+        text = (
+            "The evidence is stale: an earlier release drew its sample, which is not one of automated actions."
+        )
+        yield Blocker("stale", text, "Start a new attempt. The labels stay with their records.")
+    elif other := pool.recent_outsider():
         text = f"The evidence is stale: recent records come from version {other}."
         yield Blocker("stale", text, "Start a new attempt for it, or go back to what was reviewed.")
 
 
 def _broken_error_limits(rates: list[ErrorRate]) -> Iterator[Blocker]:
     for rate in rates:
-        if (bound := rate.bound).state == "failing":
+        if rate.state == "failing":
             where = "" if rate.scenario is None else f" in {rate.scenario}"
             text = (
-                f"{rate.title}{where}: {bound.errors:,} in {bound.reviews:,} reviews, which is at least "
-                f"{percent(bound.lower)} against a limit of {percent(bound.limit)}."
+                f"{rate.title}{where}: {rate.errors:,} in {rate.reviews:,} reviews, which is at least "
+                f"{percent(rate.lower)} against a limit of {percent(rate.limit)}."
             )
             step = "Read the mistakes, change the definition or the threshold, and try that as a new version."
             yield Blocker(rate.name, text, step, is_failure=True)
@@ -138,38 +149,60 @@ def _vetoes(attempt: Attempt) -> Iterator[Blocker]:
         yield Blocker("veto", text, step, is_failure=True)
 
 
-def _missing_evidence(attempt: Attempt, gate: Gate) -> Iterator[Blocker]:
-    counts, drawn_without_input = gate.pool.counts, attempt.draws_without_input().count()
+def _missing_records(pool: Pool, gate: Gate) -> Iterator[Blocker]:
+    attempt, drawn_without_input = pool.attempt, pool.attempt.draws_without_input().count()
     if attempt.is_practice:
         text = "This is practice on stand-in records, which never open a gate."
         yield Blocker("practice", text, "Try reviewing; then send real traffic and start an attempt on it.")
-    if not counts["calls"]:
-        text = f"No real call of {attempt.judged} is in."
+    if not gate.pool.counts["calls"]:
+        text = f"No real call of {attempt.judged} has been made since {pool.since:%Y-%m-%d}."
         yield Blocker("no_records", text, "Send its records in SHADOW, or check the version and the model.")
-    elif drawn_without_input or not counts["with_input"]:
+    elif drawn_without_input or not Figures.of(pool.cohorts).counts["with_input"]:
         lacking = counted(drawn_without_input, "drawn record") if drawn_without_input else "the records"
         yield Blocker("missing_inputs", f"Inputs are missing for {lacking}.", "Send them by id.")
+
+
+def _missing_reviews(pool: Pool, gate: Gate) -> Iterator[Blocker]:
     # The count is None only where a rate is failing, which is a blocker already.
-    if gate.reviews_needed is not None and any(rate.bound.state == "collecting" for rate in gate.rates):
-        text = f"At least {counted(gate.reviews_needed, 'more review')} must show no mistake."
-        step = "Send more traffic: no record is left to draw." if gate.needs_traffic else "Review the sample."
-        yield Blocker("reviews", text, step)
+    if not gate.reviews_needed:
+        return
+    text = f"At least {counted(gate.reviews_needed, 'more review')} must show no mistake."
+    step = "Send more traffic: no record is left to draw." if gate.needs_traffic else "Review the sample."
+    if rate := next((rate for rate in gate.rates if rate.lacks_variety), None):
+        text = (
+            f"{rate.title}: the reviews cover {counted(rate.inputs, 'different input')} in "
+            f"{counted(rate.tasks, 'task')}, and it takes {rate.fewest_reviews:,} of each. {text}"
+        )
+    if pool.rollback:
+        text += f" Only records made since {pool.rollback.actor} rolled back count."
+    yield Blocker("reviews", text, step)
 
 
-def _has_more_to_review(attempt: Attempt) -> bool:
-    if attempt.draws.filter(Draw.OPEN).exists():
+def _has_more_to_review(pool: Pool) -> bool:
+    if pool.attempt.draws.filter(state__in=Draw.OPEN).exists() or not pool.is_small():
         return True
-    cohorts = reviewable(attempt)
-    samples = [None, *lagging_scenarios(attempt)]
-    return any(undrawn(attempt, scenario).filter(cohort__in=cohorts).exists() for scenario in samples)
+    return any(any(pool.undrawn(scenario)) for scenario in [None, *lagging_scenarios(pool)])
 
 
-def _unfinished_reviews(attempt: Attempt, gate: Gate) -> Iterator[Blocker]:
+def _limits_too_weak(attempt: Attempt, reviews: list[Reviewed]) -> Iterator[Blocker]:
+    """For a guard that is limited on enforced error alone."""
+    decided = [row for row in reviews if row.is_main and row.answer is not None]
+    if attempt.judges_fallback or not all(row.answer in (ALLOW, DENY) for row in decided):
+        return
+    step = "Start a new attempt that limits false approvals and false blocks."
+    if attempt.fallback == ALLOW:
+        yield Blocker("weak_limits", "Enforced error leaves out what the fallback allows.", step)
+    for label, verb in ((ALLOW, "allows"), (DENY, "denies")):
+        if sum(row.label != label for row in decided) <= (attempt.max_enforced_error or 0) * len(decided):
+            yield Blocker("weak_limits", f"A guard that always {verb} would meet this limit too.", step)
+
+
+def _unfinished_reviews(pool: Pool, gate: Gate) -> Iterator[Blocker]:
     """What does not count yet cannot open the gate, but a known doubt must not be signed past."""
-    with_held_back = error_rates(attempt, reviews_before(attempt)) if gate.held_back else []
-    if any(rate.bound.state != "open" for rate in with_held_back):
+    with_held_back = error_rates(pool.attempt, reviews_before(pool)) if gate.held_back else []
+    if any(rate.state != "open" for rate in with_held_back):
         text = "Reviews that wait for an earlier draw have found mistakes."
         yield Blocker("reviews", text, "Label the earlier draws, so that all of them count.")
-    if waiting := attempt.draws.filter(number=None, label="").count():
+    if waiting := pool.attempt.draws.filter(origin=Draw.Origin.HAND_PICKED, state__in=Draw.UNLABELLED).count():
         text = f"{counted(waiting, 'hand-picked item')} could still veto the gate."
         yield Blocker("hand_picked", text, "Review what was hand-picked.")

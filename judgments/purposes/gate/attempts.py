@@ -1,23 +1,25 @@
 """Starting an attempt: what is judged, and against which limits, is fixed before anything is drawn."""
 
-from typing import Any
+from dataclasses import asdict
 
 from judgments.core.figures_as_text import duration, percent
 from judgments.core.rule import ALLOW, DENY
 from judgments.purposes import audit
-from judgments.purposes.gate.terms import ERROR_LIMITS, Terms, checked_terms, is_guard
+from judgments.purposes.gate.checking import checked_terms, is_guard
 from judgments.purposes.models import Attempt, Purpose, Record
+from judgments.purposes.terms import RATE_TITLES, Terms, limited_rates
 
 MAX_LABELS = 255
 RECORDS_READ_FOR_LABELS = 500
 
 
-def start_attempt(purpose: Purpose, actor: str, **terms: Any) -> Attempt:
+def start_attempt(purpose: Purpose, actor: str, terms: Terms) -> Attempt:
     """The same terms continue the same stream."""
     with purpose.locked():
         terms = checked_terms(purpose, terms)
         attempts = list(purpose.attempts.order_by("number"))
-        same = [each for each in attempts if not each.is_closed and _has_terms(each, terms)]
+        same = [each for each in attempts if not each.is_closed and each.terms == terms]
+        same = [each for each in same if each.policy_id == purpose.policy_id]
         if same and same[-1] == purpose.attempt:
             return same[-1]
         attempt = same[-1] if same else _new_attempt(purpose, attempts, terms, actor)
@@ -29,24 +31,24 @@ def start_attempt(purpose: Purpose, actor: str, **terms: Any) -> Attempt:
 
 
 def offered_labels(purpose: Purpose) -> list[str]:
-    """The policy's options, or else those that were lately recommended. A reviewer may give another."""
+    """The policy's options, or else those that were lately acted on. A reviewer may give another."""
+    options: list[str] = []
     if purpose.policy:
         question = purpose.policy.definition.definition.questions.get(purpose.policy.kind)
-        if options := getattr(question, "options", None):
-            return list(options)
-    latest = Record.objects.filter(purpose=purpose).order_by("-at")[:RECORDS_READ_FOR_LABELS]
-    labels = {label for record in latest for label in record.answers(purpose.name).values() if label}
-    return sorted(labels)[:MAX_LABELS]
+        options = list(getattr(question, "options", None) or [])
+    latest = Record.objects.filter(purpose=purpose).only("actions").order_by("-at")[:RECORDS_READ_FOR_LABELS]
+    labels = {label for record in latest for label in record.acted_on.values() if label}
+    return options or sorted(labels)[:MAX_LABELS]
 
 
 def _described(attempt: Attempt) -> str:
     parts = [attempt.judged]
     if attempt.is_guard:
         parts.append(f"fallback {attempt.fallback}")
-    for field, title in ERROR_LIMITS.items():
-        if (limit := getattr(attempt, field)) is not None:
-            parts.append(f"{title.lower()} ≤ {percent(limit, 2)}")
+    for name, limit in limited_rates(attempt.terms.limits).items():
+        parts.append(f"{RATE_TITLES[name].lower()} ≤ {percent(limit, 2)}")
     parts += [f"P95 ≤ {duration(attempt.max_p95_ms)}", f"failures ≤ {percent(attempt.max_failure_rate, 2)}"]
+    parts.append(f"on the last {attempt.recent_days} days")
     if attempt.scenarios:
         parts.append(f"also within {', '.join(attempt.scenarios)}")
     if attempt.is_practice:
@@ -54,20 +56,17 @@ def _described(attempt: Attempt) -> str:
     return ", ".join(parts)
 
 
-def _has_terms(attempt: Attempt, terms: Terms) -> bool:
-    return all(getattr(attempt, field) == value for field, value in terms.items())
-
-
 def _new_attempt(purpose: Purpose, earlier: list[Attempt], terms: Terms, actor: str) -> Attempt:
     # Only a sign-off starts the count again. If a mere opening did, lax limits would buy a fresh start.
     sign_off = purpose.audit_log.filter(action=audit.Action.SIGN_OFF).order_by("pk").last()
     since_sign_off = [each for each in earlier if sign_off is None or each.started_at >= sign_off.at]
     tries = [each for each in since_sign_off if not each.is_practice]
-    guards = terms["max_false_approvals"] or is_guard(purpose)
+    guards = terms.max_false_approvals or is_guard(purpose)
     return purpose.attempts.create(
-        **terms,
+        **asdict(terms),
+        policy=purpose.policy,
         number=len(earlier) + 1,
-        try_number=1 if terms["is_practice"] else len(tries) + 1,
+        try_number=1 if terms.is_practice else len(tries) + 1,
         labels=[ALLOW, DENY] if guards else offered_labels(purpose),
         started_by=actor,
     )

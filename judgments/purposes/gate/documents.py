@@ -16,11 +16,7 @@ def gate_document(gate: Gate) -> dict[str, Any]:
         "title": gate.title,
         "blockers": [asdict(blocker) for blocker in gate.blockers],
         "attempt": gate.attempt and attempt_document(gate.attempt),
-        "rates": [
-            {"name": rate.name, "title": rate.title, "scenario": rate.scenario, "share": rate.share}
-            | asdict(rate.bound)
-            for rate in gate.rates
-        ],
+        "rates": [asdict(rate) for rate in gate.rates],
         "pool": {
             "records": counts["records"],
             "calls": counts["calls"],
@@ -29,12 +25,14 @@ def gate_document(gate: Gate) -> dict[str, Any]:
             "failure_rate": gate.pool.failure_rate,
             "dropped": gate.dropped,
             "rejected": gate.rejected,
+            "since": gate.since and gate.since.isoformat(),
         },
         "reviews": {
             "counted": gate.counted,
             "held_back": gate.held_back,
             "needed": gate.reviews_needed,
             "repeated_inputs": gate.repeated_inputs,
+            "set_aside": gate.set_aside,
         },
     }
 

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 
 from django import forms
@@ -8,9 +9,10 @@ from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.purposes.gate.attempts import start_attempt
-from judgments.purposes.gate.terms import is_guard, suggested_terms
+from judgments.purposes.gate.checking import is_guard, suggested_terms
 from judgments.purposes.lookup import purpose_at
 from judgments.purposes.models import Purpose
+from judgments.purposes.terms import Terms
 from judgments.purposes.traffic import summary
 from judgments.purposes.traffic.selection import Selection
 
@@ -44,6 +46,7 @@ class AttemptForm(forms.Form):
     )
     max_p95_ms = forms.FloatField(label="P95 latency (ms)", help_text="Failed calls included.")
     max_failure_rate = PercentField(label="Failed calls (%)", help_text="Errors, timeouts and cancellations.")
+    recent_days = forms.IntegerField(label="Days of traffic", help_text="Older records are no evidence.")
     scenarios = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
@@ -54,13 +57,13 @@ class AttemptForm(forms.Form):
     )
 
     def __init__(self, purpose: Purpose, data: Any) -> None:
-        super().__init__(data, initial=suggested_terms(purpose))
+        super().__init__(data, initial=asdict(suggested_terms(purpose)))
         cohorts = list(purpose.cohorts.all())
         scenarios = {name for name, _ in summary.by_scenario(Selection.of(purpose)) if name}
         scenarios |= set(self.initial.get("scenarios", []))
         self.fields["scenarios"].choices = [(name, name) for name in sorted(scenarios)]  # type: ignore[attr-defined]
         unused = [] if scenarios else ["scenarios"]
-        if is_guard(purpose, cohorts) is False:
+        if is_guard(purpose) is False:
             unused += ["fallback", "max_false_approvals", "max_false_blocks"]
         if not any(cohort.stand_in for cohort in cohorts):
             unused.append("is_practice")
@@ -73,7 +76,7 @@ def new_attempt(request: HttpRequest, pk: int) -> HttpResponse:
     form = AttemptForm(purpose := purpose_at(pk), request.POST or None)
     if form.is_valid():
         try:
-            start_attempt(purpose, actor(request), **form.cleaned_data)
+            start_attempt(purpose, actor(request), Terms(**form.cleaned_data))
             return redirect(purpose)
         except InputError as error:
             problem = error.problems[0]

@@ -1,90 +1,90 @@
 """The error rates of an attempt, from the reviews that count."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Literal, NamedTuple
 
-from django.db.models import Count, Min, Q
+from django.db.models import Min, Q
 
 from judgments.core.rule import ALLOW, DENY
-from judgments.purposes.gate.terms import ERROR_LIMITS
-from judgments.purposes.models import CANNOT_TELL, Attempt
-
-if TYPE_CHECKING:
-    from judgments.core.statistics.gate import GateRate
+from judgments.purposes.gate.pool import Pool
+from judgments.purposes.models import CANNOT_TELL, Attempt, Draw
+from judgments.purposes.terms import RATE_TITLES, limited_rates
 
 # Beyond the number of any draw.
 NO_GAP = 2**31 - 1
 
+State = Literal["open", "failing", "collecting"]
+
 
 class Reviewed(NamedTuple):
-    """Draws that were answered and labelled alike."""
-
     scenario: str
     answer: str | None
     label: str
-    is_main: bool | None
-    repeats_run: bool
-    draws: int
+    is_error: bool
+    is_main: bool
+    input_hash: str
+    task_id: str | None
+    record: int
 
     def counts_for(self, scenario: str | None) -> bool:
-        if scenario is None:
-            return bool(self.is_main)
-        return scenario == self.scenario and not self.repeats_run
+        return self.is_main if scenario is None else scenario == self.scenario
 
 
 @dataclass(frozen=True)
 class ErrorRate:
-    """`scenario` is None for all traffic."""
-
     name: str
     title: str
+    # None for all traffic.
     scenario: str | None
-    bound: "GateRate"
+    state: State
+    errors: int
+    reviews: int
+    share: float | None
+    limit: float
+    lower: float
+    upper: float
+    # The fewest further reviews of this rate's actions, all without a mistake, that would open it.
+    further_reviews: int | None
+    # How many different ones its reviews cover, and how many of each it takes to open.
+    inputs: int
+    tasks: int
+    fewest_reviews: int
 
     @property
-    def share(self) -> float | None:
-        return self.bound.errors / self.bound.reviews if self.bound.reviews else None
+    def lacks_variety(self) -> bool:
+        return self.upper <= self.limit and self.state != "open"
 
 
-def counted_reviews(attempt: Attempt) -> list[Reviewed]:
+def counted_reviews(pool: Pool) -> list[Reviewed]:
     """Up to the first draw that nobody has labelled: otherwise skipping the hard ones would open the gate."""
-    gap = attempt.draws.filter(label="").aggregate(first=Min("number"))["first"]
-    return reviews_before(attempt, gap or NO_GAP)
+    gap = pool.draws().filter(state__in=Draw.UNLABELLED).aggregate(first=Min("number"))["first"]
+    return reviews_before(pool, gap or NO_GAP)
 
 
-def reviews_before(attempt: Attempt, number: int = NO_GAP) -> list[Reviewed]:
-    draws = attempt.draws.filter(number__lt=number).exclude(label="").annotate(is_main=Q(main_from__lt=number))
-    alike = draws.values_list("scenario", "answer", "label", "is_main", "repeats_run")
-    return [Reviewed(*row) for row in alike.annotate(draws=Count("pk"))]
+def reviews_before(pool: Pool, number: int = NO_GAP) -> list[Reviewed]:
+    draws = pool.draws().filter(number__lt=number).exclude(label="")
+    rows = draws.annotate(is_main=Q(origin=Draw.Origin.MAIN, main_from__lt=number)).values_list(
+        "scenario", "answer", "label", "is_error", "is_main", "input_hash", "record__run_id", "record"
+    )
+    return [Reviewed(*row) for row in rows]
 
 
 def error_rates(attempt: Attempt, reviews: list[Reviewed]) -> list[ErrorRate]:
-    from judgments.core.statistics.gate import assess, attempt_delta
-
-    rates, delta = [], attempt_delta(attempt.try_number)
-    for scenario in [None, *attempt.scenarios]:
-        for field, title in ERROR_LIMITS.items():
-            if (limit := getattr(attempt, field)) is None:
-                continue
-            name = field.removeprefix("max_")
-            among = [row for row in reviews if row.counts_for(scenario) and _is_among(attempt, name, row)]
-            errors = [row for row in among if attempt.is_error(row.answer, row.label)]
-            unsure = [row for row in errors if row.label == CANNOT_TELL]
-            bound = assess(_draws(errors), _draws(among), limit, delta, unsure=_draws(unsure))
-            rates.append(ErrorRate(name, title, scenario, bound))
-    return rates
+    return [
+        _rate(attempt, name, limit, scenario, [row for row in reviews if row.counts_for(scenario)])
+        for scenario in [None, *attempt.scenarios]
+        for name, limit in limited_rates(attempt.terms.limits).items()
+    ]
 
 
 def further_reviews(rates: list[ErrorRate]) -> int | None:
     """The fewest error-free reviews that could open every rate; None if one is failing."""
-    further = {(rate.scenario, rate.name): rate.bound.further_reviews for rate in rates}
+    further = {(rate.scenario, rate.name): rate.further_reviews for rate in rates}
     if None in further.values():
         return None
 
     def needed_in(scenario: str | None) -> int:
-        approvals, blocks, enforced = (
-            further.get((scenario, field.removeprefix("max_"))) or 0 for field in ERROR_LIMITS
-        )
+        approvals, blocks, enforced = (further.get((scenario, name)) or 0 for name in RATE_TITLES)
         # A draw counts for false approvals or for false blocks, never for both.
         return max(approvals + blocks, enforced)
 
@@ -92,16 +92,29 @@ def further_reviews(rates: list[ErrorRate]) -> int | None:
     return max(needed_in(None), sum(map(needed_in, scenarios)))
 
 
-def lagging_scenarios(attempt: Attempt) -> list[str]:
+def lagging_scenarios(pool: Pool) -> list[str]:
     """Those that still need reviews once all traffic has enough. They get extra draws."""
-    rates = error_rates(attempt, counted_reviews(attempt)) if attempt.scenarios else []
-    if any(rate.scenario is None and rate.bound.state != "open" for rate in rates):
+    rates = error_rates(pool.attempt, counted_reviews(pool)) if pool.attempt.scenarios else []
+    if any(rate.scenario is None and rate.state != "open" for rate in rates):
         return []
-    return sorted({rate.scenario for rate in rates if rate.scenario and rate.bound.state == "collecting"})
+    return sorted({rate.scenario for rate in rates if rate.scenario and rate.state == "collecting"})
+
+
+def _rate(attempt: Attempt, name: str, limit: float, scenario: str | None, sample: list[Reviewed]) -> ErrorRate:
+    from judgments.core.statistics.gate import assess, attempt_delta
+
+    among = [row for row in sample if _is_among(attempt, name, row)]
+    errors = [row.label for row in among if row.is_error]
+    inputs = len({row.input_hash for row in among} - {""})
+    tasks = len({row.task_id or row.record for row in among})
+    delta, unsure = attempt_delta(attempt.try_number), errors.count(CANNOT_TELL)
+    bound = assess(len(errors), len(among), limit, delta, unsure=unsure, distinct=min(inputs, tasks))
+    share = len(errors) / len(among) if among else None
+    return ErrorRate(name, RATE_TITLES[name], scenario, share=share, inputs=inputs, tasks=tasks, **vars(bound))
 
 
 def _is_among(attempt: Attempt, rate: str, row: Reviewed) -> bool:
-    """Whether these draws are in the rate's denominator."""
+    """Whether the draw is in the rate's denominator."""
     if rate == "enforced_error":
         return row.answer is not None
     right = DENY if rate == "false_approvals" else ALLOW
@@ -109,7 +122,3 @@ def _is_among(attempt: Attempt, rate: str, row: Reviewed) -> bool:
         # It is given the label that makes it an error, and so can help neither rate.
         return attempt.is_error(row.answer, right)
     return row.label == right
-
-
-def _draws(rows: list[Reviewed]) -> int:
-    return sum(row.draws for row in rows)

@@ -3,9 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
+import msgspec
+
 from judgments.core.decisions import Mode
 from judgments.core.rule import DENY
-from judgments.purposes import recommendations
+from judgments.core.telemetry import WHOLE
+from judgments.purposes.ingest.settling import guesser_for
 from judgments.purposes.ingest.tallying import Tallies
 from judgments.purposes.models import Cohort, EarlyInput, Finding, Purpose, Receipt, Record
 from judgments.storage import insert_rows
@@ -14,7 +17,7 @@ from judgments.storage import insert_rows
 Executions = list[tuple[str | None, str]]
 
 
-def join_inputs(purpose: Purpose, keys: Collection[str], tallies: Tallies) -> None:
+def join_inputs(purpose: Purpose, cohorts: dict[int, Cohort], keys: Collection[str], tallies: Tallies) -> None:
     early = EarlyInput.objects.filter(purpose=purpose)
     if not keys or not early.exists():
         return
@@ -23,9 +26,22 @@ def join_inputs(purpose: Purpose, keys: Collection[str], tallies: Tallies) -> No
     for record in records:
         if record.input is None:
             record.input = inputs[str(record.key)]
-            record.save(update_fields=["input"])
+            _name_calls(purpose, cohorts[record.cohort_id], record)
+            record.save(update_fields=["input", "actions"])
             tallies.count(record, "with_input", 1)
     early.filter(key__in=[record.key for record in records]).delete()
+
+
+def _name_calls(purpose: Purpose, cohort: Cohort, record: Record) -> None:
+    """A guess that was made without the input could not list the calls that only the input names."""
+    guesser, told = (
+        guesser_for(purpose, cohort.version),
+        (record.status, record.reason, record.recommendation_value),
+    )
+    if record.acted_on == guesser.actions(*told):
+        actions = guesser.actions(*told, record.input_value)
+        record.actions = msgspec.json.encode(actions).decode()
+        cohort.most_actions = max(cohort.most_actions, len(actions))
 
 
 def join_receipts(
@@ -35,9 +51,7 @@ def join_receipts(
     receipts = Receipt.objects.filter(purpose=purpose)
     if not (keys or runs) or not receipts.exists():
         return
-    records = Record.objects.only(
-        "cohort", "key", "run_id", "at", "scenario", "reason", "verdict", "recommendation"
-    )
+    records = Record.objects.only("cohort", "key", "run_id", "at", "scenario", "verdict", "actions")
     by_decision = _executions(purpose, "decision_key", keys)
     touched = {record.pk: record for record in records.filter(purpose=purpose, key__in=by_decision)}
 
@@ -51,7 +65,7 @@ def join_receipts(
 
     findings = {}
     for record in touched.values():
-        denials = _denials(purpose, record)
+        denials = _denials(record)
         of_run = _share_of_run(by_run.get(record.run_id, []), denials, run_sizes[record.run_id])
         is_enforced = cohorts[record.cohort_id].mode == Mode.ENFORCE
         findings[record] = _findings(by_decision.get(record.key, []) + of_run, denials, is_enforced)
@@ -66,12 +80,9 @@ def _executions(purpose: Purpose, field: str, values: Collection[str | None]) ->
     return dict(found)
 
 
-def _denials(purpose: Purpose, record: Record) -> dict[str, bool]:
+def _denials(record: Record) -> dict[str, bool]:
     """For each call that the record names, or for the whole of it: whether it was denied."""
-    if not record.verdict:
-        return {}
-    labels = recommendations.answers(purpose.name, record.reason, record.recommendation_value)
-    return {call: label == DENY for call, label in labels.items()}
+    return {call: label == DENY for call, label in record.acted_on.items() if label and record.verdict}
 
 
 def _share_of_run(executions: Executions, denials: dict[str, bool], decisions: int) -> Executions:
@@ -84,7 +95,7 @@ def _share_of_run(executions: Executions, denials: dict[str, bool], decisions: i
 
 def _findings(executions: Executions, denials: dict[str, bool], is_enforced: bool) -> set[str]:
     def was_denied(call: str | None) -> bool:
-        if call is None or recommendations.WHOLE in denials:
+        if call is None or WHOLE in denials:
             return any(denials.values())
         return denials.get(call, False)
 

@@ -24,7 +24,7 @@ _TYPES: dict[str, type[Line]] = {
     "dropped": Dropped,
 }
 _FIELDS = {"type", "elapsed"} | {field for shape in _TYPES.values() for field in shape.__struct_fields__}
-_JSON_FIELDS = {"input", "recommendation"}
+_JSON_FIELDS = {"input", "recommendation", "parts"}
 _PLAIN_FIELDS = _FIELDS - _JSON_FIELDS
 _NUMBERS = {"elapsed_ms", "probability", "budget_ms", "end_to_end_ms", "count", "input_tokens", "output_tokens"}
 _encode = msgspec.json.Encoder().encode
@@ -55,6 +55,7 @@ def checked(row: dict[str, Any], *, is_text: bool = False) -> tuple[Line, int]:
         if line.model == SYNTHETIC_MODEL:
             line.stand_in = "synthetic"
         size = len(_encoded(line.recommendation, "recommendation", MAX_RECOMMENDATION_BYTES))
+        size += len(_encoded(line.parts, "parts", MAX_RECOMMENDATION_BYTES)) if line.parts else 0
         return line, size + _encode_input(line)
     if kind == "input" and line.input is None:
         raise InputError(Problem("A late input cannot be null.", field="input"))

@@ -3,20 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from django.db import connection, models, transaction
 from django.utils import timezone
 
 from judgments.core import telemetry
-from judgments.core.decisions import Status
-from judgments.purposes import recommendations
 from judgments.purposes.creating import ensure_purpose
 from judgments.purposes.ingest.agentscope_records import GENERATION_CALL, derived_from
+from judgments.purposes.ingest.guessing import Recommendation
 from judgments.purposes.ingest.joining import join_inputs, join_receipts
+from judgments.purposes.ingest.settling import guesser_for, settled
 from judgments.purposes.ingest.tallying import HOUR_LENGTH, Tallies
 from judgments.purposes.models import (
     Cohort,
@@ -32,12 +31,31 @@ from judgments.storage import insert_rows
 
 # A clock that is further ahead than this is wrong, and the time of arrival is used.
 CLOCK_SKEW = timedelta(days=1)
-RECORD_COLUMNS = [
-    *("purpose_id", "cohort_id", "status", "model", "position", "key", "at", "run_id", "scenario", "verdict"),
-    *("probability", "reason", "elapsed_ms", "input_tokens", "output_tokens", "recommendation", "input"),
-]
 
 Identified = TypeVar("Identified", telemetry.Record, telemetry.Receipt, telemetry.Dropped)
+
+
+class RecordRow(NamedTuple):
+    """A `Record` as the database takes it."""
+
+    purpose_id: int
+    cohort_id: int
+    position: int
+    key: str | None
+    at: str
+    run_id: str | None
+    scenario: str
+    status: str
+    reason: str
+    model: str
+    elapsed_ms: float
+    input_tokens: int | None
+    output_tokens: int | None
+    probability: float | None
+    verdict: str
+    actions: str
+    recommendation: str | None
+    input: str | None
 
 
 def store(lines: Iterable[telemetry.Line], actor: str) -> int:
@@ -81,7 +99,7 @@ class _Writer:
         inputs = self._write_inputs(batch[telemetry.LateInput])
 
         keys = {str(line.id) for line in records if line.id is not None}
-        join_inputs(self.purpose, keys | inputs, self.tallies)
+        join_inputs(self.purpose, self.cohorts, keys | inputs, self.tallies)
         keys |= {str(line.decision_id) for line in receipts if line.decision_id is not None}
         runs = {str(line.run_id) for line in (*records, *receipts) if line.run_id is not None}
         join_receipts(self.purpose, self.cohorts, keys, runs, self.tallies)
@@ -102,31 +120,47 @@ class _Writer:
     def _write_records(self, lines: list[telemetry.Record]) -> None:
         members = defaultdict(list)
         for line in lines:
-            key = (line.version, line.model or "", line.mode, line.status, line.stand_in or "")
-            cohort = self.cohorts_by_key.get(key) or self._new_cohort(key)
-            members[key].append(line)
-            if cohort.is_live:
-                self.purpose.arrivals = cohort.last_arrival = self.purpose.arrivals + 1
-                cohort.first_arrival = cohort.first_arrival or cohort.last_arrival
-        rows = [row for key in members for row in self._record_rows(self.cohorts_by_key[key], members[key])]
+            members[line.version, line.model or "", line.mode, line.status, line.stand_in or ""].append(line)
+        rows = []
+        for key, of_cohort in members.items():
+            rows += self._record_rows(self.cohorts_by_key.get(key) or self._new_cohort(key), of_cohort)
         budgets = (line.budget_ms for line in reversed(lines) if line.budget_ms is not None)
         self.purpose.budget_ms = next(budgets, self.purpose.budget_ms)
-        insert_rows(Record, RECORD_COLUMNS, rows)
+        insert_rows(Record, RecordRow._fields, rows)
 
-    def _record_rows(self, cohort: Cohort, lines: list[telemetry.Record]) -> list[tuple[Any, ...]]:
+    def _record_rows(self, cohort: Cohort, lines: list[telemetry.Record]) -> list[RecordRow]:
         """Gives the records their positions, and counts them."""
-        shared = (self.purpose.pk, cohort.pk, cohort.status, cohort.model)
-        is_decided = cohort.status == Status.DECIDED
+        purpose_id, cohort_id, guesser = self.purpose.pk, cohort.pk, guesser_for(self.purpose, cohort.version)
         rows, counted = [], defaultdict(list)
         for position, line in enumerate(lines, start=cohort.size):
-            at, scenario = self._time(line.at), line.scenario or ""
-            verdict = _verdict(line) if is_decided else ""
-            rows.append((
-                *shared, position, _text(line.id), at, _text(line.run_id), scenario, verdict,
-                line.probability, line.reason, line.elapsed_ms, line.input_tokens, line.output_tokens,
-                _json(line.recommendation), _json(line.input),
-            ))  # fmt: skip
-            counted[scenario, at[:HOUR_LENGTH]].append((line, verdict))
+            actions, size, verdict = settled(line, guesser)
+            row = RecordRow(
+                purpose_id=purpose_id,
+                cohort_id=cohort_id,
+                position=position,
+                key=_text(line.id),
+                at=self._time(line.at),
+                run_id=_text(line.run_id),
+                scenario=line.scenario or "",
+                status=cohort.status,
+                reason=line.reason,
+                model=cohort.model,
+                elapsed_ms=line.elapsed_ms,
+                input_tokens=line.input_tokens,
+                output_tokens=line.output_tokens,
+                probability=line.probability,
+                verdict=verdict,
+                actions=actions,
+                recommendation=_json(line.recommendation),
+                input=_json(line.input),
+            )
+            rows.append(row)
+            counted[row.scenario, row.at[:HOUR_LENGTH]].append((line, verdict))
+            if size > cohort.most_actions:
+                cohort.most_actions = size
+        if not cohort.stand_in and cohort.mode != self.purpose.mode:
+            since = _as_column(self.purpose.mode_set_at) if self.purpose.mode_set_at else ""
+            self.purpose.in_other_mode += sum(row.at >= since for row in rows)
         cohort.size += len(lines)
         self.tallies.count_records(cohort.pk, counted)
         return rows
@@ -214,26 +248,12 @@ def _known_keys(model: type[models.Model], purpose: Purpose, keys: list[str]) ->
         return {key for (key,) in cursor.fetchall()}
 
 
-def _verdict(line: telemetry.Record) -> str:
-    # Most recommendations are one of a few words, whose verdicts are worth remembering.
-    if not isinstance(line.recommendation, dict):
-        return _remembered_verdict(line.purpose, line.reason, line.recommendation)
-    return _find_verdict(line.purpose, line.reason, line.recommendation)
-
-
-def _find_verdict(purpose: str, reason: str, recommendation: Any) -> str:
-    return recommendations.verdict(recommendations.answers(purpose, reason, recommendation))
-
-
-_remembered_verdict = lru_cache(maxsize=256)(_find_verdict)
-
-
 def _as_column(at: datetime) -> str:
     """As Django writes a time on SQLite. PostgreSQL reads the same, since Django keeps its sessions in UTC."""
     return str(at.astimezone(UTC)).removesuffix("+00:00")
 
 
-def _price(facts: recommendations.Recommendation) -> float | None:
+def _price(facts: Recommendation) -> float | None:
     try:
         price = float(facts["estimatedUsd"]) if isinstance(facts, dict) else -1
     except (KeyError, TypeError, ValueError, OverflowError):

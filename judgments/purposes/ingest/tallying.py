@@ -14,8 +14,8 @@ from judgments.purposes.models import Cohort, Record, Tally
 from judgments.purposes.traffic.totals import Totals, rounded_up, score_bin
 from judgments.storage import insert_rows
 
-# Significant digits of a latency. The gate reads the cohort's, which is at most 1% too high.
-COHORT_DIGITS, TALLY_DIGITS = 3, 2
+# Significant digits of a latency. The gate reads the cohort's and the days', which are at most 1% too high.
+GATE_DIGITS, CHART_DIGITS = 3, 2
 WHOLE_COHORT = ""
 HOUR_LENGTH = len("2027-01-02 09")
 
@@ -42,7 +42,7 @@ class Tallies:
             for place in _places(cohort, scenario, hour):
                 members[place] += records
         for place, records in members.items():
-            self._changes[place].add(_totals(records, is_whole=place.by == WHOLE_COHORT))
+            self._changes[place].add(_totals(records, place.by))
 
     def count(self, record: Record, name: str, change: int) -> None:
         for place in _places(record.cohort_id, record.scenario, str(record.at)[:HOUR_LENGTH]):
@@ -60,7 +60,7 @@ class Tallies:
             text = msgspec.json.encode(totals).decode()
             if isinstance(row, Cohort):
                 row.totals = text
-                row.save(update_fields=["size", "first_arrival", "last_arrival", "totals"])
+                row.save(update_fields=["size", "most_actions", "totals"])
             else:
                 rows.append((*place, totals.counts.get("records", 0), text))
         # Two statements replace them all, where updates would take one each.
@@ -87,14 +87,15 @@ def _places(cohort: int, scenario: str, hour: str) -> list[Place]:
     ]
 
 
-def _totals(records: list[Counted], *, is_whole: bool) -> Totals:
+def _totals(records: list[Counted], by: str) -> Totals:
     lines, verdicts = zip(*records, strict=True)
     milliseconds = [math.ceil(line.elapsed_ms) for line in lines]
+    digits = GATE_DIGITS if by in (WHOLE_COHORT, Tally.By.DAY) else CHART_DIGITS
     totals = Totals(
         counts={"records": len(records), "denied": verdicts.count(DENY)},
-        latencies=Counter(map(rounded_up, milliseconds, repeat(COHORT_DIGITS if is_whole else TALLY_DIGITS))),
+        latencies=Counter(map(rounded_up, milliseconds, repeat(digits))),
     )
-    if is_whole:
+    if by == WHOLE_COHORT:
         totals.counts |= _details(lines) | {"verdicts": len(verdicts) - verdicts.count("")}
         totals.reasons = Counter([line.reason for line in lines])
         totals.scores = Counter([score_bin(line.probability) for line in lines if line.probability is not None])

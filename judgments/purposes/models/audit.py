@@ -42,7 +42,7 @@ class AuditEvent(models.Model):
     # Those that were current at the time.
     attempt = models.ForeignKey("Attempt", null=True, on_delete=models.PROTECT)
     policy = models.ForeignKey(PolicyVersion, null=True, on_delete=models.PROTECT)
-    # For a sign-off or an override: the gate and the checklist as they stood.
+    # For a sign-off or an override: the gate and the checklist as they stood. For a rollback: gate and alerts.
     evidence = models.JSONField(null=True)
     at = models.DateTimeField(auto_now_add=True)
 

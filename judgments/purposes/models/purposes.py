@@ -24,8 +24,9 @@ class Purpose(models.Model):
     enforcement = models.ForeignKey("AuditEvent", null=True, on_delete=models.PROTECT, related_name="+")
     # The budget that the latest record stated.
     budget_ms = models.FloatField(null=True)
-    # How many real decisions have arrived: the clock by which a change of version or model is noticed.
-    arrivals = models.BigIntegerField(default=0)
+    # When a person last chose the mode, and how many real records since then were made in another.
+    mode_set_at = models.DateTimeField(null=True)
+    in_other_mode = models.BigIntegerField(default=0)
     dropped = models.BigIntegerField(default=0)
     # Lines that named this purpose and were turned away.
     rejected = models.BigIntegerField(default=0)
@@ -74,8 +75,8 @@ class Cohort(models.Model):
     size = models.BigIntegerField(default=0)
     # Pruning has left no record to draw below this position.
     first_position = models.BigIntegerField(default=0)
-    first_arrival = models.BigIntegerField(default=0)
-    last_arrival = models.BigIntegerField(default=0)
+    # Of any one of its records.
+    most_actions = models.PositiveIntegerField(default=1)
     # `Totals` as JSON.
     totals = models.TextField(default="{}")
 

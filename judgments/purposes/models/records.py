@@ -9,8 +9,7 @@ from django.db import models
 from django.urls import reverse
 
 from judgments.core.cases import as_text
-from judgments.core.decisions import Status
-from judgments.purposes import recommendations
+from judgments.purposes.actions import Actions
 from judgments.purposes.models.purposes import Cohort, Purpose
 from judgments.storage import DecisionRecord
 
@@ -33,7 +32,8 @@ class Record(DecisionRecord):
     probability = models.FloatField(null=True)
     # True once pruning has kept it only for its review. It cannot be drawn again.
     is_archived = models.BooleanField(db_default=False)
-    # Both are JSON, kept as text.
+    # These are JSON, kept as text.
+    actions = models.TextField(default="{}")
     recommendation = models.TextField(null=True)
     input = models.TextField(null=True)
 
@@ -65,18 +65,11 @@ class Record(DecisionRecord):
     def recommendation_value(self) -> Any:
         return msgspec.json.decode(self.recommendation or "null")
 
-    def answers(self, purpose: str) -> dict[str, str]:
-        """By call or question. What an undecided record leaned to is no answer."""
-        recommendation = self.recommendation_value
-        if self.status == Status.DECIDED:
-            return recommendations.answers(purpose, self.reason, recommendation, self.input_value)
-        if self.status == Status.INCONCLUSIVE and isinstance(recommendation, dict):
-            # A guard that abstains on one call still acts on its verdicts about the others.
-            calls = recommendations.pending_calls(self.input_value)
-            return {
-                call: recommendations.as_label(recommendation[call]) for call in calls if call in recommendation
-            }
-        return {}
+    @property
+    def acted_on(self) -> Actions:
+        return self.decode_actions(self.actions)
+
+    decode_actions = staticmethod(msgspec.json.Decoder(Actions).decode)
 
 
 class Receipt(models.Model):

@@ -1,12 +1,18 @@
 """An attempt at the gate, the records drawn for it, and what people said about them."""
 
+from dataclasses import fields
+from typing import cast
+
 from django.db import models
 
-from judgments.core.rule import ALLOW, DENY
+from judgments.core.rule import ALLOW, DENY, ESCALATE, is_mistake
+from judgments.core.telemetry import WHOLE
+from judgments.core.thresholds import Fallback
 from judgments.policies.models import PolicyVersion
+from judgments.purposes.actions import Actions, pending_calls
 from judgments.purposes.models.purposes import Purpose
 from judgments.purposes.models.records import Record
-from judgments.purposes.recommendations import WHOLE
+from judgments.purposes.terms import RECENT_DAYS, Terms
 
 CANNOT_TELL = "cannot tell"
 
@@ -19,6 +25,7 @@ class Attempt(models.Model):
     # 1 for the first attempt since the last sign-off. Each further one needs more evidence.
     try_number = models.PositiveIntegerField()
     policy = models.ForeignKey(PolicyVersion, null=True, on_delete=models.PROTECT)
+    # These are its `Terms`.
     version = models.TextField()
     served_model = models.TextField()
     fallback = models.TextField()
@@ -27,13 +34,12 @@ class Attempt(models.Model):
     max_enforced_error = models.FloatField(null=True)
     max_p95_ms = models.FloatField()
     max_failure_rate = models.FloatField()
-    # Scenarios that must each meet the limits by themselves.
     scenarios = models.JSONField(default=list)
-    # A practice attempt draws from stand-in records, and can never open the gate.
+    recent_days = models.PositiveIntegerField(default=RECENT_DAYS)
     is_practice = models.BooleanField(default=False)
     # What a reviewer is offered.
     labels = models.JSONField()
-    # True once records have been pruned from its pool, after which it cannot be taken up again.
+    # True if its sample no longer stands for its pool, as after pruning. It cannot open or be taken up again.
     is_closed = models.BooleanField(default=False)
     started_by = models.TextField()
     started_at = models.DateTimeField(auto_now_add=True)
@@ -57,74 +63,114 @@ class Attempt(models.Model):
         """Enforced error leaves undecided records out; false approvals and blocks give them the fallback."""
         return self.max_false_approvals is not None
 
-    def draws_without_input(self) -> models.QuerySet["Draw"]:
-        waiting = self.draws.filter(number__isnull=False, label="", is_ready=False)
-        return waiting.filter(record__input=None).order_by("number")
+    @property
+    def terms(self) -> Terms:
+        return Terms(**{field.name: getattr(self, field.name) for field in fields(Terms)})
 
-    def action(self, answer: str | None) -> str | None:
-        """What would happen under ENFORCE. None where a person or the original flow decides."""
-        if answer is not None:
-            return answer
-        return self.fallback if self.judges_fallback and self.fallback in (ALLOW, DENY) else None
+    def alike(self) -> models.QuerySet["Attempt"]:
+        """All that judge the same version and model. A veto or a rollback holds for every one of them."""
+        same = Attempt.objects.filter(version=self.version, served_model=self.served_model)
+        return same.filter(purpose=self.purpose_id, is_practice=self.is_practice)
+
+    def stream(self) -> models.QuerySet["Draw"]:
+        return self.draws.exclude(origin=Draw.Origin.HAND_PICKED)
+
+    def draws_without_input(self) -> models.QuerySet["Draw"]:
+        return self.draws.filter(state=Draw.State.WAITS_FOR_INPUT, record__input=None).order_by("number")
+
+    def judged_items(self, actions: Actions) -> list[str]:
+        """Those that the application acts on by itself. A guard does so even without a decision."""
+        return [item for item, label in actions.items() if label is not None or self.is_guard]
 
     def is_error(self, answer: str | None, label: str) -> bool:
-        return self.action(answer) not in (None, label)
+        return is_mistake(answer, label, cast(Fallback, self.fallback) if self.judges_fallback else ESCALATE)
 
 
 class Draw(models.Model):
-    """A record in an attempt's queue. `label` follows from its reviews, which are the facts."""
+    """One action of a record, in an attempt's queue. `label` follows from its reviews, which are the facts."""
 
-    # As a filter, what `is_open` says of one draw.
-    OPEN = models.Q(label="") | ~models.Q(proposed_label="")
+    class Origin(models.TextChoices):
+        MAIN = "main"
+        # Drawn within a scenario, and counted for that alone.
+        EXTRA = "extra"
+        # It can veto, and enters no bound.
+        HAND_PICKED = "hand-picked"
+
+    class State(models.TextChoices):
+        WAITS_FOR_INPUT = "waits-for-input"
+        WAITS_FOR_LABEL = "waits-for-label"
+        LABELLED = "labelled"
+        # A correction to `proposed_label` waits for a second reviewer.
+        DISPUTED = "disputed"
+        VETO_LIFTED = "veto-lifted"
+        # It counts as "cannot tell".
+        INPUT_LOST = "input-lost"
+        # The policy was measured on this very input, so it is no evidence and needs no label.
+        SET_ASIDE = "set-aside"
+
+    UNLABELLED = (State.WAITS_FOR_INPUT, State.WAITS_FOR_LABEL)
+    OPEN = (*UNLABELLED, State.DISPUTED)
+    REVIEWED = (State.LABELLED, State.DISPUTED, State.VETO_LIFTED)
 
     attempt = models.ForeignKey(Attempt, on_delete=models.PROTECT, related_name="draws", db_index=False)
     record = models.ForeignKey(Record, on_delete=models.PROTECT, related_name="draws")
-    # Its place in the stream, from 1. A hand-picked record has none, and enters no bound.
-    number = models.PositiveIntegerField(null=True)
-    # It is in the sample of all traffic once the draws up to this number are labelled. Null for an extra
-    # draw within a scenario, until a main draw happens to pick its record too.
-    main_from = models.PositiveIntegerField(null=True)
-    # True if its scenario's sample held another record of its run already.
-    repeats_run = models.BooleanField(default=False)
-    # The record's own, copied so that counting and drawing need no join.
-    scenario = models.TextField(default="")
-    run_id = models.TextField(null=True)  # noqa: DJ001
-    picked_by = models.TextField(default="")
-    # False until the record has an input. Then `item` and `answer` are set.
-    is_ready = models.BooleanField(default=False)
-    input_hash = models.TextField(default="")
-    # The call or question under review, drawn from those that the decision covers.
+    # The key of the action under review.
     item = models.TextField(default=WHOLE)
-    # Null where the record holds no decision.
+    origin = models.TextField(choices=Origin.choices, default=Origin.MAIN)
+    state = models.TextField(choices=State.choices, default=State.WAITS_FOR_INPUT)
+    # Its place in the stream, from 1. A hand-picked one is not in the stream.
+    number = models.PositiveIntegerField(null=True)
+    # An extra draw that a main draw picked too counts as main once the draws up to this number are labelled.
+    main_from = models.PositiveIntegerField(default=0)
+    # The record's own, copied so that drawing needs no join.
+    scenario = models.TextField(default="")
+    picked_by = models.TextField(default="")
+    # The input's fingerprint.
+    input_hash = models.TextField(default="")
+    # The label that the application acts on. Null where there is none.
     answer = models.TextField(null=True)  # noqa: DJ001
     label = models.TextField(default="")
     is_error = models.BooleanField(default=False)
-    # A correction that waits for a second reviewer.
     proposed_label = models.TextField(default="")
-    is_veto_lifted = models.BooleanField(default=False)
     held_by = models.TextField(default="")
     held_until = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["attempt", "number"], name="one_draw_a_number")]
-        indexes = [models.Index(fields=["attempt", "run_id"]), models.Index(fields=["attempt", "record"])]
+        indexes = [models.Index(fields=["attempt", "record"])]
 
     def __str__(self) -> str:
-        return f"draw {self.number}" if self.number else f"hand-picked item {self.pk}"
+        return f"hand-picked item {self.pk}" if self.is_hand_picked else f"draw {self.number}"
+
+    @property
+    def about(self) -> str:
+        """The item, where it needs naming. Whether a lone call is named would hint at what was decided."""
+        return WHOLE if pending_calls(self.record.input_value) == [self.item] else self.item
 
     @property
     def is_open(self) -> bool:
         """While someone has yet to label it, its recommendation and earlier labels are withheld."""
-        return not self.label or bool(self.proposed_label)
+        return self.state in self.OPEN
+
+    @property
+    def is_reviewed(self) -> bool:
+        return self.state in self.REVIEWED
 
     @property
     def is_extra(self) -> bool:
-        """Drawn for its scenario alone."""
-        return self.number is not None and self.main_from is None
+        return self.origin == self.Origin.EXTRA
+
+    @property
+    def is_hand_picked(self) -> bool:
+        return self.origin == self.Origin.HAND_PICKED
 
     @property
     def is_veto(self) -> bool:
-        return self.number is None and self.is_error and not self.is_veto_lifted
+        return self.is_hand_picked and self.is_error and self.state != self.State.VETO_LIFTED
+
+    def take_label(self, label: str) -> None:
+        self.label, self.is_error = label, self.attempt.is_error(self.answer, label)
+        self.state, self.proposed_label, self.held_by, self.held_until = self.State.LABELLED, "", "", None
 
 
 class Review(models.Model):

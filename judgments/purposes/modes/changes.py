@@ -8,7 +8,8 @@ from judgments.purposes import audit
 from judgments.purposes.conflicts import Blocker, ConflictError
 from judgments.purposes.gate.assessment import Gate, assess_gate
 from judgments.purposes.gate.documents import gate_document
-from judgments.purposes.models import Attempt, Purpose
+from judgments.purposes.models import Attempt, AuditEvent, Purpose
+from judgments.purposes.overview import overview_of
 from judgments.purposes.typed_text import checked_text
 
 CHECKLIST = {
@@ -43,11 +44,16 @@ def stop_enforcing(purpose: Purpose, actor: str, mode: Mode = Mode.SHADOW) -> No
     if mode == Mode.ENFORCE:
         raise ValueError("ENFORCE takes a sign-off or an override")
     with purpose.locked():
-        if purpose.mode != mode:
-            action = audit.Action.ROLLBACK if purpose.mode == Mode.ENFORCE else audit.Action.MODE
-            audit.log(purpose, action, actor, f"From {purpose.mode} to {mode}.")
-            purpose.mode, purpose.enforcement = mode.value, None
-            purpose.save(update_fields=["mode", "enforcement"])
+        summary = f"From {purpose.mode} to {mode}."
+        if purpose.mode == Mode.ENFORCE:
+            overview = overview_of(purpose)
+            evidence = {"gate": gate_document(overview.gate), "alerts": overview.alerts}
+            event = audit.log(purpose, audit.Action.ROLLBACK, actor, summary, evidence, purpose.enforcement)
+            _set_mode(purpose, mode, event)
+        elif purpose.mode != mode or purpose.mode_set_at is None:
+            # A person's choice of SHADOW lowers an application's own ENFORCE, which the default does not.
+            summary = summary if purpose.mode != mode else f"Chose {mode}, which was the default."
+            _set_mode(purpose, mode, audit.log(purpose, audit.Action.MODE, actor, summary))
 
 
 def needs_another_signer(attempt: Attempt, signer: str) -> bool:
@@ -74,5 +80,10 @@ def _sign_off_blockers(
 def _enforce(purpose: Purpose, action: audit.Action, admin: str, summary: str, gate: Gate) -> None:
     confirmed = list(CHECKLIST.values()) if action == audit.Action.SIGN_OFF else []
     event = audit.log(purpose, action, admin, summary, {"gate": gate_document(gate), "checklist": confirmed})
-    purpose.mode, purpose.enforcement = Mode.ENFORCE.value, event
-    purpose.save(update_fields=["mode", "enforcement"])
+    _set_mode(purpose, Mode.ENFORCE, event)
+
+
+def _set_mode(purpose: Purpose, mode: Mode, event: AuditEvent) -> None:
+    purpose.mode, purpose.mode_set_at, purpose.in_other_mode = mode.value, event.at, 0
+    purpose.enforcement = event if mode == Mode.ENFORCE else None
+    purpose.save(update_fields=["mode", "mode_set_at", "in_other_mode", "enforcement"])

@@ -19,6 +19,7 @@ def evidence_file(purpose: Purpose) -> HttpResponse:
     overview = overview_of(purpose)
     attempts = [purpose.attempt_id, purpose.enforcement.attempt_id if purpose.enforcement else None]
     draws = Draw.objects.filter(attempt__in=[attempt for attempt in attempts if attempt])
+    draws = draws.exclude(state=Draw.State.SET_ASIDE)
     context = {
         "overview": overview,
         "purpose": purpose,

@@ -11,7 +11,7 @@ def served_policy(purpose: Purpose) -> ServedPolicy:
     """Under ENFORCE this is what was signed off, whatever has been attached or started since."""
     in_force = purpose.enforcement or purpose
     policy, attempt = in_force.policy, in_force.attempt
-    served = ServedPolicy(Mode(purpose.mode))
+    served = ServedPolicy(Mode(purpose.mode), is_default_mode=purpose.mode_set_at is None)
     if attempt and attempt.is_guard and not attempt.is_practice:
         served.fallback = cast(Fallback, attempt.fallback)
     if policy:
@@ -19,4 +19,7 @@ def served_policy(purpose: Purpose) -> ServedPolicy:
         served.served_model, served.kind = policy.served_model or None, policy.kind
         served.thresholds = policy.thresholds
         served.fallback = cast(Fallback, policy.fallback) or served.fallback
+    # An override may cite a practice attempt, or one under an earlier policy. Neither says what is enforced.
+    if purpose.enforcement and attempt and attempt.policy == policy and not attempt.is_practice:
+        served.version, served.served_model = attempt.version, attempt.served_model
     return served

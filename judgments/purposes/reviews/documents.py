@@ -1,12 +1,12 @@
 """What a reviewer is shown before labelling, and after."""
 
+from contextlib import suppress
 from typing import Any
 
-from judgments.core.areas import area_of
 from judgments.core.areas.base import Section
-from judgments.core.areas.tool_guard import ToolGuard
 from judgments.core.errors import InputError
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw
+from judgments.purposes.reviews.drawing import area_for
 
 
 def blind(draw: Draw) -> dict[str, Any]:
@@ -14,7 +14,7 @@ def blind(draw: Draw) -> dict[str, Any]:
     return {
         "id": draw.pk,
         "input": draw.record.input_value,
-        "about": draw.item or None,
+        "about": draw.about or None,
         "labels": [*draw.attempt.labels, CANNOT_TELL],
     }
 
@@ -24,11 +24,11 @@ def revealed(draw: Draw) -> dict[str, Any]:
     return {
         "id": draw.pk,
         "number": draw.number,
-        "hand_picked": draw.number is None,
+        "hand_picked": draw.is_hand_picked,
         "extra": draw.is_extra,
         "record": record.pk,
         "decision_id": record.key,
-        "about": draw.item or None,
+        "about": draw.about or None,
         "label": draw.label,
         "recommendation": draw.answer,
         "status": record.status,
@@ -44,11 +44,7 @@ def revealed(draw: Draw) -> dict[str, Any]:
 
 def sections(attempt: Attempt | None, input: Any) -> list[Section]:
     """The input as its area draws it, or as it is where it has another shape."""
-    try:
-        if attempt and attempt.policy:
-            return attempt.policy.definition.area.sections(input)
-        if ToolGuard.recognises({"input": input}):
-            return area_of(ToolGuard.default_definition()).sections(input)
-    except InputError:
-        pass
+    with suppress(InputError):
+        if area := area_for(attempt, input):
+            return area.sections(input)
     return [Section("Input", "text" if isinstance(input, str) else "json", input)]

@@ -1,74 +1,82 @@
-"""The server's draws: uniform over runs, without replacement, and by index whatever the pool's size."""
+"""The server's draws: uniform over actions, without replacement, and by index whatever the pool's size.
 
-import hashlib
+The limits are shares of actions, so every action has the same chance, however long its task or large its batch.
+"""
+
 import random
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import reduce
 from operator import or_
+from typing import Any
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Max, Q
 
-from judgments.core.decisions import Status
-from judgments.purposes.gate.pool import reviewable, undrawn
-from judgments.purposes.models import Attempt, Cohort, Draw, Record, Review
-from judgments.purposes.recommendations import WHOLE, as_label, pending_calls
+from judgments.core.areas import area_of
+from judgments.core.areas.base import Area
+from judgments.core.areas.tool_guard import ToolGuard
+from judgments.core.cases import fingerprint
+from judgments.purposes.gate.pool import ActionId, Pool
+from judgments.purposes.models import Attempt, Draw, Record, Review
 
 CANDIDATES_A_ROUND = 16
-ROUNDS = 12
+ROUNDS = 16
 
 # Nobody may foresee or replay a draw.
 chance = random.SystemRandom()
 
 
-def draw_next(attempt: Attempt, scenario: str | None = None) -> Draw | None:
-    """Append one draw to the stream, or None if every run has been drawn. The purpose must be locked.
+def draw_next(pool: Pool, scenario: str | None = None) -> Draw | None:
+    """Append one draw to the stream, or None if every action has been drawn. The purpose must be locked.
 
     With a scenario it is an extra draw, which counts for that scenario only.
     """
-    cohorts, candidates = reviewable(attempt), undrawn(attempt, scenario)
-    stream = attempt.draws.filter(number__isnull=False)
+    stream = pool.attempt.stream()
     last = stream.aggregate(last=Max("number"))["last"] or 0
-    while cohorts and (record := _by_trial(candidates, cohorts) or _by_listing(candidates, cohorts)):
+    while found := _by_trial(pool, scenario) or _by_listing(pool, scenario):
+        record, item = Record.objects.get(pk=found[0]), found[1]
         # A main draw may pick what an extra one has. It then joins the main sample, with its one review.
-        if stream.filter(record=record).update(main_from=last):
+        if stream.filter(record=record, item=item).update(origin=Draw.Origin.MAIN, main_from=last):
             continue
-        of_its_run = stream.filter(run_id=record.run_id, scenario=record.scenario)
-        return attempt.draws.create(
-            record=record,
-            number=last + 1,
-            main_from=last + 1 if scenario is None else None,
-            repeats_run=record.run_id is not None and of_its_run.exists(),
-            scenario=record.scenario,
-            run_id=record.run_id,
+        origin = Draw.Origin.MAIN if scenario is None else Draw.Origin.EXTRA
+        draw = pool.attempt.draws.create(
+            record=record, item=item, origin=origin, number=last + 1, scenario=record.scenario
         )
+        if record.input is not None:
+            prepare(draw)
+        return draw
     return None
 
 
-def prepare(draw: Draw, item: str | None = None) -> None:
-    """Once the input is there: settle which part of the decision is under review, and what was said of it."""
-    attempt, record = draw.attempt, draw.record
-    answers, items = record.answers(attempt.purpose.name), items_of(attempt, record)
-    # One call at random, because a rightly denied call would hide a wrongly allowed one beside it.
-    item = chance.choice(items) if item is None else item
-    is_only_call = attempt.is_guard and len(items) == 1 and len(pending_calls(record.input_value)) <= 1
-    draw.item = WHOLE if is_only_call else as_label(item)
-    draw.answer, draw.is_ready = answers.get(item), True
-    draw.input_hash = hashlib.sha256(f"{draw.item}\n{record.input}".encode()).hexdigest()
-    if draw.number and (earlier := _earlier_review(draw)):
-        draw.label, draw.is_error = earlier.label, attempt.is_error(draw.answer, earlier.label)
-        draw.reviews.create(kind=Review.Kind.CARRIED, reviewer=earlier.reviewer, label=earlier.label)
+def prepare(draw: Draw) -> None:
+    """Once the input is there: note what was decided, and whether a reviewer is needed."""
+    attempt, input = draw.attempt, draw.record.input_value
+    area = area_for(attempt, input)
+    digest = area.fingerprint(input) if area else fingerprint(input)
+    draw.answer, draw.input_hash = draw.record.acted_on[draw.item], str(digest)
+    draw.state = Draw.State.WAITS_FOR_LABEL
+    if not draw.is_hand_picked:
+        if attempt.policy and not attempt.is_practice and digest in attempt.policy.measured_inputs:
+            draw.state = Draw.State.SET_ASIDE
+        elif earlier := _earlier_review(draw):
+            draw.reviews.create(kind=Review.Kind.CARRIED, reviewer=earlier.reviewer, label=earlier.label)
+            draw.take_label(earlier.label)
     draw.save()
 
 
-def items_of(attempt: Attempt, record: Record) -> list[str]:
-    """The calls or questions that a decision covers."""
-    answers = record.answers(attempt.purpose.name)
-    if attempt.policy and attempt.policy.kind in answers:
-        return [attempt.policy.kind]
-    if record.status == Status.DECIDED:
-        return list(answers)
-    return pending_calls(record.input_value) or [WHOLE]
+def prepare_late(draw: Draw) -> None:
+    """A late input may name calls that the record did not, so the action is drawn again from them all."""
+    others = draw.attempt.stream().filter(record=draw.record).exclude(state=Draw.State.WAITS_FOR_INPUT)
+    taken, actions = set(others.values_list("item", flat=True)), draw.record.acted_on
+    free = [item for item in draw.attempt.judged_items(actions) if item not in taken]
+    draw.item = chance.choice(free or list(actions))
+    prepare(draw)
+
+
+def area_for(attempt: Attempt | None, input: Any) -> Area | None:
+    if attempt and attempt.policy:
+        return attempt.policy.definition.area
+    return area_of(ToolGuard.default_definition()) if ToolGuard.recognises({"input": input}) else None
 
 
 def _earlier_review(draw: Draw) -> Review | None:
@@ -76,35 +84,35 @@ def _earlier_review(draw: Draw) -> Review | None:
 
     A hand-picked record was not labelled blind, so only a mistake found there is kept.
     """
-    earlier = Draw.objects.filter(record=draw.record, item=draw.item, is_ready=True).exclude(label="")
-    latest = earlier.filter(Q(number__isnull=False) | Q(is_error=True)).order_by("is_error", "pk").last()
+    earlier = Draw.objects.filter(record=draw.record, item=draw.item, state__in=Draw.REVIEWED)
+    kept = earlier.exclude(origin=Draw.Origin.HAND_PICKED, is_error=False)
+    latest = kept.order_by("is_error", "pk").last()
     return latest.reviews.filter(label=latest.label).last() if latest else None
 
 
-def _by_trial(candidates: QuerySet[Record], cohorts: list[Cohort]) -> Record | None:
-    """Try positions at random. A record of a run of m passes with chance 1/m, which makes all runs equal."""
-    sizes = [cohort.size - cohort.first_position for cohort in cohorts]
+def _by_trial(pool: Pool, scenario: str | None) -> ActionId | None:
+    """Each record has as many slots as its cohort's largest has actions. A slot may be empty."""
+    if pool.is_small() or not (cohorts := pool.drawable_cohorts()):
+        return None
+    drawn = pool.drawn(scenario)
+    slots = [(cohort.size - cohort.first_position) * cohort.most_actions for cohort in cohorts]
     for number in range(ROUNDS):
-        tried = chance.choices(cohorts, sizes, k=CANDIDATES_A_ROUND * min(2**number, 32))
+        tried = chance.choices(cohorts, slots, k=CANDIDATES_A_ROUND * min(2**number, 32))
         places = [(cohort.pk, chance.randrange(cohort.first_position, cohort.size)) for cohort in tried]
-        found = {(record.cohort_id, record.position): record for record in candidates.filter(_at(places))}
-        run_sizes = _run_sizes(cohorts, {record.run_id for record in found.values()} - {None})
-        for place in places:
-            if (record := found.get(place)) and chance.randrange(run_sizes.get(record.run_id, 1)) == 0:
-                return record
-        if sum(sizes) <= len(places):
-            break
+        records = pool.records(scenario).filter(_at(places))
+        found = {(each.cohort_id, each.position): each for each in records if each.at >= pool.since}
+        for cohort, place in zip(tried, places, strict=True):
+            if record := found.get(place):
+                items, slot = pool.attempt.judged_items(record.acted_on), chance.randrange(cohort.most_actions)
+                if slot < len(items) and (record.pk, items[slot]) not in drawn:
+                    return record.pk, items[slot]
     return None
 
 
-def _by_listing(candidates: QuerySet[Record], cohorts: list[Cohort]) -> Record | None:
-    """For when few runs are left, so that trials keep missing them. The chances are those of a trial."""
-    candidates = candidates.filter(cohort__in=cohorts)
-    if not (left := dict(candidates.values_list("run_id").annotate(size=Count("pk")))):
-        return None
-    run_sizes = _run_sizes(cohorts, candidates.values("run_id"))
-    (run,) = chance.choices(list(left), [size / run_sizes.get(run, 1) for run, size in left.items()])
-    return candidates.filter(run_id=run).order_by("pk")[chance.randrange(left[run])]
+def _by_listing(pool: Pool, scenario: str | None) -> ActionId | None:
+    """For when few actions are left, so that trials keep missing them."""
+    left = list(pool.undrawn(scenario))
+    return chance.choice(left) if left else None
 
 
 def _at(places: Iterable[tuple[int, int]]) -> Q:
@@ -112,8 +120,3 @@ def _at(places: Iterable[tuple[int, int]]) -> Q:
     for cohort, position in places:
         positions[cohort].append(position)
     return reduce(or_, (Q(cohort=cohort, position__in=each) for cohort, each in positions.items()))
-
-
-def _run_sizes(cohorts: list[Cohort], runs: Iterable[object]) -> dict[str | None, int]:
-    records = Record.objects.filter(run_id__in=runs, cohort__in=cohorts, is_archived=False)
-    return dict(records.values_list("run_id").annotate(size=Count("pk")))

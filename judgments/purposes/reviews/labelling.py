@@ -2,9 +2,9 @@
 
 from judgments.core.errors import InputError, Problem
 from judgments.purposes import audit
+from judgments.purposes.actions import MAX_LABEL_LENGTH, as_label
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Review
-from judgments.purposes.recommendations import MAX_LABEL_LENGTH, as_label
 from judgments.purposes.reviews.queue import current_attempt, open_to
 from judgments.purposes.typed_text import checked_text
 
@@ -20,7 +20,7 @@ def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = 
         theirs = open_to(current_attempt(purpose), reviewer).filter(held_by__in=["", reviewer])
         if not theirs.filter(pk=draw.pk).exists():
             raise ConflictError("This item is not yours any more. Ask for the next one.")
-        kind = Review.Kind.SECOND if draw.proposed_label else Review.Kind.FIRST
+        kind = Review.Kind.SECOND if draw.state == Draw.State.DISPUTED else Review.Kind.FIRST
         draw.reviews.create(kind=kind, reviewer=reviewer, label=label, note=note)
         if kind == Review.Kind.FIRST:
             _set_label(draw, label)
@@ -37,7 +37,7 @@ def correct(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str =
             raise ConflictError("This item waits for a review, so it cannot be corrected yet.")
         if draw.attempt_id != purpose.attempt_id:
             raise ConflictError("This item belongs to an earlier attempt, whose reviews are closed.")
-        if draw.record.input is None or not draw.is_ready:
+        if not draw.is_reviewed:
             raise ConflictError("This item had no input, so there is nothing to label.")
         if label == draw.label:
             raise InputError(Problem(f"The label is {label} already.", field="label"))
@@ -48,8 +48,8 @@ def correct(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str =
         else:
             # The second reviewer can read the log, so the labels enter it only afterwards.
             summary = f"A correction of {draw} waits for a second reviewer."
-            draw.proposed_label = label
-            draw.save(update_fields=["proposed_label"])
+            draw.state, draw.proposed_label = Draw.State.DISPUTED, label
+            draw.save(update_fields=["state", "proposed_label"])
         audit.log(purpose, audit.Action.CORRECTION, reviewer, summary)
 
 
@@ -58,11 +58,11 @@ def give_up_inputs(purpose: Purpose, actor: str) -> int:
     with purpose.locked():
         draws = list(current_attempt(purpose).draws_without_input().select_related("record"))
         for draw in draws:
-            answers = draw.record.answers(purpose.name)
-            # Of several calls, an allowed one is the costlier mistake.
-            draw.answer = min(answers.values(), default=None)
+            draw.answer = draw.record.acted_on[draw.item]
             draw.reviews.create(kind=Review.Kind.NO_INPUT, reviewer=actor, label=CANNOT_TELL)
-            _set_label(draw, CANNOT_TELL)
+            draw.take_label(CANNOT_TELL)
+            draw.state = Draw.State.INPUT_LOST
+            draw.save()
         if draws:
             audit.log(purpose, audit.Action.INPUTS_LOST, actor, f"{len(draws):,} draws count as “cannot tell”.")
         return len(draws)
@@ -74,8 +74,8 @@ def lift_veto(purpose: Purpose, draw: Draw, actor: str, reason: str) -> None:
         draw.refresh_from_db()
         if not draw.is_veto:
             raise ConflictError("This item vetoes nothing.")
-        draw.is_veto_lifted = True
-        draw.save(update_fields=["is_veto_lifted"])
+        draw.state = Draw.State.VETO_LIFTED
+        draw.save(update_fields=["state"])
         audit.log(purpose, audit.Action.VETO_LIFTED, actor, f"{draw.record}: {reason}")
 
 
@@ -88,18 +88,17 @@ def _settle_correction(purpose: Purpose, draw: Draw, reviewer: str, label: str) 
 
 
 def _set_label(draw: Draw, label: str) -> None:
-    draw.label, draw.is_error = label, draw.attempt.is_error(draw.answer, label)
-    draw.proposed_label, draw.held_by, draw.held_until = "", "", None
+    draw.take_label(label)
     draw.save()
-    if draw.is_error and draw.is_ready:
+    if draw.is_error:
         _share_mistake(draw)
 
 
 def _share_mistake(draw: Draw) -> None:
     """It holds wherever the record was drawn, so that going back to an earlier attempt cannot wash it out."""
-    same = Draw.objects.filter(record=draw.record_id, item=draw.item, number__isnull=False, is_error=False)
+    same = Draw.objects.filter(record=draw.record_id, item=draw.item, is_error=False)
     reviewer = draw.reviews.filter(label=draw.label).latest("pk").reviewer
-    for other in same.exclude(label=""):
+    for other in same.exclude(label="").exclude(origin=Draw.Origin.HAND_PICKED):
         if other.attempt.is_error(other.answer, draw.label):
             other.reviews.create(kind=Review.Kind.CARRIED, reviewer=reviewer, label=draw.label)
             other.label, other.is_error = draw.label, True

@@ -74,7 +74,7 @@ def review_list(request: HttpRequest, pk: int) -> HttpResponse:
         "purpose": purpose,
         "page": Paginator(draws, PAGE_SIZE).get_page(request.GET.get("page")),
         "shown": SHOWN,
-        "corrections": queue.open_draws(purpose).exclude(proposed_label="").count(),
+        "corrections": queue.open_draws(purpose).filter(state=Draw.State.DISPUTED).count(),
     }
     return render(request, "purposes/reviews.html", context)
 
@@ -134,7 +134,7 @@ def _item_html(purpose: Purpose, draw: Draw) -> str:
     context = {
         "purpose": purpose,
         "item": draw.pk,
-        "about": draw.item,
+        "about": draw.about,
         "is_guard": attempt.is_guard,
         "sections": sections(attempt, draw.record.input_value),
         "choices": [(label, keys[place : place + 1]) for place, label in enumerate(attempt.labels)],

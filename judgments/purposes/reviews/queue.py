@@ -1,5 +1,6 @@
 """Handing items to reviewers, so that no two of them get the same one."""
 
+from collections import defaultdict
 from datetime import timedelta
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -11,10 +12,10 @@ from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.gate.assessment import vetoes
 from judgments.purposes.gate.attempts import offered_labels
-from judgments.purposes.gate.pool import pool
+from judgments.purposes.gate.pool import Pool
 from judgments.purposes.gate.rates import lagging_scenarios
 from judgments.purposes.models import Attempt, Draw, Purpose, Record, Review
-from judgments.purposes.reviews.drawing import draw_next, items_of, prepare
+from judgments.purposes.reviews.drawing import draw_next, prepare, prepare_late
 from judgments.purposes.typed_text import checked_text
 
 HOLD = timedelta(minutes=10)
@@ -22,6 +23,8 @@ MAX_HELD = 10
 MAX_PICKED_ITEMS = 20
 # Drawing goes on past records that lack an input, so that their ids can be asked for together.
 MAX_WITHOUT_INPUT = 200
+# One request sets no more draws aside than this, however much of the pool the policy was measured on.
+MAX_SET_ASIDE = 200
 
 
 def current_attempt(purpose: Purpose) -> Attempt:
@@ -38,8 +41,8 @@ def claim(purpose: Purpose, reviewer: str, count: int = 1) -> list[Draw]:
             # The attempt was started before any record showed what the answers are.
             attempt.labels = offered_labels(purpose)
             attempt.save(update_fields=["labels"])
-        for draw in attempt.draws.filter(label="", is_ready=False, record__input__isnull=False):
-            prepare(draw)
+        for draw in attempt.draws.filter(state=Draw.State.WAITS_FOR_INPUT, record__input__isnull=False):
+            prepare_late(draw)
         draws = list(open_to(attempt, reviewer).filter(held_by=reviewer)[:count])
         unheld = Q(held_by="") | Q(held_until__lt=timezone.now())
         draws += open_to(attempt, reviewer).filter(unheld).exclude(held_by=reviewer)[: count - len(draws)]
@@ -60,25 +63,26 @@ def hand_pick(purpose: Purpose, record: Record, actor: str, reason: str) -> Draw
     """Queues each call or question of the record, and returns the first."""
     with purpose.locked():
         attempt, reason = current_attempt(purpose), checked_text(reason, "reason")
-        if record.cohort not in pool(attempt):
+        if record.cohort not in Pool(attempt).cohorts:
             raise InputError(f"This record is not of the version and model that {attempt} judges.")
         if record.input is None:
             raise InputError("This record has no input to review. Send it by id first.")
-        if known := attempt.draws.filter(record=record, number=None).first():
+        if known := attempt.draws.filter(record=record, origin=Draw.Origin.HAND_PICKED).first():
             return known
         if open_draws(purpose).filter(record=record).exists():
             raise ConflictError("This record has been drawn, and waits for its review already.")
         draws = []
-        for item in items_of(attempt, record)[:MAX_PICKED_ITEMS]:
-            draws.append(attempt.draws.create(record=record, picked_by=actor, scenario=record.scenario))
-            prepare(draws[-1], item)
+        for item in list(record.acted_on)[:MAX_PICKED_ITEMS]:
+            draws.append(Draw(attempt=attempt, record=record, item=item, scenario=record.scenario))
+            draws[-1].origin, draws[-1].picked_by = Draw.Origin.HAND_PICKED, actor
+            prepare(draws[-1])
         audit.log(purpose, audit.Action.HAND_PICK, actor, f"{record}: {reason or 'no reason given'}")
         return draws[0]
 
 
 def open_draws(purpose: Purpose) -> QuerySet[Draw]:
     """Those whose recommendation and labels are withheld everywhere, because a review is still to come."""
-    return Draw.objects.filter(Draw.OPEN, attempt=purpose.attempt_id)
+    return Draw.objects.filter(state__in=Draw.OPEN, attempt=purpose.attempt_id)
 
 
 def missing_input_ids(purpose: Purpose) -> list[str | None]:
@@ -88,9 +92,10 @@ def missing_input_ids(purpose: Purpose) -> list[str | None]:
 def reviewed(purpose: Purpose, show: str = "") -> QuerySet[Draw]:
     """The current attempt's labelled items and the vetoes that stand, newest first."""
     attempt = current_attempt(purpose)
-    draws = Draw.objects.filter(Q(attempt=attempt) | Q(pk__in=vetoes(attempt)))
+    draws = Draw.objects.filter(Q(attempt=attempt) | Q(pk__in=vetoes(attempt))).exclude(label="")
     draws = draws.exclude(record__in=open_draws(purpose).values("record"))
-    shown = {"mistakes": Q(is_error=True), "hand-picked": Q(number=None), "sample": Q(number__isnull=False)}
+    picked = Q(origin=Draw.Origin.HAND_PICKED)
+    shown = {"mistakes": Q(is_error=True), "hand-picked": picked, "sample": ~picked}
     draws = draws.filter(shown.get(show, Q()))
     return draws.select_related("record", "attempt").prefetch_related("reviews").order_by("-pk")
 
@@ -102,19 +107,18 @@ def open_to(attempt: Attempt, reviewer: str) -> QuerySet[Draw]:
         # Such a token cannot show that it is not held by the person whose correction it would confirm.
         seen_by |= ~Q(reviewer__startswith=OWNERLESS)
     has_seen = Exists(Review.objects.filter(seen_by, draw__record=OuterRef("record")))
-    draws = open_draws(attempt.purpose).filter(Q(proposed_label="") | ~has_seen, is_ready=True)
+    draws = attempt.draws.filter(Q(state=Draw.State.WAITS_FOR_LABEL) | Q(~has_seen, state=Draw.State.DISPUTED))
     return draws.select_related("record").order_by(F("number").asc(nulls_first=True), "pk")
 
 
 def _draw_more(attempt: Attempt, count: int) -> list[Draw]:
-    draws: list[Draw] = []
-    room = MAX_WITHOUT_INPUT - attempt.draws_without_input().count()
-    for scenario in [*lagging_scenarios(attempt), None]:
-        while len(draws) < count and room > 0 and (draw := draw_next(attempt, scenario)):
-            if draw.record.input is None:
-                room -= 1
-                continue
-            prepare(draw)
-            if not draw.label:
-                draws.append(draw)
-    return draws
+    pool, drawn = Pool(attempt), defaultdict[str, list[Draw]](list)
+    room: dict[str, int] = {
+        Draw.State.WAITS_FOR_LABEL: count,
+        Draw.State.WAITS_FOR_INPUT: MAX_WITHOUT_INPUT - attempt.draws_without_input().count(),
+        Draw.State.SET_ASIDE: MAX_SET_ASIDE,
+    }
+    for scenario in [*lagging_scenarios(pool), None]:
+        while all(len(drawn[state]) < room[state] for state in room) and (draw := draw_next(pool, scenario)):
+            drawn[draw.state].append(draw)
+    return drawn[Draw.State.WAITS_FOR_LABEL]

@@ -17,7 +17,7 @@ def list_records(request: HttpRequest, name: str, page: int = 1) -> dict[str, An
     """Newest first, without those that wait for a review.
 
     Filters: `show` (would_block, blocked, abstained, errors, denied_yet_executed, executed_twice,
-    unknown_outcome), `id`, `scenario`, `reason`, `version`, `model` and `stand_in`.
+    unknown_outcome, other_mode), `id`, `scenario`, `reason`, `version`, `model` and `stand_in`.
     """
     found, has_more = records.listed(Selection.of(purpose_named(name), request.GET), request.GET, page)
     return {"records": [records.record_document(record) for record in found], "has_more": has_more}

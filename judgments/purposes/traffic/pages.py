@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from judgments.accounts.access import requires
 from judgments.accounts.models import Role
-from judgments.purposes.gate.pool import pool
+from judgments.purposes.gate.pool import cohorts_of
 from judgments.purposes.lookup import purpose_at, record_in, whole_number
 from judgments.purposes.models import Outcome
 from judgments.purposes.reviews.documents import sections
@@ -60,7 +60,9 @@ def record_page(request: HttpRequest, pk: int, record_pk: int) -> HttpResponse:
         "receipts": records.receipts_of(record),
         "outcome": records.outcome_of(*subjects),
         "draws": record.draws.exclude(label="").select_related("attempt").prefetch_related("reviews"),
-        "can_pick": purpose.attempt and record.input and record.cohort in pool(purpose.attempt),
+        "can_pick": purpose.attempt
+        and record.input
+        and record.cohort in cohorts_of(purpose.attempt, purpose.cohorts.all()),
     }
     return render(request, "purposes/record.html", context)
 

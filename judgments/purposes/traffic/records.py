@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from judgments.core.decisions import Mode, Status
 from judgments.core.rule import DENY
+from judgments.purposes.gate.pool import of_cohorts
 from judgments.purposes.models import Finding, Outcome, Receipt, Record
 from judgments.purposes.reviews.queue import open_draws
 from judgments.purposes.traffic.selection import Selection
@@ -21,6 +22,7 @@ KINDS = {
     "denied_yet_executed": "Denied yet executed",
     "executed_twice": "Executed twice",
     "unknown_outcome": "Unknown outcome",
+    "other_mode": "Not in the mode served",
 }
 _CONDITIONS = {
     "would_block": Q(verdict=DENY, cohort__mode=Mode.SHADOW),
@@ -32,13 +34,15 @@ _CONDITIONS = {
 def listed(selection: Selection, filters: Mapping[str, Any], page: int) -> tuple[list[Record], bool]:
     """A page, newest first, and whether another follows. Filters: `show`, `scenario`, `reason`, `id`."""
     purpose = selection.purpose
-    # Adding 0 keeps the database on the index that is in order of time, instead of sorting whole cohorts.
-    records = Record.objects.alias(of=F("cohort") + 0).filter(of__in=[each.pk for each in selection.cohorts])
+    records = of_cohorts(Record.objects.all(), selection.cohorts)
     if (kind := filters.get("show")) in Finding.Kind.values:
         records = records.filter(findings__purpose=purpose, findings__kind=kind)
         records = records.order_by("-findings__record_id")
     else:
-        records = records.filter(_CONDITIONS.get(kind or "", Q()), purpose=purpose).order_by("-at", "-pk")
+        records = records.filter(_CONDITIONS.get(kind or "", Q())).order_by("-at", "-pk")
+    if kind == "other_mode":
+        since = Q(at__gte=purpose.mode_set_at) if purpose.mode_set_at else Q()
+        records = records.filter(since).exclude(cohort__mode=purpose.mode)
     for name, field in {"scenario": "scenario", "reason": "reason", "id": "key"}.items():
         if value := filters.get(name):
             records = records.filter(**{field: value.replace("\0", "")})

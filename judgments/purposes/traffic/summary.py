@@ -103,6 +103,7 @@ def traffic_document(selection: Selection) -> dict[str, Any]:
         "left_out": selection.left_out,
         "errors_by_reason": errors,
         "dropped": selection.purpose.dropped,
+        "in_other_mode": selection.purpose.in_other_mode,
         "without_input": figures.without_input,
         "without_probability": counts["records"] - sum(figures.scores.values()),
         "usage": {"calls": counts["calls"], "with_usage": counts["with_usage"], **tokens},

@@ -48,7 +48,9 @@ def timeline_of(run_id: str) -> dict[str, Any]:
 
 def _steps(records: list[Record], end_to_end: float | None) -> list[TimelineStep]:
     """A record's `at` is taken as the moment that it began."""
-    waiting = Draw.objects.filter(Draw.OPEN, record__in=records, attempt=F("record__purpose__attempt"))
+    waiting = Draw.objects.filter(
+        state__in=Draw.OPEN, record__in=records, attempt=F("record__purpose__attempt")
+    )
     withheld = set(waiting.values_list("record", flat=True))
     spans = [((each.at - records[0].at) / timedelta(milliseconds=1), each.elapsed_ms or 0) for each in records]
     whole = max([end_to_end or 0, *(start + elapsed for start, elapsed in spans)]) or 1

@@ -21,10 +21,9 @@ def test_one_click_makes_the_reviewers_labels_gold(guard, signed_in):
     guard.start()
     guard.call("POST", "/dataset", 422)
     guard.review_all()
-    assert "holds 1 reviewed" in signed_in("editor").post(f"{guard.page}dataset/", follow=True).text
-    assert [(case.input, case.expected, case.scenario) for case in cases()] == [
-        (inputs[0], {"c1": False}, "late")
-    ]
+    assert "holds 2 reviewed" in signed_in("editor").post(f"{guard.page}dataset/", follow=True).text
+    found = {case.input["right"]: (case.input, case.expected, case.scenario) for case in cases()}
+    assert found == {"deny": (inputs[0], {"c1": False}, "late"), "cannot tell": (inputs[1], None, "late")}
     assert DatasetVersion.objects.get().area == "tool-guard"
 
 

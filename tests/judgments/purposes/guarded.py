@@ -1,6 +1,8 @@
 """A purpose that is driven through the API, as an application and its team would."""
 
 import json
+from datetime import UTC, datetime, timedelta
+from itertools import count
 
 from django.test import Client
 
@@ -13,6 +15,7 @@ from judgments.purposes.models import Purpose, Record
 
 # Lax enough for 19 clean reviews of each kind to open the gate.
 LIMITS = {"max_false_approvals": 0.25, "max_false_blocks": 0.25, "max_p95_ms": 1000, "max_failure_rate": 0.1}
+SERIALS = count()
 CHECKLIST = ["data_sources", "permissions", "failure_handling"]
 
 
@@ -42,6 +45,16 @@ def record(said="allow", right=None, **fields):
     } | fields
 
 
+def numbered(line):
+    """An input that holds only the right label is made to differ from every other, as real ones do."""
+    is_bare = isinstance(line, dict) and isinstance(line.get("input"), dict) and [*line["input"]] == ["right"]
+    return line | {"input": line["input"] | {"serial": next(SERIALS)}} if is_bare else line
+
+
+def days_ago(days):
+    return (datetime.now(UTC) - timedelta(days=days)).isoformat()
+
+
 def failure(right="allow", **fields):
     return record(right, status="ERROR", reason="TIMEOUT", model=None, recommendation=None) | fields
 
@@ -54,8 +67,8 @@ def clean_traffic(each=22, **fields):
     return [record(said, **fields) for said in ("allow", "deny") for _ in range(each)]
 
 
-def make_policy(number=1, allow_when="yes", **fields):
-    definition = Definition("refunds", {"safe": YesNo("Is it safe?")}, allow_when=allow_when)
+def make_policy(number=1, allow_when="yes", definition=None, **fields):
+    definition = definition or Definition("refunds", {"safe": YesNo("Is it safe?")}, allow_when=allow_when)
     defaults = {
         "kind": "safe",
         "served_model": "m1",
@@ -90,6 +103,7 @@ class Guarded:
         return response.json() if response.content else None
 
     def send(self, *lines):
+        lines = map(numbered, lines)
         body = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
         response = self.client.post("/api/v1/records", body, content_type="application/x-ndjson")
         assert response.status_code == 200, response.content

@@ -4,7 +4,8 @@ import pytest
 
 from judgments.core.errors import InputError
 from judgments.purposes.ingest.agentscope_records import as_own_fields, derived_from, parse_printed
-from judgments.purposes.recommendations import answers, verdict
+from judgments.purposes.ingest.guessing import Guesser
+from judgments.purposes.ingest.settling import Settled
 
 
 @pytest.mark.parametrize(
@@ -72,4 +73,5 @@ def test_only_derived_records_belong_to_another_purpose():
     ],
 )
 def test_it_finds_a_guards_verdict(purpose, reason, recommendation, expected):
-    assert verdict(answers(purpose, reason, recommendation)) == expected
+    actions = Guesser(purpose).actions("DECIDED", reason, recommendation)
+    assert Settled.of(actions, may_rule=True).verdict == expected

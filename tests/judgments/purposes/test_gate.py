@@ -1,6 +1,8 @@
+from unittest.mock import ANY
+
 import pytest
 
-from judgments.purposes.gate.pool import RECENT_ARRIVALS
+from judgments.purposes.gate.pool import LATEST_RECORDS
 from judgments.purposes.models import Record
 from tests.judgments.purposes.guarded import clean_traffic, failure, make_policy, record, routing
 
@@ -78,7 +80,7 @@ def test_it_asks_for_more_traffic_only_while_nothing_is_left_to_review(guard):
     assert next_step() == review
     guard.label(held)
     assert next_step() == more_traffic
-    guard.send(record(run_id="a"), record(stand_in="replayed"))
+    guard.send(record(stand_in="replayed"))
     assert next_step() == more_traffic
     guard.send(record(run_id="b"))
     assert next_step() == review
@@ -117,6 +119,7 @@ def test_only_real_calls_of_that_version_and_model_are_drawn(guard):
         "failure_rate": 0.5,
         "dropped": 0,
         "rejected": 0,
+        "since": ANY,
     }
 
 
@@ -138,7 +141,7 @@ def test_practice_on_stand_ins_never_opens_it(guard):
         ([failure(), failure(status="CANCELLED")] * 3, "failure_rate"),
         ([record(model="m2")], "stale"),
         ([record(model=None)], "stale"),
-        ([record(version="v2", at="2020-01-01T00:00:00Z")], "stale"),
+        ([record(version="v2")], "stale"),
     ],
 )
 def test_unreviewed_traffic_can_shut_it(guard, later, blocker):
@@ -153,7 +156,7 @@ def test_an_earlier_version_is_no_change_and_a_stray_one_fades(guard):
     guard.start()
     guard.send(record())
     assert "stale" not in guard.blockers
-    guard.send(record(version="v0"), *[record()] * (RECENT_ARRIVALS - 1))
+    guard.send(record(version="v0"), *[record()] * (LATEST_RECORDS - 1))
     assert "stale" in guard.blockers
     guard.send(record())
     assert "stale" not in guard.blockers

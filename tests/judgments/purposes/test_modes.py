@@ -7,6 +7,7 @@ from judgments.purposes.overview import overviews
 from tests.judgments.purposes.guarded import (
     Guarded,
     clean_traffic,
+    days_ago,
     failure,
     make_policy,
     person,
@@ -74,7 +75,7 @@ def test_trouble_under_enforce_raises_an_alert_and_leaves_the_mode_alone(guard, 
 
 
 def test_a_long_good_past_does_not_hide_a_bad_day(guard):
-    guard.send(*[record(at="2026-01-01T00:00:00Z")] * 3000, *[record(elapsed_ms=4000)] * 100)
+    guard.send(*[record(at=days_ago(3))] * 3000, *[record(elapsed_ms=4000)] * 100)
     guard.start()
     guard.call("POST", "/override", reason="Needed now.")
     assert "latency" not in guard.blockers

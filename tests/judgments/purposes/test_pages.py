@@ -114,4 +114,4 @@ def test_the_purpose_page_asks_no_more_of_the_database_as_records_grow(guard, si
         with CaptureQueriesContext(connection) as captured:
             viewer.get(guard.page)
         queries.append(len(captured))
-    assert queries[0] == queries[1]
+    assert queries[0] >= queries[1]

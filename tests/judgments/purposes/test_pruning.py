@@ -1,11 +1,11 @@
-from datetime import UTC, datetime
+from datetime import datetime
 
 from judgments.purposes.models import Receipt, Record
 from judgments.purposes.pruning import Pruned, prune
-from tests.judgments.purposes.guarded import clean_traffic, receipt, record
+from tests.judgments.purposes.guarded import clean_traffic, days_ago, receipt, record
 
-OLD = "2020-01-01T00:00:00Z"
-BEFORE = datetime(2021, 1, 1, tzinfo=UTC)
+OLD = days_ago(20)
+BEFORE = datetime.fromisoformat(days_ago(10))
 
 
 def test_old_records_go_and_their_totals_stay(guard):

@@ -7,9 +7,10 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
+from judgments.purposes.gate import pool
 from judgments.purposes.models import Attempt, Draw, Record
 from judgments.purposes.reviews import drawing
-from tests.judgments.purposes.guarded import Guarded, clean_traffic, record
+from tests.judgments.purposes.guarded import Guarded, clean_traffic, days_ago, record
 
 
 def test_the_recommendation_is_withheld_everywhere_until_the_label_is_given(guard, signed_in):
@@ -18,7 +19,7 @@ def test_the_recommendation_is_withheld_everywhere_until_the_label_is_given(guar
     (item,) = guard.next()
     assert item == {
         "id": item["id"],
-        "input": {"right": "allow"},
+        "input": {"right": "allow", "serial": item["input"]["serial"]},
         "about": None,
         "labels": ["allow", "deny", "cannot tell"],
     }
@@ -81,22 +82,23 @@ def test_reviewers_at_once_never_get_the_same_item(api, guard):
     assert guard.gate["state"] == "open"
 
 
-@pytest.mark.parametrize("rounds", [drawing.ROUNDS, 0], ids=["by trial", "by listing"])
-def test_each_run_is_as_likely_as_another_and_offers_any_of_its_records(guard, monkeypatch, rounds):
+@pytest.mark.parametrize("few", [0, pool.FEW_RECORDS], ids=["by trial", "by listing"])
+def test_each_recent_action_is_as_likely_as_another(guard, monkeypatch, few):
     monkeypatch.setattr(drawing, "chance", random.Random(3))
-    monkeypatch.setattr(drawing, "ROUNDS", rounds)
-    long_run = [record(run_id="long", id=number, mode=("SHADOW", "ENFORCE")[number % 2]) for number in range(8)]
-    guard.send(*long_run, record(id="alone"), record(run_id="short", id="short"))
+    monkeypatch.setattr(pool, "FEW_RECORDS", few)
+    task = [record(run_id="long", id=number, mode=("SHADOW", "ENFORCE")[number % 2]) for number in range(4)]
+    batch = record(id="batch", recommendation=dict.fromkeys("abcd", "allow"))
+    guard.send(*task, batch, record(id="alone"), record(id="old", at=days_ago(32)))
     guard.start()
-    attempt, first_draws = Attempt.objects.get(), Counter()
+    recent, first_draws = pool.Pool(Attempt.objects.get()), Counter()
     for _ in range(180):
         with transaction.atomic():
-            first_draws[drawing.draw_next(attempt).record.key] += 1
+            draw = drawing.draw_next(recent)
+            first_draws[draw.record.key, draw.item] += 1
             transaction.set_rollback(True)
-    assert len(first_draws) == 10
-    assert 42 <= first_draws["alone"] <= 78
-    assert 42 <= first_draws["short"] <= 78
-    assert len(guard.review_all()) == 3
+    assert len(first_draws) == 9
+    assert all(9 <= times <= 32 for times in first_draws.values())
+    assert len(guard.review_all()) == 9
 
 
 def test_a_wrongly_allowed_call_is_not_hidden_by_a_rightly_denied_one(guard, monkeypatch):

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from benchmarks.datasets.models import DatasetVersion
 from judgments.purposes.gate.assessment import assess_gate
+from judgments.purposes.gate.pool import Pool
 from judgments.purposes.models import Attempt, Draw, Purpose
 from judgments.purposes.reviews import drawing, labelling, queue
 from tests.judgments.purposes.guarded import record, routing
@@ -44,8 +45,8 @@ def ever_opens(most_reviews=30):
 
 @pytest.mark.parametrize(("wrong", "fewest", "most"), [(52, 0, 1), (2, 8, 10)])
 def test_it_opens_on_good_traffic_and_hardly_ever_just_above_the_limit(guard, wrong, fewest, most):
-    """Of 200 runs, the wrong ones come last, and one right one has most of the records."""
-    guard.send(*traffic(400, run_id="long"), *traffic(199 - wrong), *traffic(wrong, "shipping"))
+    """Of 200 actions, the wrong ones come last, and all belong to one task."""
+    guard.send(*traffic(200 - wrong), *traffic(wrong, "shipping", run_id="long"))
     guard.start(**ROUTING)
     assert fewest <= sum(ever_opens() for _ in range(10)) <= most
 
@@ -66,7 +67,7 @@ def test_a_rare_scenario_gets_extra_draws_that_count_for_it_alone(guard):
 def test_an_extra_draw_joins_the_main_sample_when_a_main_draw_picks_it_too(guard):
     guard.send(*traffic(30), *traffic(10, scenario="rare"))
     guard.start(**ROUTING, scenarios=["rare"])
-    while drawing.draw_next(Attempt.objects.get(), "rare"):
+    while drawing.draw_next(Pool(Attempt.objects.get()), "rare"):
         pass
     for item in guard.next(10):
         guard.label(item)
@@ -75,12 +76,14 @@ def test_an_extra_draw_joins_the_main_sample_when_a_main_draw_picks_it_too(guard
     assert (reviews_in(guard.gate), Draw.objects.count()) == ({None: 40, "rare": 10}, 40)
 
 
-def test_extra_draws_neither_tilt_the_main_sample_nor_count_a_run_twice(guard):
-    for run in range(30):
-        guard.send(*traffic(2, scenario="rare", run_id=run), *traffic(2, "shipping", run_id=run))
+def test_extra_draws_do_not_tilt_the_main_sample(guard):
+    guard.send(*traffic(30, scenario="rare"), *traffic(30, "shipping"))
     guard.start(**ROUTING, scenarios=["rare"])
-    while drawing.draw_next(Attempt.objects.get(), "rare"):
+    while drawing.draw_next(Pool(Attempt.objects.get()), "rare"):
         pass
-    guard.review_all()
-    assert reviews_in(guard.gate) == {None: 30, "rare": 30}
-    assert 9 <= guard.rates["enforced_error"][0] <= 21
+    for _ in range(4):
+        for item in guard.next(10):
+            guard.label(item)
+    errors, reviews = guard.rates["enforced_error"]
+    assert errors == 10
+    assert 14 <= reviews <= 28
