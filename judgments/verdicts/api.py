@@ -111,6 +111,13 @@ def read_verdict(request: HttpRequest, pk: int) -> VerdictSummary:
     return summarise(_stored(pk))
 
 
+@router.delete("/verdicts/{int:pk}", auth=Bearer(Role.ADMIN), response={204: None})
+def delete_verdict(request: HttpRequest, pk: int) -> Status[None]:
+    """Remove its evidence, replies and decisions. Its `state` is then deleted, and its `note` says by whom."""
+    work.delete(_stored(pk), actor(request))
+    return Status(204, None)
+
+
 @router.get("/verdicts/{int:pk}/export")
 def export_verdict(request: HttpRequest, pk: int) -> HttpResponse:
     """The whole record: evidence, attempts, raw replies and every reliance decision."""
@@ -139,7 +146,7 @@ def cancel_verdict(request: HttpRequest, pk: int) -> VerdictSummary:
 
 @router.post("/verdicts/{int:pk}/again", auth=editor, response={202: Any})
 def judge_again(request: HttpRequest, pk: int) -> Status[VerdictSummary]:
-    """A new verdict from the same backends on the same evidence."""
+    """A new verdict from the same backends, as they are saved now, on the same evidence."""
     stored = work.open_again(_stored(pk), actor(request))
     return Status(202, summarise(stored))
 

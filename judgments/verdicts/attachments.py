@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 from django.http import HttpRequest
 
+from judgments.core.cases import as_text
 from judgments.core.errors import InputError, Problem, Problems
 from judgments.core.requirements.evidence import encode, read_named
 
@@ -19,6 +21,12 @@ class Attachment:
     @property
     def as_field(self) -> str:
         return json.dumps([self.name, self.text])
+
+
+def as_attachments(evidence: Any) -> list[Attachment]:
+    """An earlier verdict's evidence, to be judged again."""
+    pieces = evidence if isinstance(evidence, dict) else {"The earlier evidence": evidence}
+    return [Attachment(name, as_text(piece)) for name, piece in pieces.items() if piece is not None]
 
 
 def attachments_of(request: HttpRequest, problems: Problems) -> list[Attachment]:

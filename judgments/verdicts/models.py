@@ -25,10 +25,12 @@ class State(models.TextChoices):
     DONE = "done"
     FAILED = "failed"
     CANCELLED = "cancelled"
+    # Emptied by an admin. The row stays, as the log of who did it.
+    DELETED = "deleted"
 
 
 class StoredVerdict(models.Model):
-    """A verdict that was asked for. Once it is done, it never changes. JSON is kept as text."""
+    """A verdict that was asked for. Once it is done, it can only be deleted. JSON is kept as text."""
 
     title = models.TextField()
     # None for an import. A verdict holds its own roster, so it outlives its definition.

@@ -1,8 +1,11 @@
 """The list of verdicts, a verdict's page, and what can be done from them."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -18,12 +21,12 @@ from judgments.core.requirements.opinion import Status
 from judgments.core.requirements.reliance import Action, Reliance
 from judgments.core.requirements.verdict import Total, Verdict
 from judgments.verdicts import work
+from judgments.verdicts.attachments import as_attachments
 from judgments.verdicts.files import as_imported, exported, import_upload
 from judgments.verdicts.models import StoredVerdict
-from judgments.verdicts.rosters import roster_versions
+from judgments.verdicts.rosters import JudgeForm, newest_rosters, roster_page
 
 PAGE_SIZE = 25
-RECENT_ROSTERS = 6
 # What needs attention comes first.
 URGENCY = [Status.FAIL, Status.ERROR, Status.ABSTAIN, Status.PASS, Status.NOT_APPLICABLE]
 
@@ -31,7 +34,7 @@ URGENCY = [Status.FAIL, Status.ERROR, Status.ABSTAIN, Status.PASS, Status.NOT_AP
 @requires(Role.VIEWER)
 def verdicts(request: HttpRequest) -> HttpResponse:
     page = Paginator(StoredVerdict.listed(), PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "verdicts/list.html", {"page": page, "rosters": roster_versions()[:RECENT_ROSTERS]})
+    return render(request, "verdicts/list.html", {"page": page, "rosters": newest_rosters()})
 
 
 @requires(Role.VIEWER)
@@ -98,9 +101,10 @@ def original(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.REVIEWER)
 def decide_reliance(request: HttpRequest, pk: int) -> HttpResponse:
     stored = get_object_or_404(StoredVerdict, pk=pk)
-    if (action := request.POST.get("action", "")) not in list(Action):
-        raise InputError(f"Choose one of {', '.join(Action)}.")
-    stored.add_reliance(Reliance(Action(action), request.POST.get("reason", ""), actor(request)))
+    with _as_message(request):
+        if (action := request.POST.get("action", "")) not in list(Action):
+            raise InputError(f"Choose one of {', '.join(Action)}.")
+        stored.add_reliance(Reliance(Action(action), request.POST.get("reason", ""), actor(request)))
     return redirect(stored)
 
 
@@ -115,13 +119,43 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 @requires(Role.EDITOR)
 def again(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(work.open_again(get_object_or_404(StoredVerdict, pk=pk), actor(request)))
+    stored = get_object_or_404(StoredVerdict, pk=pk)
+    try:
+        return redirect(work.open_again(stored, actor(request)))
+    except InputError as error:
+        if stored.definition is None:
+            messages.error(request, str(error))
+            return redirect(stored)
+        offer = {"problems": error.problems, "attachments": as_attachments(stored.evidence)}
+        return roster_page(request, stored.definition, JudgeForm(), **offer)
 
 
 @require_POST
 @requires(Role.EDITOR)
 def replay(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(work.replay(get_object_or_404(StoredVerdict, pk=pk), actor(request)))
+    stored = get_object_or_404(StoredVerdict, pk=pk)
+    with _as_message(request):
+        stored = work.replay(stored, actor(request))
+    return redirect(stored)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    stored = get_object_or_404(StoredVerdict, pk=pk)
+    work.delete(stored, actor(request))
+    copies = StoredVerdict.objects.filter(evidence_json=stored.evidence_json).values_list("pk", flat=True)
+    if stored.evidence and copies:
+        messages.warning(request, f"The same evidence is still in verdict {', '.join(map(str, copies))}.")
+    return redirect(stored)
+
+
+@contextmanager
+def _as_message(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        messages.error(request, str(error))
 
 
 @requires(Role.EDITOR)

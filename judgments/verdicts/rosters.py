@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -92,8 +91,9 @@ class JudgeForm(forms.Form):
         return Jury.of([offered_spec(name) for name in names], self.cleaned_data["rule"] or None)
 
 
-def roster_versions() -> QuerySet[DefinitionVersion]:
-    return DefinitionVersion.objects.filter(content__contains=f'"area":"{AREA}"').order_by("-pk")
+def newest_rosters() -> list[DefinitionVersion]:
+    versions = DefinitionVersion.objects.filter(content__contains=f'"area":"{AREA}"').order_by("name", "number")
+    return list({version.name: version for version in versions.defer("content")}.values())
 
 
 def settings_of(version: DefinitionVersion) -> Settings:
@@ -144,7 +144,7 @@ def _starting_from(pk: int | None) -> dict[str, Any]:
 
 @requires(Role.VIEWER)
 def roster(request: HttpRequest, pk: int) -> HttpResponse:
-    return _roster_page(request, get_object_or_404(DefinitionVersion, pk=pk), JudgeForm())
+    return roster_page(request, get_object_or_404(DefinitionVersion, pk=pk), JudgeForm())
 
 
 @require_POST
@@ -159,12 +159,10 @@ def judge(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(open_verdict(version, evidence, form.jury(), actor(request)))
         except InputError as error:
             problems.found += error.problems
-    return _roster_page(request, version, form, problems=problems.found, attachments=attachments)
+    return roster_page(request, version, form, problems=problems.found, attachments=attachments)
 
 
-def _roster_page(
-    request: HttpRequest, version: DefinitionVersion, form: JudgeForm, **more: Any
-) -> HttpResponse:
+def roster_page(request: HttpRequest, version: DefinitionVersion, form: JudgeForm, **more: Any) -> HttpResponse:
     context = {"version": version, "settings": settings_of(version), "form": form, **more}
     try:
         context["not_judged"] = not_judged_in(context["settings"])

@@ -15,6 +15,7 @@ urlpatterns = [
     path("verdicts/<int:pk>/original/", pages.original, name="verdict-original"),
     path("verdicts/<int:pk>/reliance/", pages.decide_reliance, name="decide-reliance"),
     path("verdicts/<int:pk>/cancel/", pages.cancel, name="cancel-verdict"),
+    path("verdicts/<int:pk>/delete/", pages.delete, name="delete-verdict"),
     path("verdicts/<int:pk>/again/", pages.again, name="judge-again"),
     path("verdicts/<int:pk>/replay/", pages.replay, name="replay-verdict"),
 ]

@@ -10,9 +10,12 @@ from asgiref.sync import async_to_sync, sync_to_async
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
+from msgspec.structs import replace
 
+from judgments.backends.models import SavedBackend
 from judgments.backends.resolve import key_for
-from judgments.core.backends.base import Backend
+from judgments.core.backends.base import Backend, BackendSpec
 from judgments.core.backends.connect import connect
 from judgments.core.errors import InputError
 from judgments.core.requirements import evidence as prepared
@@ -95,9 +98,31 @@ def cancel(stored: StoredVerdict) -> None:
     stored.refresh_from_db()
 
 
+@transaction.atomic
+def delete(stored: StoredVerdict, by: str) -> None:
+    """Removes all that could hold a secret. A worker that is judging it stops, as if it were cancelled."""
+    emptied = {"evidence_json": "null", "verdict_json": "null", "original": None, "original_sha256": ""}
+    note = f"Deleted by {by} on {timezone.now():%Y-%m-%d at %H:%M} UTC."
+    row = StoredVerdict.objects.filter(pk=stored.pk).exclude(state=State.DELETED)
+    row.update(state=State.DELETED, note=note, definition=None, **emptied)
+    stored.reliance_rows.all().delete()
+
+
 def open_again(stored: StoredVerdict, by: str) -> StoredVerdict:
-    """A new verdict on the same evidence; the old one stays as it is."""
-    return open_verdict(_definition_of(stored), stored.evidence, stored.jury, by)
+    """A new verdict on the same evidence. It shares no answer with the old one, so its judges may differ."""
+    definition = _definition_of(stored)
+    jury = replace(stored.jury, backends=[_as_saved_now(spec) for spec in stored.jury.backends])
+    return open_verdict(definition, stored.evidence, jury, by)
+
+
+def _as_saved_now(spec: BackendSpec) -> BackendSpec:
+    if spec.protocol == "recorded":
+        raise InputError(f"“{spec.name}” cannot be called: its reply was recorded. Choose a judge.")
+    if spec.saved_id is None:
+        return spec
+    if not (saved := SavedBackend.objects.filter(pk=spec.saved_id).first()):
+        raise InputError(f"The saved backend “{spec.name}” has been deleted. Choose another judge.")
+    return replace(saved.spec, name=spec.name)
 
 
 def replay(stored: StoredVerdict, by: str) -> StoredVerdict:

@@ -40,7 +40,9 @@ def test_pasted_requirements_lead_to_a_verdict(page, site, stand_in):
 
     page.get_by_text("Decide for yourself").click()
     page.get_by_label("Your reason").fill("I read the diff.")
+    page.get_by_label("Your reason").press("Enter")
     page.get_by_role("button", name="Rely on it").click()
     expect(page.get_by_role("region", name="Reliance")).to_contain_text("I read the diff.")
     expect(page.get_by_role("heading", level=1)).to_contain_text("not approved")
+    expect(page.get_by_role("region", name="Reliance").locator(".badge").first).to_have_text("RELY")
     assert stand_in.count == 2
