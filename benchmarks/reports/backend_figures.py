@@ -9,9 +9,10 @@ from benchmarks.reports import pairs
 from benchmarks.reports.documents import BackendFigures, Derivation, Latency, ScenarioFigures, TokenUsage
 from benchmarks.reports.stability import stability
 from benchmarks.results.figures import item_figures, score_figures, tally
-from benchmarks.results.frames import USAGE, Results
+from benchmarks.results.frames import Results
 from benchmarks.results.reading import Readout
 from benchmarks.runs.models import Run, RunBackend, RunRecord
+from benchmarks.runs.sheets import USAGE
 from judgments.core.backends.base import BackendSpec
 from judgments.core.figures import Rate
 from judgments.core.requirements.panels import CASCADE
@@ -72,8 +73,8 @@ def _by_scenario(items: pd.DataFrame, results: Results, scenarios: list[str]) ->
 
 def _with_calls(items: pd.DataFrame, results: Results) -> ScenarioFigures:
     calls = results.calls
-    requests, with_usage, tokens_in, tokens_out = (int(calls[name].sum()) for name in USAGE)
-    priced, cost = with_usage, results.spec.cost_usd(tokens_in, tokens_out)
+    requests, with_usage, tokens_in, tokens_out, cached = (int(calls[name].sum()) for name in USAGE)
+    priced, cost = with_usage, results.spec.cost_usd(tokens_in, tokens_out, cached)
     if results.spec.is_derived:
         # Its members have prices of their own, or none.
         priced, cost = int(calls["priced"].sum()), float(calls["cost_usd"].sum())

@@ -25,7 +25,8 @@ from benchmarks.results.frames import Results
 from benchmarks.results.loading import results_of
 from benchmarks.results.reading import judged, note_look, read, rule_for
 from benchmarks.results.selection import Selection
-from benchmarks.runs.models import Batch, Run, RunRecord, Sheet
+from benchmarks.runs.models import Batch, Run, Sheet
+from benchmarks.runs.records import rebuild_old_sheets
 from benchmarks.runs.sheets import Tables
 from judgments.core.backends.base import BackendSpec
 from judgments.core.cases import Case, as_text
@@ -52,15 +53,13 @@ def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
             by_case[item["position"]].append(
                 {name: value for name, value in item.items() if name != "position"}
             )
-        records = RunRecord.objects.filter(backend=batch.backend, repeat=batch.repeat)
-        records = records.filter(position__gte=batch.start, position__lt=batch.stop).order_by("position")
         provenance = _provenance(run, results.spec)
         lines = [
             provenance
             | msgspec.to_builtins(cases[record.position])
             | describe_record(run, record)
             | {"items": by_case[record.position]}
-            for record in records
+            for record in batch.records()
             if record.position in cases
         ]
         yield msgspec.json.Encoder().encode_lines(lines)
@@ -101,6 +100,7 @@ FORMATS: dict[str, tuple[str, Callable[[Run, Selection], Iterator[bytes]]]] = {
 
 def _stored(run: Run, selection: Selection) -> Iterator[tuple[Batch, Results]]:
     note_look(run, selection)
+    rebuild_old_sheets(run)
     batches = Batch.objects.filter(backend__run=run, done__gt=0).select_related("backend")
     for batch in batches.order_by("backend", "pk"):
         sheet = Sheet.objects.values_list(*Tables._fields).get(batch=batch)

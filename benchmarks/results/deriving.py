@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.results.ballots import Ballots, aligned
-from benchmarks.results.frames import USAGE, Results, decision_numbers
+from benchmarks.results.frames import Results, decision_numbers
 from benchmarks.results.models import DerivedBackend
 from benchmarks.results.recipe import Recipe
+from benchmarks.runs.sheets import USAGE
 from judgments.core.areas.base import Area
 from judgments.core.backends.base import DERIVED, BackendSpec
 from judgments.core.items import ItemStatus
@@ -58,10 +59,9 @@ def _calls(recipe: Recipe, members: list[Results], items: pd.DataFrame, reached:
         return np.where(asked, [frame[column] for frame in frames], 0)
 
     usage = {name: by_member(name) for name in USAGE}
-    prices = np.array(
-        [[member.spec.cost_usd(1, 0), member.spec.cost_usd(0, 1)] for member in members], dtype=float
-    )
-    costs = usage["input_tokens"] * prices[:, :1] + usage["output_tokens"] * prices[:, 1:]
+    prices = np.array([[member.spec.cost_usd(*one) for one in np.eye(3)] for member in members], dtype=float)
+    tokens = np.stack([usage[name] for name in ("input_tokens", "output_tokens", "cached_tokens")], axis=1)
+    costs = (tokens * prices[:, :, np.newaxis]).sum(axis=1)
     has_failed = pd.Index(decisions).isin(of_items[items["status"] == ItemStatus.ERROR.value])
     return frames[0].assign(
         **{name: counts.sum(axis=0) for name, counts in usage.items()},

@@ -17,8 +17,6 @@ from judgments.core.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-USAGE = ("requests", "with_usage", "input_tokens", "output_tokens")
-
 _lock = threading.Lock()
 
 

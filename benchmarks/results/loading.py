@@ -11,9 +11,11 @@ from cachetools import LRUCache
 from benchmarks.results.deriving import derive
 from benchmarks.results.frames import Frames, Results, decision_numbers, where
 from benchmarks.runs.models import Run, RunBackend, Sheet
+from benchmarks.runs.records import rebuild_old_sheets
 from benchmarks.runs.sheets import Tables
 from judgments.core.backends.base import BackendSpec
 from judgments.core.items import ItemStatus
+from judgments.storage import in_pages
 
 RUNS_KEPT = 4
 
@@ -24,6 +26,9 @@ _lock = threading.RLock()
 def frames_of(run: Run) -> Frames:
     backends, derived = list(run.backends.all()), list(run.derived_backends.all())
     stamp = ([backend.done for backend in backends], [each.pk for each in derived])
+    if run.key not in _loaded:
+        # Outside the lock, since a large run takes a while.
+        rebuild_old_sheets(run)
     with _lock:
         loaded_at, frames = _loaded.get(run.key, (None, None))
         if frames is None or loaded_at != stamp:
@@ -54,7 +59,7 @@ def results_of(run: Run, spec: BackendSpec, sheets: Iterable[Iterable[bytes]]) -
 
 def _load(run: Run, backend: RunBackend) -> Results:
     sheets = Sheet.objects.filter(batch__backend=backend).values_list(*Tables._fields)
-    return results_of(run, backend.spec, sheets.iterator(chunk_size=50))
+    return results_of(run, backend.spec, in_pages(sheets, 50))
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models.functions import Greatest, Now
 
 from benchmarks.runs.free_work import claimable_batches
-from benchmarks.runs.models import LEASE, Batch, Run, RunBackend, RunRecord, Sheet, State
-from benchmarks.runs.records import write_records
-from benchmarks.runs.sheets import Finished, Tables
+from benchmarks.runs.models import LEASE, Batch, Run, RunBackend, State
+from benchmarks.runs.records import score_records, write_records
+from benchmarks.runs.sheets import SHEET_VERSION, Finished, Tables
 from judgments.core.cases import Case
 
 RENEW_EVERY_S = 1
@@ -61,7 +61,7 @@ class Ledger:
         sheet = Tables.joined([claim.sheet, added])
         with transaction.atomic():
             held = Batch.objects.filter(pk=batch.pk, lease=batch.lease, done=batch.done)
-            if held.update(done=done, is_open=done < batch.size):
+            if held.update(done=done, is_open=done < batch.size, sheet_version=SHEET_VERSION):
                 write_records(batch, finished, sheet)
             else:
                 claim.is_lost = True
@@ -97,9 +97,7 @@ class Ledger:
         batch = claim.batch
         claim.cases = self.dataset.cases_between(batch.start, batch.stop, self.run.options.split)
         if batch.done:
-            records = RunRecord.objects.filter(backend=batch.backend_id, repeat=batch.repeat)
-            in_batch = records.filter(position__gte=batch.start, position__lt=batch.stop)
-            for position in in_batch.values_list("position", flat=True):
+            claim.sheet = score_records(batch, self.area, claim.cases)
+            for position in claim.sheet.calls["case"].to_pylist():
                 del claim.cases[position]
-            claim.sheet = Tables.decode(Sheet.objects.values_list(*Tables._fields).get(batch=batch))
         return claim

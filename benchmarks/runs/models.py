@@ -145,12 +145,18 @@ class Batch(models.Model):
     is_open = models.BooleanField(default=True)
     lease = models.UUIDField(null=True)
     leased_until = models.DateTimeField(null=True)
+    # Kept here and not with the sheet, so that old sheets are found without reading any.
+    sheet_version = models.PositiveSmallIntegerField(default=0)
 
     class Meta:
         indexes = [models.Index(fields=["backend", "is_open", "id"], name="open_batches")]
 
     def __str__(self) -> str:
         return f"Cases {self.start} to {self.stop}"
+
+    def records(self) -> "models.QuerySet[RunRecord]":
+        of_pass = RunRecord.objects.filter(backend=self.backend_id, repeat=self.repeat)
+        return of_pass.filter(position__gte=self.start, position__lt=self.stop).order_by("position")
 
 
 class Sheet(models.Model):

@@ -13,7 +13,7 @@ from benchmarks.runs.models import Batch, Run, RunBackend, Source, State
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.planning import MAX_BATCH_CASES
 from benchmarks.runs.records import write_records
-from benchmarks.runs.sheets import Finished, Tables
+from benchmarks.runs.sheets import SHEET_VERSION, Finished, Tables
 from judgments.core.backends.base import BackendSpec
 from judgments.core.decisions import Decision, Failure, Reply
 from judgments.definitions.models import DefinitionVersion
@@ -74,6 +74,13 @@ def _store_batch(backend: RunBackend, repeat: int, positions: list[int], decisio
     sheet = Tables.of(backend.run.definition.area, finished, repeat, is_baseline=backend.spec.is_baseline)
     with transaction.atomic():
         batch = Batch.objects.create(
-            backend=backend, repeat=repeat, start=start, stop=stop, size=size, done=size, is_open=False
+            backend=backend,
+            repeat=repeat,
+            start=start,
+            stop=stop,
+            size=size,
+            done=size,
+            is_open=False,
+            sheet_version=SHEET_VERSION,
         )
         write_records(batch, finished, sheet)

@@ -1,12 +1,16 @@
-"""Writing a batch's decisions: the records, and the sheet that is derived from them."""
+"""A batch's records, which are facts, and its sheet, which is derived from them and can be rebuilt."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+from django.db import transaction
 from django.db.models import F
 
-from benchmarks.runs.models import Batch, RunBackend, RunRecord, Sheet
-from benchmarks.runs.sheets import Finished, Tables
+from benchmarks.runs.models import Batch, Run, RunBackend, RunRecord, Sheet
+from benchmarks.runs.sheets import SHEET_VERSION, Finished, Tables
+from judgments.core.areas.base import Area
+from judgments.core.cases import Case
 from judgments.core.decisions import Decision
 from judgments.storage import insert_rows
 
@@ -24,6 +28,22 @@ def write_records(batch: Batch, finished: list[Finished], sheet: Tables) -> None
     insert_rows(RunRecord, COLUMNS, rows)
     Sheet(batch=batch, **sheet.encode()).save()
     RunBackend.objects.filter(pk=batch.backend_id).update(done=F("done") + len(finished))
+
+
+def score_records(batch: Batch, area: Area, cases: Mapping[int, Case]) -> Tables:
+    """The batch's stored replies, scored against the labels of these cases. It calls no backend."""
+    finished = [Finished(each.position, cases[each.position], each.decision) for each in batch.records()]
+    return Tables.of(area, finished, batch.repeat, is_baseline=batch.backend.spec.is_baseline)
+
+
+def rebuild_old_sheets(run: Run) -> None:
+    old = Batch.objects.filter(backend__run=run, done__gt=0).exclude(sheet_version=SHEET_VERSION)
+    for batch in old.select_related("backend"):
+        sheet = score_records(batch, run.definition.area, run.dataset.cases_between(batch.start, batch.stop))
+        with transaction.atomic():
+            # A worker may have written a newer sheet in the meantime.
+            if Batch.objects.filter(pk=batch.pk, done=batch.done).update(sheet_version=SHEET_VERSION):
+                Sheet(batch=batch, **sheet.encode()).save()
 
 
 def _fields(decision: Decision) -> tuple[Any, ...]:

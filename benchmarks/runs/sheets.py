@@ -10,14 +10,19 @@ from judgments.core.cases import Case, digest
 from judgments.core.decisions import Decision
 from judgments.core.workflows import timings, workflow_measures
 
-# Text is coded as it is stored, which spares a report from hashing millions of strings.
+# Raise this when a column changes, or how an area scores. Older sheets are then rebuilt as they are read.
+SHEET_VERSION = 1
+
+# Text is dictionary-encoded, which spares a report from hashing millions of strings.
 _TEXT, _REAL, _WHOLE = pa.dictionary(pa.int32(), pa.string()), pa.float64(), pa.int64()
 _PLACE = {"case": pa.int32(), "repeat": pa.int32(), "scenario": _TEXT, "split": _TEXT, "group": _WHOLE}
+
+USAGE = ("requests", "with_usage", "input_tokens", "output_tokens", "cached_tokens")
 
 CALLS = pa.schema(
     _PLACE
     | {"elapsed_ms": _REAL, "end_to_end_ms": _REAL, "model": _TEXT, "failure": _TEXT}
-    | {"requests": _WHOLE, "with_usage": _WHOLE, "input_tokens": _WHOLE, "output_tokens": _WHOLE}
+    | dict.fromkeys(USAGE, _WHOLE)
 )
 # `item` is the same for one item of one case in every pass, backend and run.
 ITEMS = pa.schema(
@@ -81,6 +86,7 @@ def _call(decision: Decision) -> tuple[Any, ...]:
         len(usages),
         sum(usage.input_tokens for usage in usages),
         sum(usage.output_tokens for usage in usages),
+        sum(usage.cached_tokens for usage in usages),
     )
 
 

@@ -226,3 +226,13 @@ def test_judges_of_requirements_are_benchmarked_and_joined_like_any_backend(stan
     ]
     assert (cascade.kinds["conclusion"].accuracy, cascade.synthetic, stand_in.count) == (1, False, 12)
     assert add(run, "majority", "chat", "offline").synthetic
+
+
+def test_cached_input_is_priced_as_such_for_members_and_panels():
+    prices = {"usd_per_million_input": 10, "usd_per_million_output": 20, "usd_per_million_cached_input": 1}
+    answers = {(0, 0): decision(0.9, usage=Usage(1_000_000, 100_000, cached_tokens=600_000))}
+    backends = [(BackendSpec(name, "recorded", **prices), answers) for name in "ab"]
+    dataset = store_cases(numbered_cases(["yes"]), name="cases")
+    run = store_recorded_run(dataset, DefinitionVersion.store(GUARD), backends, RunOptions())
+    assert add(run, "majority", "a", "b").cost_usd == pytest.approx(13.2)
+    assert report_of(run).backends["a"].cost_usd == pytest.approx(6.6)

@@ -1,7 +1,6 @@
 """A run of a million cases, against smaller ones. The offline backend answers: the time is all ours."""
 
 import sqlite3
-import time
 from contextlib import closing
 from functools import partial
 
@@ -13,7 +12,6 @@ from tests.perf.meters import median_ms, seconds, watching
 
 # What "in proportion" and "flat" allow for, at ten times the size.
 MOST_TIME, MOST_MEMORY = 12, 1.25
-READING_S = 3
 SCALAR_COLUMNS = "position, status, reason, elapsed_ms, model"
 
 
@@ -53,13 +51,12 @@ def _reports(bench, site, small_run, large_run, small, large):
     yield Figure(f"First report after a start, {small:,} records", "s", seconds(page, small_run, ""))
     load, first = _seconds_to_load_scalars(bench, large), seconds(page, large_run, "")
     yield Figure(f"First report of {large:,} records", "s", first, "pandas load", load, at_most=3)
-    time.sleep(READING_S)
     scenarios = [f"?scenario={name}" for name in inputs.SCENARIOS]
     for work, queries, bound in [
         ("That report again", [""] * 9, 2),
-        (f"A scenario filter, first used {READING_S} s later", scenarios, 2),
+        ("A scenario filter, the first time", scenarios, None),
         ("A page of cases", [f"cases/?show=mistakes&page={number}" for number in range(1, 10)], 2),
-        ("A scenario within a split (not read ahead)", [f"{each}&split=test" for each in scenarios], None),
+        ("A scenario within a split", [f"{each}&split=test" for each in scenarios], None),
     ]:
         at_small, at_large = (median_ms(partial(page, run), queries) for run in (small_run, large_run))
         yield Figure(work, "ms", at_large, f"at {small:,}", at_small, at_most=bound)
