@@ -60,7 +60,7 @@ def coverage_chart(readout: Readout) -> Figure:
             lowest = min(lowest, accuracy)
     return figure(
         traces,
-        empty="No labelled case has been answered.",
+        empty="No labelled case has been answered here.",
         showlegend=True,
         xaxis=axis("Coverage: share of cases enforced", **SHARE_AXIS),
         yaxis=axis("Accuracy on enforced cases", tickformat=".0%", range=[max(lowest - 0.08, -0.02), 1.02]),
@@ -134,8 +134,13 @@ CHARTS: dict[str, Callable[[Readout], Figure]] = {
 }
 
 
-@remembered(keep=64)
 def chart(readout: Readout, name: str) -> Figure:
+    # No threshold can be read from the latencies.
+    return _drawn(readout if name == "latency" else readout.for_curves(), name)
+
+
+@remembered(keep=64)
+def _drawn(readout: Readout, name: str) -> Figure:
     return CHARTS[name](readout)
 
 

@@ -74,6 +74,8 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "query": selection.as_query(),
         "frames": readout.frames,
         "chart_captions": CHART_CAPTIONS,
+        "split_of_curves": "" if selection.split else readout.split_of_curves,
+        "has_joint_actions": sum(kind.allow is not None for kind in area.kinds) > 1,
         "thresholds": Thresholds(**report.thresholds).in_words(no_at_low=kinds[0].no_at_low),
         "headline": findings.headline(report, kinds[0].title if len(kinds) < len(area.kinds) else ""),
         "cautions": findings.cautions(report),

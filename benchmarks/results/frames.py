@@ -14,6 +14,7 @@ from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.backends.base import BackendSpec
 from judgments.core.errors import InputError
+from judgments.core.thresholds import Thresholds
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,6 +44,8 @@ class Results:
 class Frames:
     run: Run
     by_backend: dict[str, Results]
+    # Those that were chosen for members of panels and cascades, where they differ from the run's.
+    panel_thresholds: set[Thresholds]
     cache: dict[Hashable, LRUCache[Hashable, Any]] = field(default_factory=dict)
 
     @functools.cached_property

@@ -10,11 +10,13 @@ from cachetools import LRUCache
 
 from benchmarks.results.deriving import derive
 from benchmarks.results.frames import Frames, Results, decision_numbers, where
+from benchmarks.results.recipe import Recipe
 from benchmarks.runs.models import Run, RunBackend, Sheet
 from benchmarks.runs.records import rebuild_old_sheets
 from benchmarks.runs.sheets import Tables
 from judgments.core.backends.base import BackendSpec
 from judgments.core.items import ItemStatus
+from judgments.core.thresholds import Thresholds
 from judgments.storage import in_pages
 
 RUNS_KEPT = 4
@@ -35,7 +37,8 @@ def frames_of(run: Run) -> Frames:
             # Adding or removing a derived backend leaves the others as they were loaded.
             kept = frames.by_backend if frames and loaded_at and loaded_at[0] == stamp[0] else {}
             own = {backend.name: kept.get(backend.name) or _load(run, backend) for backend in backends}
-            frames = Frames(run, own | {each.name: derive(each, run.definition.area, own) for each in derived})
+            panels = {each.name: derive(each, run.definition.area, own) for each in derived}
+            frames = Frames(run, own | panels, _chosen_thresholds(run, [each.recipe for each in derived]))
             _loaded[run.key] = (stamp, frames)
         return frames
 
@@ -55,6 +58,11 @@ def results_of(run: Run, spec: BackendSpec, sheets: Iterable[Iterable[bytes]]) -
         where(measures, measures["repeat"] < as_written),
         items[items["repeat"] >= as_written],
     )
+
+
+def _chosen_thresholds(run: Run, recipes: list[Recipe]) -> set[Thresholds]:
+    used = {seat.thresholds.over(recipe.thresholds) for recipe in recipes for seat in recipe.seats}
+    return {cuts for cuts in used if cuts.over(run.options.thresholds) != run.options.thresholds}
 
 
 def _load(run: Run, backend: RunBackend) -> Results:

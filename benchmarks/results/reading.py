@@ -40,6 +40,11 @@ class Readout:
     def kinds(self) -> list[Kind]:
         return self.selection.kinds_in(self.run)
 
+    @property
+    def split_of_curves(self) -> str:
+        """A curve shows every threshold at once, so it is of the calibration split unless one is named."""
+        return self.selection.split or held_out.splits_of(self.run).choosing
+
     def at(self, **changes: Any) -> "Readout":
         """The same run with parts of the selection changed."""
         selection = replace(self.selection, **changes)
@@ -50,9 +55,7 @@ class Readout:
         return Readout(self.frames, replace(self.selection, kind=name))
 
     def for_curves(self) -> "Readout":
-        """A curve shows every threshold at once, so it is of the calibration split unless one is named."""
-        split = self.selection.split or held_out.splits_of(self.run).choosing
-        curves = self.at(split=split)
+        curves = self.at(split=self.split_of_curves)
         if _includes_held_out(self.run, curves.selection):
             held_out.note(self.run, Look.At.HELD_OUT, "curves")
         return curves
@@ -89,7 +92,10 @@ class Readout:
 
 
 def read(run: Run, selection: Selection | None = None) -> Readout:
-    return Readout(frames_of(run), selection or Selection()).at()
+    readout = Readout(frames_of(run), selection or Selection())
+    for thresholds in {readout.selection.thresholds, *readout.frames.panel_thresholds}:
+        note_look(run, replace(readout.selection, thresholds=thresholds))
+    return readout
 
 
 def note_look(run: Run, selection: Selection) -> None:

@@ -58,6 +58,8 @@ def _item_rows(backends: Sequence[ItemFigures], titles: dict[str, str]) -> list[
         [name.capitalize(), *(f"{getattr(each, name):,}" for each in backends)]
         for name in [*COUNTS, "unlabelled"]
     ]
+    if any(each.handed_off for each in backends):
+        counts.append(["Handed to a person", *(f"{each.handed_off:,}" for each in backends)])
     rates = [
         [title, *(_figure(each.rates.get(name)) for each in backends)]
         for name, title in titles.items()
