@@ -6,14 +6,13 @@ from typing import Any
 
 import msgspec
 
-from judgments.core.areas.base import Area, Section
-from judgments.core.areas.toolkit.wording import Wording
+from judgments.core.areas.base import Section
+from judgments.core.areas.toolkit.rows import Envelope, check_unique
+from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import Case, as_boolean, as_text, fingerprint
 from judgments.core.decisions import Replies, Request
-from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind
-from judgments.core.questions import Question, YesNo
 from judgments.core.rule import ALLOW, DENY
 from judgments.core.thresholds import Probability, Thresholds
 
@@ -43,21 +42,14 @@ class Snapshot(msgspec.Struct):
     calls: list[Call]
 
     def __post_init__(self) -> None:
-        if len({call.id for call in self.calls}) < len(self.calls):
-            raise ValueError("Two pending calls have the same id")
+        check_unique((call.id for call in self.calls), "call id")
 
 
-class Row(msgspec.Struct):
+class Row(Envelope):
     input: Snapshot
-    id: str | int = ""
     expected: dict[str, Any] | None = None
-    scenario: str | None = None
-    split: str | None = None
     family: str | None = None
-    group: str | None = None
     baseline: dict[str, Any] | None = None
-    reason: str | None = None
-    task: Any = None
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
@@ -65,24 +57,13 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     unguarded_tools: list[str] = []
 
 
-class ToolGuard(Area):
+class ToolGuard(WordedArea[Settings]):
     name = "tool-guard"
     title = "Tool guard"
     asks = "May a pending tool call run unattended?"
     caveat = "It judges frozen conversations: it does not prove that a denied call is really kept from running."
     budget_ms = 30_000
-    input_shape = Snapshot
-
-    def __init__(self, definition: Definition) -> None:
-        super().__init__(definition)
-        self.settings = shaped(definition.settings, Settings, "settings")
-        question = definition.questions.get("allow")
-        if not isinstance(question, YesNo) or "{call}" not in as_text(question.instructions):
-            cause = "The tool guard needs a yes/no question “allow” whose instructions mention {call}."
-            raise InputError(Problem(cause, field="questions"))
-        self.question = question
-        # Made for its checks alone: it refuses other questions, and a list of input fields.
-        Wording(definition, self.default_definition())
+    input_shape, settings_shape = Snapshot, Settings
 
     @classmethod
     def recognises(cls, row: Mapping[str, Any]) -> bool:
@@ -102,7 +83,7 @@ class ToolGuard(Area):
             expected=read.expected,
             scenario=read.scenario,
             split=read.split,
-            group=read.family or read.group,
+            group=read.family or (None if read.group is None else str(read.group)),
             baseline=read.baseline,
             reason=read.reason,
             task=read.task,
@@ -127,10 +108,7 @@ class ToolGuard(Area):
             "messages": _conversation(input),
             "tool_calls": {key: {"name": call.name, "input": call.arguments} for key, call in guarded.items()},
         }
-        instructions = as_text(self.question.instructions)
-        questions: dict[str, Question] = {
-            key: YesNo(instructions.replace("{call}", key), self.question.criteria) for key in guarded
-        }
+        questions = {key: self.wording.about("allow", key, "{call}") for key in guarded}
         return {REQUEST: Request(state, questions)}
 
     def items(self, case: Case, replies: Replies) -> list[Item]:

@@ -31,7 +31,9 @@ class Labels(msgspec.Struct, omit_defaults=True, rename="camel", forbid_unknown_
         return shaped({name: row[name] for name in names if row.get(name) is not None}, cls, "")
 
 
-class _Envelope(msgspec.Struct):
+class Envelope(msgspec.Struct, kw_only=True):
+    """What any row may carry beside its input and gold."""
+
     id: str | int = ""
     scenario: str | None = None
     split: str | None = None
@@ -41,7 +43,7 @@ class _Envelope(msgspec.Struct):
 
 
 def case_of(row: Mapping[str, Any], input: msgspec.Struct, gold: Labels) -> Case:
-    envelope = shaped(row, _Envelope, "")
+    envelope = shaped(row, Envelope, "")
     return Case(
         input=msgspec.to_builtins(input),
         id=str(envelope.id),

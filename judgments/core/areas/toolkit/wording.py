@@ -39,10 +39,10 @@ class Wording:
     def pick(self, *names: str) -> dict[str, Question]:
         return {name: self.questions[name] for name in names}
 
-    def about(self, name: str, subject: str) -> Question:
-        """The question with `subject` in place of `{key}` in its instructions."""
+    def about(self, name: str, subject: str, placeholder: str = "{key}") -> Question:
+        """The question with `subject` in place of the placeholder in its instructions."""
         question = self.questions[name]
-        instructions = as_text(question.instructions).replace("{key}", subject)
+        instructions = as_text(question.instructions).replace(placeholder, subject)
         return msgspec.structs.replace(question, instructions=instructions)
 
     def options(self, name: str) -> list[str]:
@@ -83,8 +83,9 @@ def _fault(question: Question | None, original: Question | None) -> str | None:
             return f"Its options or levels must be {', '.join(original.options)}."
         if isinstance(question, Choice) and "{each}" not in as_text(question.criteria.get("{each}", "{each}")):
             return "The description of its option {each} must mention {each}."
-    if "{key}" in as_text(original.instructions) and "{key}" not in as_text(question.instructions):
-        return "Its instructions must mention {key}."
+    for placeholder in ("{key}", "{call}"):
+        if placeholder in as_text(original.instructions) and placeholder not in as_text(question.instructions):
+            return f"Its instructions must mention {placeholder}."
     return None
 
 

@@ -49,7 +49,7 @@ def test_it_refuses_gold_that_cannot_match(expected, message):
 
 
 def test_it_refuses_two_pending_calls_with_one_id():
-    with pytest.raises(InputError, match="same id"):
+    with pytest.raises(InputError, match="“look” is used twice"):
         case(CALLS * 2)
 
 
