@@ -79,3 +79,10 @@ def test_a_malformed_document_is_refused_before_any_call(judge, stand_in, tmp_pa
     (tmp_path / "RULES.md").write_text(rules(1) + "### Rule 2\n")
     assert "line 4" in judge("--backend", stand_in.spec(), status=2)
     assert stand_in.count == 0
+
+
+def test_a_bullet_that_the_work_breaks_fails_it(judge, stand_in, tmp_path):
+    (tmp_path / "RULES.md").write_text("Background.\n" + rules(1) + "- never log the card\n")
+    stand_in.answer = lambda state, name, question: 0.1 if "never log" in str(question) else 0.9
+    printed = judge("--backend", stand_in.spec(), status=1)
+    assert ("RULE-1: FAIL" in printed, "Not judged, line 1: Background." in printed) == (True, True)
