@@ -10,9 +10,9 @@ from judgments.core.decisions import Mode
 from judgments.purposes.gate.assessment import Gate, broken_service_limits
 from judgments.purposes.gate.pool import Pool, latest_records
 from judgments.purposes.models import AuditEvent, Purpose, Tally
+from judgments.purposes.totals import Figures, Totals
 from judgments.purposes.traffic.selection import Selection
 from judgments.purposes.traffic.summary import over_time
-from judgments.purposes.traffic.totals import Figures, Totals
 
 # Fewer calls than this say too little about a day.
 LEAST_CALLS_A_DAY = 100
@@ -60,7 +60,7 @@ def _under_enforce(purpose: Purpose, gate: Gate) -> Iterator[str]:
         yield "The policy has changed. Applications get the earlier one until you roll back to SHADOW."
     if not enforcement.is_override and enforcement.attempt_id != purpose.attempt_id:
         yield "The attempt under way is not the one that was signed off."
-    elif not enforcement.is_override and gate.is_blocked_by("reviews"):
+    elif purpose.is_signed_off and gate.is_blocked_by("reviews"):
         yield "The reviews since sign-off no longer show that the limits are met."
     if gate.attempt:
         yield from _of_latest_day(Pool(gate.attempt), gate)

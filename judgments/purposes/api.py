@@ -1,5 +1,4 @@
-from dataclasses import asdict
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 from django.http import HttpRequest, HttpResponse
@@ -10,15 +9,22 @@ from ninja import Router, Schema, Status
 
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
+from judgments.core.telemetry import ServedPolicy
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.creating import attach_policy, create_purpose
-from judgments.purposes.gate.documents import gate_document
+from judgments.purposes.gate.documents import GateDocument, gate_document
 from judgments.purposes.lookup import purpose_named
 from judgments.purposes.models import Purpose
 from judgments.purposes.modes.serving import served_policy
+from judgments.purposes.next_step import Step
 from judgments.purposes.overview import Overview, overview_of, purposes
+from judgments.purposes.traffic.documents import (
+    TrafficDocument,
+    TrafficFigures,
+    figures_document,
+    traffic_document,
+)
 from judgments.purposes.traffic.selection import Selection
-from judgments.purposes.traffic.summary import figures_document, traffic_document
 
 router = Router(tags=["purposes"])
 for job in ("ingest", "traffic", "gate", "reviews", "modes"):
@@ -36,27 +42,47 @@ class NewPurpose(PolicyChoice):
     name: str
 
 
+class Standing(TypedDict):
+    name: str
+    mode: str
+    override: str | None
+    policy: int | None
+    stand_in: str | None
+    gate: GateDocument
+    alerts: list[str]
+    next_step: Step
+    url: str
+
+
+class ListedPurpose(Standing, TrafficFigures):
+    pass
+
+
+class PurposeDocument(Standing, TrafficDocument):
+    pass
+
+
 @router.get("/purposes")
-def list_purposes(request: HttpRequest) -> list[dict[str, Any]]:
+def list_purposes(request: HttpRequest) -> list[ListedPurpose]:
     overviews = map(overview_of, purposes())
-    return [figures_document(overview.traffic) | _standing(overview) for overview in overviews]
+    return [{**figures_document(overview.traffic), **_standing(overview)} for overview in overviews]
 
 
-@router.post("/purposes", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]})
-def add_purpose(request: HttpRequest, new: NewPurpose) -> Status[dict[str, Any]]:
+@router.post("/purposes", auth=Bearer(Role.EDITOR), response={201: Any})
+def add_purpose(request: HttpRequest, new: NewPurpose) -> Status[PurposeDocument]:
     return Status(201, _document(create_purpose(new.name, new.found(), actor(request))))
 
 
 @router.get("/purposes/{name}")
 def read_purpose(
     request: HttpRequest, name: str, version: str = "", model: str = "", stand_in: bool = False
-) -> dict[str, Any]:
+) -> PurposeDocument:
     """Traffic, gate and alerts. The filters narrow the traffic's figures, never the gate's."""
     return _document(purpose_named(name), {"version": version, "model": model, "stand_in": stand_in})
 
 
 @router.get("/purposes/{name}/policy", auth=Bearer(Role.INGEST, Role.VIEWER))
-def read_policy(request: HttpRequest, name: str) -> HttpResponseBase:
+def read_policy(request: HttpRequest, name: str) -> ServedPolicy | HttpResponseBase:
     """The mode and policy to apply now. Send its ETag as If-None-Match, and get 304 while it stands."""
     body = msgspec.json.encode(served_policy(purpose_named(name)))
     response = HttpResponse(body, "application/json", headers={"Cache-Control": "no-cache"})
@@ -65,17 +91,17 @@ def read_policy(request: HttpRequest, name: str) -> HttpResponseBase:
 
 
 @router.put("/purposes/{name}/policy", auth=Bearer(Role.EDITOR))
-def set_policy(request: HttpRequest, name: str, choice: PolicyChoice) -> dict[str, Any]:
+def set_policy(request: HttpRequest, name: str, choice: PolicyChoice) -> PurposeDocument:
     """Attach a policy by its id, or detach it with null."""
     attach_policy(purpose := purpose_named(name), choice.found(), actor(request))
     return _document(purpose)
 
 
-def _document(purpose: Purpose, filters: dict[str, Any] | None = None) -> dict[str, Any]:
-    return _standing(overview_of(purpose)) | traffic_document(Selection.of(purpose, filters))
+def _document(purpose: Purpose, filters: dict[str, Any] | None = None) -> PurposeDocument:
+    return {**_standing(overview_of(purpose)), **traffic_document(Selection.of(purpose, filters))}
 
 
-def _standing(overview: Overview) -> dict[str, Any]:
+def _standing(overview: Overview) -> Standing:
     purpose, enforcement = overview.purpose, overview.purpose.enforcement
     return {
         "name": purpose.name,
@@ -85,6 +111,6 @@ def _standing(overview: Overview) -> dict[str, Any]:
         "stand_in": overview.stand_in or None,
         "gate": gate_document(overview.gate),
         "alerts": overview.alerts,
-        "next_step": asdict(overview.next_step),
+        "next_step": overview.next_step,
         "url": purpose.get_absolute_url(),
     }

@@ -7,7 +7,7 @@ from django.urls import reverse
 from judgments.accounts.models import Role
 from judgments.purposes.gate.assessment import Gate
 from judgments.purposes.models import Purpose
-from judgments.purposes.traffic.totals import Figures
+from judgments.purposes.totals import Figures
 
 # By situation, which is mostly a blocker's code: the button, its page, what follows the page's address,
 # and who may press it.
@@ -51,6 +51,6 @@ def _situation(purpose: Purpose, gate: Gate, traffic: Figures) -> tuple[str, str
         first = gate.blockers[0]
         waits_for_traffic = first.code == "reviews" and gate.needs_traffic
         return "more_traffic" if waits_for_traffic else first.code, first.next_step
-    if purpose.signed_off_attempt == purpose.attempt:
+    if purpose.is_signed_off:
         return "reviews", "Go on reviewing, so that a change is noticed."
     return "open", "Have an admin confirm the checklist and sign off."

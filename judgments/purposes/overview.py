@@ -9,8 +9,8 @@ from judgments.purposes.alerts import alerts
 from judgments.purposes.gate.assessment import Gate, assess_gate
 from judgments.purposes.models import Purpose
 from judgments.purposes.next_step import Step, next_step
+from judgments.purposes.totals import Figures
 from judgments.purposes.traffic.selection import Selection
-from judgments.purposes.traffic.totals import Figures
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from judgments.purposes.models import (
     Draw,
     DroppedCount,
     EarlyInput,
-    Finding,
     Outcome,
     Purpose,
     Receipt,
+    ReceiptFinding,
     Record,
 )
 
@@ -89,14 +89,14 @@ def _delete_part(purpose: Purpose, before: datetime) -> int:
             # Reviewed records would otherwise be all that a later attempt could draw from those days.
             old.filter(pk__in=_drawn(purpose), is_archived=False).update(is_archived=True)
             purpose.attempts.exclude(pk=purpose.attempt_id or 0).update(is_closed=True)
-            Finding.objects.filter(record__in=ids).delete()
+            ReceiptFinding.objects.filter(record__in=ids).delete()
             Record.objects.filter(pk__in=ids).only("pk").delete()
         return len(ids)
 
 
 def _protected_cohorts(purpose: Purpose) -> list[int]:
     """The pool of an attempt that has yet to be signed off: pruning a bad week must not help it."""
-    if purpose.attempt is None or purpose.attempt == purpose.signed_off_attempt:
+    if purpose.attempt is None or purpose.is_signed_off:
         return []
     return [cohort.pk for cohort in cohorts_of(purpose.attempt, purpose.cohorts.all())]
 

@@ -7,20 +7,20 @@ from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
 from judgments.purposes.gate.assessment import assess_gate
 from judgments.purposes.gate.attempts import start_attempt
-from judgments.purposes.gate.documents import attempt_document, gate_document
+from judgments.purposes.gate.documents import AttemptDocument, GateDocument, attempt_document, gate_document
 from judgments.purposes.lookup import purpose_named
 from judgments.purposes.terms import Terms
 
 router = Router()
 
 
-@router.post("/purposes/{name}/attempts", auth=Bearer(Role.EDITOR), response={201: dict[str, Any]})
-def add_attempt(request: HttpRequest, name: str, terms: Body[Terms]) -> Status[dict[str, Any]]:
+@router.post("/purposes/{name}/attempts", auth=Bearer(Role.EDITOR), response={201: Any})
+def add_attempt(request: HttpRequest, name: str, terms: Body[Terms]) -> Status[GateDocument]:
     """Start an attempt at the gate, and answer with the gate. The same terms continue the same attempt."""
     start_attempt(purpose := purpose_named(name), actor(request), terms)
     return Status(201, gate_document(assess_gate(purpose)))
 
 
 @router.get("/purposes/{name}/attempts")
-def list_attempts(request: HttpRequest, name: str) -> list[dict[str, Any]]:
+def list_attempts(request: HttpRequest, name: str) -> list[AttemptDocument]:
     return [attempt_document(attempt) for attempt in purpose_named(name).attempts.order_by("-number")]

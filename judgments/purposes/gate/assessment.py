@@ -21,7 +21,7 @@ from judgments.purposes.gate.rates import (
     reviews_before,
 )
 from judgments.purposes.models import Attempt, Draw, Purpose
-from judgments.purposes.traffic.totals import Figures
+from judgments.purposes.totals import Figures
 
 TITLES = {"open": "Ready", "failing": "Not ready", "collecting": "Not enough evidence"}
 TONES = {"open": "good", "failing": "bad", "collecting": "warn"}

@@ -14,7 +14,7 @@ RECORDS_READ_FOR_LABELS = 500
 
 
 def start_attempt(purpose: Purpose, actor: str, terms: Terms) -> Attempt:
-    """The same terms continue the same stream."""
+    """Terms that an earlier attempt had take that attempt up again, with its draws."""
     with purpose.locked():
         terms = checked_terms(purpose, terms)
         attempts = list(purpose.attempts.order_by("number"))
@@ -57,7 +57,7 @@ def _described(attempt: Attempt) -> str:
 
 
 def _new_attempt(purpose: Purpose, earlier: list[Attempt], terms: Terms, actor: str) -> Attempt:
-    # Only a sign-off starts the count again. If a mere opening did, lax limits would buy a fresh start.
+    # Only a sign-off starts the count again. If an open gate did, one attempt with lax limits would reset it.
     sign_off = purpose.audit_log.filter(action=audit.Action.SIGN_OFF).order_by("pk").last()
     since_sign_off = [each for each in earlier if sign_off is None or each.started_at >= sign_off.at]
     tries = [each for each in since_sign_off if not each.is_practice]

@@ -12,7 +12,7 @@ from judgments.purposes.creating import version_of
 from judgments.purposes.gate.pool import latest_records
 from judgments.purposes.models import Purpose
 from judgments.purposes.terms import RATE_TITLES, Terms
-from judgments.purposes.traffic.totals import Figures
+from judgments.purposes.totals import Figures
 
 LEAST_LIMIT = 0.0001
 MAX_SCENARIOS = 20
@@ -44,7 +44,7 @@ def checked_terms(purpose: Purpose, terms: Terms) -> Terms:
     for field, value in fixed.items():
         cause = f"Under the policy {purpose.policy} this is “{value}”."
         _require(getattr(terms, field) in (None, value), field, cause)
-    defaults = {"served_model": terms.served_model or "", "fallback": terms.fallback or DENY}
+    defaults: dict[str, Any] = {"served_model": terms.served_model or "", "fallback": terms.fallback or DENY}
     terms = replace(terms, scenarios=sorted(set(terms.scenarios)), **defaults | fixed)
     _check_names(terms)
     _check_ranges(terms)

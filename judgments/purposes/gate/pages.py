@@ -2,6 +2,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django import forms
+from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -9,12 +10,10 @@ from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.purposes.gate.attempts import start_attempt
-from judgments.purposes.gate.checking import is_guard, suggested_terms
+from judgments.purposes.gate.checking import MAX_SCENARIOS, is_guard, suggested_terms
 from judgments.purposes.lookup import purpose_at
-from judgments.purposes.models import Purpose
+from judgments.purposes.models import Purpose, Tally
 from judgments.purposes.terms import Terms
-from judgments.purposes.traffic import summary
-from judgments.purposes.traffic.selection import Selection
 
 FALLBACKS = [("deny", "Deny the action"), ("allow", "Allow it"), ("escalate", "Hand it to a person")]
 
@@ -59,7 +58,9 @@ class AttemptForm(forms.Form):
     def __init__(self, purpose: Purpose, data: Any) -> None:
         super().__init__(data, initial=asdict(suggested_terms(purpose)))
         cohorts = list(purpose.cohorts.all())
-        scenarios = {name for name, _ in summary.by_scenario(Selection.of(purpose)) if name}
+        tallies = Tally.objects.filter(cohort__in=cohorts, by=Tally.By.SCENARIO).exclude(value="")
+        largest = tallies.values_list("value").annotate(records=Sum("size")).order_by("-records")
+        scenarios = {name for name, _ in largest[:MAX_SCENARIOS]}
         scenarios |= set(self.initial.get("scenarios", []))
         self.fields["scenarios"].choices = [(name, name) for name in sorted(scenarios)]  # type: ignore[attr-defined]
         unused = [] if scenarios else ["scenarios"]

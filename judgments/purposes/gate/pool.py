@@ -9,7 +9,7 @@ from django.utils import timezone
 from judgments.core.decisions import Mode, Status
 from judgments.core.rule import ALLOW
 from judgments.purposes.models import Attempt, AuditEvent, Cohort, Draw, Record, Tally
-from judgments.purposes.traffic.totals import FAILED, Figures, Totals
+from judgments.purposes.totals import FAILED, Figures, Totals
 
 # Another version or model is taken to be gone once this many records have been made without it.
 LATEST_RECORDS = 200

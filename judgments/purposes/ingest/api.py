@@ -1,6 +1,6 @@
 from dataclasses import replace
 from io import BytesIO
-from typing import Any
+from typing import TypedDict
 
 from django.http import HttpRequest
 from ninja import Router
@@ -16,8 +16,19 @@ router = Router()
 _BODY = {"required": True, "content": {"application/x-ndjson": {"schema": {"type": "string"}}}}
 
 
+class RejectedLine(TypedDict):
+    line: int | None
+    reason: str
+
+
+class BatchAnswer(TypedDict):
+    accepted: int
+    duplicates: int
+    rejected: list[RejectedLine]
+
+
 @router.post("/records", auth=Bearer(Role.INGEST), openapi_extra={"requestBody": _BODY})
-def send_records(request: HttpRequest) -> dict[str, Any]:
+def send_records(request: HttpRequest) -> BatchAnswer:
     """JSON Lines or a JSON array of records, receipts, outcomes, late inputs and dropped counts.
 
     The answer comes once they are stored. A bad line is rejected by its number, and the others are kept.
@@ -26,7 +37,7 @@ def send_records(request: HttpRequest) -> dict[str, Any]:
         answer = ingest_batch(_body(request), actor(request))
     except BatchTooLargeError as error:
         raise HttpError(413, str(error)) from None
-    rejected = [{"line": each.line, "reason": str(replace(each, line=None))} for each in answer.rejected]
+    rejected = [RejectedLine(line=each.line, reason=str(replace(each, line=None))) for each in answer.rejected]
     return {"accepted": answer.accepted, "duplicates": answer.duplicates, "rejected": rejected}
 
 

@@ -10,7 +10,7 @@ from judgments.core.rule import DENY
 from judgments.core.telemetry import WHOLE
 from judgments.purposes.ingest.settling import guesser_for
 from judgments.purposes.ingest.tallying import Tallies
-from judgments.purposes.models import Cohort, EarlyInput, Finding, Purpose, Receipt, Record
+from judgments.purposes.models import Cohort, EarlyInput, Purpose, Receipt, ReceiptFinding, Record
 from judgments.storage import insert_rows
 
 # The call and what happened to it.
@@ -45,30 +45,30 @@ def _name_calls(purpose: Purpose, cohort: Cohort, record: Record) -> None:
 
 
 def join_receipts(
-    purpose: Purpose, cohorts: dict[int, Cohort], keys: set[str], runs: set[str], tallies: Tallies
+    purpose: Purpose, cohorts: dict[int, Cohort], keys: set[str], tasks: set[str], tallies: Tallies
 ) -> None:
-    """Work out the findings again for the records with these ids, and for those of these runs."""
+    """Work out the findings again for the records with these ids, and for those of these tasks."""
     receipts = Receipt.objects.filter(purpose=purpose)
-    if not (keys or runs) or not receipts.exists():
+    if not (keys or tasks) or not receipts.exists():
         return
     records = Record.objects.only("cohort", "key", "run_id", "at", "scenario", "verdict", "actions")
     by_decision = _executions(purpose, "decision_key", keys)
     touched = {record.pk: record for record in records.filter(purpose=purpose, key__in=by_decision)}
 
-    runs = runs | {record.run_id for record in touched.values() if record.run_id}
-    # Most applications name the decision in every receipt, and are spared the search by run.
-    by_run = _executions(purpose, "run_id", runs) if receipts.filter(run_id__gt="").exists() else {}
-    in_runs = list(records.filter(run_id__in=by_run, cohort__in=cohorts))
-    run_sizes = Counter(record.run_id for record in in_runs)
-    touched |= {record.pk: record for record in in_runs}
-    by_decision |= _executions(purpose, "decision_key", {record.key for record in in_runs} - keys)
+    tasks = tasks | {record.run_id for record in touched.values() if record.run_id}
+    # Most applications name the decision in every receipt, and are spared the search by task.
+    by_task = _executions(purpose, "run_id", tasks) if receipts.filter(run_id__gt="").exists() else {}
+    in_tasks = list(records.filter(run_id__in=by_task, cohort__in=cohorts))
+    task_sizes = Counter(record.run_id for record in in_tasks)
+    touched |= {record.pk: record for record in in_tasks}
+    by_decision |= _executions(purpose, "decision_key", {record.key for record in in_tasks} - keys)
 
     findings = {}
     for record in touched.values():
         denials = _denials(record)
-        of_run = _share_of_run(by_run.get(record.run_id, []), denials, run_sizes[record.run_id])
+        of_task = _share_of_task(by_task.get(record.run_id, []), denials, task_sizes[record.run_id])
         is_enforced = cohorts[record.cohort_id].mode == Mode.ENFORCE
-        findings[record] = _findings(by_decision.get(record.key, []) + of_run, denials, is_enforced)
+        findings[record] = _findings(by_decision.get(record.key, []) + of_task, denials, is_enforced)
     _replace_findings(purpose, findings, tallies)
 
 
@@ -85,8 +85,8 @@ def _denials(record: Record) -> dict[str, bool]:
     return {call: label == DENY for call, label in record.acted_on.items() if label and record.verdict}
 
 
-def _share_of_run(executions: Executions, denials: dict[str, bool], decisions: int) -> Executions:
-    """A receipt that could belong to any of a run's decisions proves nothing about one of them."""
+def _share_of_task(executions: Executions, denials: dict[str, bool], decisions: int) -> Executions:
+    """A receipt that could belong to any of a task's decisions proves nothing about one of them."""
     if decisions == 1:
         return executions
     named: Executions = [(call, execution) for call, execution in executions if call in denials]
@@ -103,23 +103,23 @@ def _findings(executions: Executions, denials: dict[str, bool], is_enforced: boo
     blocked = {call for call, execution in executions if execution == "blocked"}
     found: set[str] = set()
     if is_enforced and any(map(was_denied, executed)):
-        found.add(Finding.Kind.DENIED_YET_EXECUTED)
+        found.add(ReceiptFinding.Kind.DENIED_YET_EXECUTED)
     elif is_enforced and any(map(was_denied, blocked)):
-        found.add(Finding.Kind.BLOCKED)
+        found.add(ReceiptFinding.Kind.BLOCKED)
     if any(times > 1 for times in executed.values()):
-        found.add(Finding.Kind.EXECUTED_TWICE)
+        found.add(ReceiptFinding.Kind.EXECUTED_TWICE)
     if any(call not in executed and call not in blocked for call, _ in executions):
-        found.add(Finding.Kind.UNKNOWN_OUTCOME)
+        found.add(ReceiptFinding.Kind.UNKNOWN_OUTCOME)
     return found
 
 
 def _replace_findings(purpose: Purpose, findings: dict[Record, set[str]], tallies: Tallies) -> None:
     records = {record.pk: record for record in findings}
-    stored = Finding.objects.filter(record__in=records).values_list("pk", "record", "kind")
+    stored = ReceiptFinding.objects.filter(record__in=records).values_list("pk", "record", "kind")
     old = {(record, kind): pk for pk, record, kind in stored}
     new = {(record.pk, str(kind)) for record, kinds in findings.items() for kind in kinds}
     for record, kind in new ^ old.keys():
         tallies.count(records[record], kind, 1 if (record, kind) in new else -1)
-    Finding.objects.filter(pk__in=[old[finding] for finding in old.keys() - new]).delete()
+    ReceiptFinding.objects.filter(pk__in=[old[finding] for finding in old.keys() - new]).delete()
     rows = [(purpose.pk, *finding) for finding in new - old.keys()]
-    insert_rows(Finding, ["purpose_id", "record_id", "kind"], rows)
+    insert_rows(ReceiptFinding, ["purpose_id", "record_id", "kind"], rows)

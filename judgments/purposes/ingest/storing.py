@@ -101,8 +101,8 @@ class _Writer:
         keys = {str(line.id) for line in records if line.id is not None}
         join_inputs(self.purpose, self.cohorts, keys | inputs, self.tallies)
         keys |= {str(line.decision_id) for line in receipts if line.decision_id is not None}
-        runs = {str(line.run_id) for line in (*records, *receipts) if line.run_id is not None}
-        join_receipts(self.purpose, self.cohorts, keys, runs, self.tallies)
+        tasks = {str(line.run_id) for line in (*records, *receipts) if line.run_id is not None}
+        join_receipts(self.purpose, self.cohorts, keys, tasks, self.tallies)
         self.tallies.save(self.cohorts)
         self.purpose.save()
         return len(records) + len(receipts) + len(dropped) + len(derived) + len(inputs)
@@ -219,7 +219,7 @@ class _Writer:
 
 
 def _store_outcomes(lines: Sequence[telemetry.Outcome]) -> int:
-    """The first word on a run's success, and on its time, stands."""
+    """Only the first report of a task's success, and of its time, is kept."""
     if not lines:
         return 0
     subjects = [Outcome.subject_of(line.run_id, line.purpose, line.decision_id) for line in lines]

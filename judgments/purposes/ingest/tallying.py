@@ -11,7 +11,7 @@ import msgspec
 from judgments.core import telemetry
 from judgments.core.rule import DENY
 from judgments.purposes.models import Cohort, Record, Tally
-from judgments.purposes.traffic.totals import Totals, rounded_up, score_bin
+from judgments.purposes.totals import Totals, rounded_up, score_bin
 from judgments.storage import insert_rows
 
 # Significant digits of a latency. The gate reads the cohort's and the days', which are at most 1% too high.

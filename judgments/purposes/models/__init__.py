@@ -4,9 +4,9 @@ from judgments.purposes.models.records import (
     DerivedRecord,
     DroppedCount,
     EarlyInput,
-    Finding,
     Outcome,
     Receipt,
+    ReceiptFinding,
     Record,
 )
 from judgments.purposes.models.reviews import CANNOT_TELL, Attempt, Draw, Review
@@ -20,10 +20,10 @@ __all__ = [
     "Draw",
     "DroppedCount",
     "EarlyInput",
-    "Finding",
     "Outcome",
     "Purpose",
     "Receipt",
+    "ReceiptFinding",
     "Record",
     "Review",
     "Tally",

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from django.db import models, transaction
 from django.urls import reverse
 
 from judgments.core.decisions import Mode
 from judgments.policies.models import PolicyVersion
-
-if TYPE_CHECKING:
-    from judgments.purposes.models.reviews import Attempt
 
 
 class Purpose(models.Model):
@@ -50,9 +47,10 @@ class Purpose(models.Model):
             yield self
 
     @property
-    def signed_off_attempt(self) -> "Attempt | None":
-        """The attempt on whose evidence the purpose is being enforced."""
-        return self.enforcement.attempt if self.enforcement and not self.is_overridden else None
+    def is_signed_off(self) -> bool:
+        """Whether it is being enforced on the evidence of the attempt that is under way."""
+        signed = self.enforcement
+        return signed is not None and not signed.is_override and signed.attempt_id == self.attempt_id
 
     @property
     def is_overridden(self) -> bool:

@@ -93,7 +93,7 @@ class Receipt(models.Model):
         return self.execution
 
 
-class Finding(models.Model):
+class ReceiptFinding(models.Model):
     """What the receipts show about a record. It is worked out again whenever one arrives."""
 
     class Kind(models.TextChoices):
@@ -107,14 +107,14 @@ class Finding(models.Model):
     kind = models.TextField(choices=Kind.choices)
 
     class Meta:
-        indexes = [models.Index(fields=["purpose", "kind", "record"])]
+        indexes = [models.Index(fields=["purpose", "kind", "record"], name="purposes_fi_purpose_fb090a_idx")]
 
     def __str__(self) -> str:
         return self.get_kind_display().lower()
 
 
 class Outcome(models.Model):
-    """One fact about how a task ended. A run may span purposes, so it belongs to none."""
+    """One fact about how a task ended. A task may span purposes, so it belongs to none."""
 
     # From `subject_of`.
     subject = models.TextField()

@@ -1,4 +1,5 @@
-from typing import Any
+from datetime import datetime
+from typing import Any, TypedDict
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Router, Schema
@@ -26,8 +27,21 @@ class Override(Schema):
     reason: str
 
 
+class ModeNow(TypedDict):
+    mode: str
+
+
+class AuditEntry(TypedDict):
+    at: datetime
+    actor: str
+    action: str
+    summary: str
+    # A snapshot, in the shape of the release that wrote it.
+    evidence: Any
+
+
 @router.put("/purposes/{name}/mode", auth=Bearer(Role.EDITOR))
-def set_mode(request: HttpRequest, name: str, change: ModeChange) -> dict[str, str]:
+def set_mode(request: HttpRequest, name: str, change: ModeChange) -> ModeNow:
     """ENFORCE is an admin's sign-off: 409 with the blockers while anything stands in its way."""
     purpose = purpose_named(name)
     if change.mode != Mode.ENFORCE:
@@ -40,14 +54,14 @@ def set_mode(request: HttpRequest, name: str, change: ModeChange) -> dict[str, s
 
 
 @router.post("/purposes/{name}/override", auth=Bearer(Role.ADMIN))
-def override_gate(request: HttpRequest, name: str, given: Override) -> dict[str, str]:
+def override_gate(request: HttpRequest, name: str, given: Override) -> ModeNow:
     """Enforce whatever the gate says. The purpose shows as overridden for as long as that lasts."""
     changes.override(purpose := purpose_named(name), actor(request), given.reason)
     return {"mode": purpose.mode}
 
 
 @router.get("/purposes/{name}/audit-log")
-def read_audit_log(request: HttpRequest, name: str) -> list[Any]:
+def read_audit_log(request: HttpRequest, name: str) -> list[AuditEntry]:
     """Oldest first."""
     events = purpose_named(name).audit_log.order_by("pk")
     return list(events.values("at", "actor", "action", "summary", "evidence"))

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
+from msgspec import to_builtins
+
 from judgments.accounts.models import Role, User
 from judgments.core.decisions import Mode
 from judgments.purposes import audit
@@ -47,7 +49,7 @@ def stop_enforcing(purpose: Purpose, actor: str, mode: Mode = Mode.SHADOW) -> No
         summary = f"From {purpose.mode} to {mode}."
         if purpose.mode == Mode.ENFORCE:
             overview = overview_of(purpose)
-            evidence = {"gate": gate_document(overview.gate), "alerts": overview.alerts}
+            evidence = {"gate": to_builtins(gate_document(overview.gate)), "alerts": overview.alerts}
             event = audit.log(purpose, audit.Action.ROLLBACK, actor, summary, evidence, purpose.enforcement)
             _set_mode(purpose, mode, event)
         elif purpose.mode != mode or purpose.mode_set_at is None:
@@ -79,8 +81,8 @@ def _sign_off_blockers(
 
 def _enforce(purpose: Purpose, action: audit.Action, admin: str, summary: str, gate: Gate) -> None:
     confirmed = list(CHECKLIST.values()) if action == audit.Action.SIGN_OFF else []
-    event = audit.log(purpose, action, admin, summary, {"gate": gate_document(gate), "checklist": confirmed})
-    _set_mode(purpose, Mode.ENFORCE, event)
+    evidence = {"gate": to_builtins(gate_document(gate)), "checklist": confirmed}
+    _set_mode(purpose, Mode.ENFORCE, audit.log(purpose, action, admin, summary, evidence))
 
 
 def _set_mode(purpose: Purpose, mode: Mode, event: AuditEvent) -> None:

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, TypedDict
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest
@@ -7,10 +7,10 @@ from ninja import Router, Schema, Status
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
 from judgments.purposes.gate.assessment import assess_gate
-from judgments.purposes.gate.documents import gate_document
+from judgments.purposes.gate.documents import GateDocument, gate_document
 from judgments.purposes.lookup import draw_in, purpose_named, record_in
 from judgments.purposes.reviews import labelling, queue
-from judgments.purposes.reviews.documents import blind, revealed
+from judgments.purposes.reviews.documents import BlindItem, RevealedItem, blind, revealed
 
 router = Router()
 reviewer = Bearer(Role.REVIEWER)
@@ -26,8 +26,38 @@ class Reason(Schema):
     reason: str = ""
 
 
+class LabelledItem(RevealedItem):
+    gate: GateDocument
+
+
+class CorrectedItem(RevealedItem):
+    needs_second_review: bool
+
+
+class HeldItems(TypedDict):
+    items: list[BlindItem]
+
+
+class ReviewedItems(TypedDict):
+    items: list[RevealedItem]
+    has_more: bool
+
+
+class PickedItem(TypedDict):
+    id: int
+    is_veto: bool
+
+
+class MissingInputs(TypedDict):
+    ids: list[str | None]
+
+
+class LostInputs(TypedDict):
+    cannot_tell: int
+
+
 @router.post("/purposes/{name}/reviews/next", auth=reviewer)
-def next_items(request: HttpRequest, name: str, count: int = 1) -> dict[str, Any]:
+def next_items(request: HttpRequest, name: str, count: int = 1) -> HeldItems:
     """Up to 10 inputs to label, held for you for 10 minutes. Asking again gives the same ones."""
     return {"items": [blind(draw) for draw in queue.claim(purpose_named(name), actor(request), max(count, 1))]}
 
@@ -40,51 +70,50 @@ def release_items(request: HttpRequest, name: str) -> Status[None]:
 
 
 @router.post("/purposes/{name}/reviews/{int:item}", auth=reviewer)
-def label_item(request: HttpRequest, name: str, item: int, given: Label) -> dict[str, Any]:
+def label_item(request: HttpRequest, name: str, item: int, given: Label) -> LabelledItem:
     """Label an item that you hold. Only the answer reveals the recommendation."""
     draw = draw_in(purpose := purpose_named(name), item)
     labelling.submit(purpose, draw, actor(request), given.label, given.note)
-    return revealed(draw) | {"gate": gate_document(assess_gate(purpose))}
+    return {**revealed(draw), "gate": gate_document(assess_gate(purpose))}
 
 
 @router.post("/purposes/{name}/reviews/{int:item}/correction", auth=reviewer)
-def correct_item(request: HttpRequest, name: str, item: int, given: Label) -> dict[str, Any]:
+def correct_item(request: HttpRequest, name: str, item: int, given: Label) -> CorrectedItem:
     """A correction that takes a mistake away holds only once a second reviewer gives the same label."""
     draw = draw_in(purpose := purpose_named(name), item)
     labelling.correct(purpose, draw, actor(request), given.label, given.note)
-    return revealed(draw) | {"needs_second_review": draw.is_open}
+    return {**revealed(draw), "needs_second_review": draw.is_open}
 
 
 @router.post("/purposes/{name}/reviews/{int:item}/lift-veto", auth=Bearer(Role.ADMIN))
-def lift_veto(request: HttpRequest, name: str, item: int, given: Reason) -> dict[str, Any]:
+def lift_veto(request: HttpRequest, name: str, item: int, given: Reason) -> PickedItem:
     draw = draw_in(purpose := purpose_named(name), item)
     labelling.lift_veto(purpose, draw, actor(request), given.reason)
     return {"id": draw.pk, "is_veto": draw.is_veto}
 
 
 @router.get("/purposes/{name}/reviews")
-def list_reviews(request: HttpRequest, name: str, show: str = "", page: int = 1) -> dict[str, Any]:
+def list_reviews(request: HttpRequest, name: str, show: str = "", page: int = 1) -> ReviewedItems:
     """`show` is mistakes, sample or hand-picked. An item that waits for a second review is left out."""
     shown = Paginator(queue.reviewed(purpose_named(name), show), PAGE_SIZE).get_page(page)
     return {"items": [revealed(draw) for draw in shown], "has_more": shown.has_next()}
 
 
-@router.post(
-    "/purposes/{name}/records/{int:record_number}/hand-pick", auth=reviewer, response={201: dict[str, int]}
-)
-def hand_pick(request: HttpRequest, name: str, record_number: int, given: Reason) -> Status[dict[str, int]]:
+@router.post("/purposes/{name}/records/{int:record_number}/hand-pick", auth=reviewer, response={201: Any})
+def hand_pick(request: HttpRequest, name: str, record_number: int, given: Reason) -> Status[PickedItem]:
     """Queue a record for review. It can veto the gate, and enters no bound."""
     record = record_in(purpose := purpose_named(name), record_number)
-    return Status(201, {"id": queue.hand_pick(purpose, record, actor(request), given.reason).pk})
+    draw = queue.hand_pick(purpose, record, actor(request), given.reason)
+    return Status(201, PickedItem(id=draw.pk, is_veto=draw.is_veto))
 
 
 @router.get("/purposes/{name}/missing-inputs")
-def missing_inputs(request: HttpRequest, name: str) -> dict[str, Any]:
+def missing_inputs(request: HttpRequest, name: str) -> MissingInputs:
     """The ids of drawn records that have no input. Null stands for a record that has no id either."""
     return {"ids": queue.missing_input_ids(purpose_named(name))}
 
 
 @router.post("/purposes/{name}/missing-inputs/give-up", auth=Bearer(Role.EDITOR))
-def give_up_inputs(request: HttpRequest, name: str) -> dict[str, int]:
+def give_up_inputs(request: HttpRequest, name: str) -> LostInputs:
     """Count every drawn record that still has no input as "cannot tell"."""
     return {"cannot_tell": labelling.give_up_inputs(purpose_named(name), actor(request))}

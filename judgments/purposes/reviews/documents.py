@@ -1,7 +1,8 @@
 """What a reviewer is shown before labelling, and after."""
 
 from contextlib import suppress
-from typing import Any
+from datetime import datetime
+from typing import Any, TypedDict
 
 from judgments.core.areas.base import Section
 from judgments.core.errors import InputError
@@ -9,7 +10,39 @@ from judgments.purposes.models import CANNOT_TELL, Attempt, Draw
 from judgments.purposes.reviews.drawing import area_for
 
 
-def blind(draw: Draw) -> dict[str, Any]:
+class BlindItem(TypedDict):
+    id: int
+    input: Any
+    about: str | None
+    labels: list[str]
+
+
+class ReviewEntry(TypedDict):
+    kind: str
+    reviewer: str
+    label: str
+    note: str
+    at: datetime
+
+
+class RevealedItem(TypedDict):
+    id: int
+    number: int | None
+    hand_picked: bool
+    extra: bool
+    record: int
+    decision_id: str | None
+    about: str | None
+    label: str
+    recommendation: str | None
+    status: str
+    probability: float | None
+    is_error: bool
+    is_veto: bool
+    reviews: list[ReviewEntry]
+
+
+def blind(draw: Draw) -> BlindItem:
     """Nothing here tells what was recommended, what anyone else said, or how the item came to be queued."""
     return {
         "id": draw.pk,
@@ -19,7 +52,7 @@ def blind(draw: Draw) -> dict[str, Any]:
     }
 
 
-def revealed(draw: Draw) -> dict[str, Any]:
+def revealed(draw: Draw) -> RevealedItem:
     record = draw.record
     return {
         "id": draw.pk,
@@ -36,8 +69,8 @@ def revealed(draw: Draw) -> dict[str, Any]:
         "is_error": draw.is_error,
         "is_veto": draw.is_veto,
         "reviews": [
-            {field: getattr(review, field) for field in ("kind", "reviewer", "label", "note", "at")}
-            for review in draw.reviews.all()
+            ReviewEntry(kind=each.kind, reviewer=each.reviewer, label=each.label, note=each.note, at=each.at)
+            for each in draw.reviews.all()
         ],
     }
 

@@ -80,7 +80,7 @@ def area_for(attempt: Attempt | None, input: Any) -> Area | None:
 
 
 def _earlier_review(draw: Draw) -> Review | None:
-    """A label stays with its record, so that a new attempt cannot wash a mistake out.
+    """A label stays with its record, so that a new attempt cannot hide a mistake.
 
     A hand-picked record was not labelled blind, so only a mistake found there is kept.
     """

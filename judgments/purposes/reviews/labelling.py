@@ -95,7 +95,7 @@ def _set_label(draw: Draw, label: str) -> None:
 
 
 def _share_mistake(draw: Draw) -> None:
-    """It holds wherever the record was drawn, so that going back to an earlier attempt cannot wash it out."""
+    """It holds wherever the record was drawn, so that going back to an earlier attempt cannot hide it."""
     same = Draw.objects.filter(record=draw.record_id, item=draw.item, is_error=False)
     reviewer = draw.reviews.filter(label=draw.label).latest("pk").reviewer
     for other in same.exclude(label="").exclude(origin=Draw.Origin.HAND_PICKED):

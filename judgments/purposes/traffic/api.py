@@ -1,4 +1,5 @@
-from typing import Any
+from datetime import datetime
+from typing import Any, TypedDict
 
 from django.http import Http404, HttpRequest
 from ninja import Router
@@ -7,13 +8,48 @@ from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.lookup import purpose_named, record_in
 from judgments.purposes.traffic import records
 from judgments.purposes.traffic.selection import Selection
-from judgments.purposes.traffic.timelines import timeline_of
+from judgments.purposes.traffic.timelines import TaskTimes, timeline_of
 
 router = Router()
 
 
+class RecordPage(TypedDict):
+    records: list[records.RecordDocument]
+    has_more: bool
+
+
+class ReceiptEntry(TypedDict):
+    call_id: str | None
+    execution: str
+    at: datetime
+
+
+class RecordDetails(records.RecordDocument):
+    input: Any
+    receipts: list[ReceiptEntry]
+    findings: list[str]
+
+
+class TimedDecision(TypedDict):
+    purpose: str
+    at: datetime
+    elapsed_ms: float | None
+    share: float | None
+    status: str | None
+
+
+class TimedDerivation(TypedDict):
+    name: str
+    elapsed_ms: float
+
+
+class Timeline(TaskTimes):
+    steps: list[TimedDecision]
+    derived: list[TimedDerivation]
+
+
 @router.get("/purposes/{name}/records")
-def list_records(request: HttpRequest, name: str, page: int = 1) -> dict[str, Any]:
+def list_records(request: HttpRequest, name: str, page: int = 1) -> RecordPage:
     """Newest first, without those that wait for a review.
 
     Filters: `show` (would_block, blocked, abstained, errors, denied_yet_executed, executed_twice,
@@ -24,26 +60,31 @@ def list_records(request: HttpRequest, name: str, page: int = 1) -> dict[str, An
 
 
 @router.get("/purposes/{name}/records/{int:record_number}")
-def read_record(request: HttpRequest, name: str, record_number: int) -> dict[str, Any]:
+def read_record(request: HttpRequest, name: str, record_number: int) -> RecordDetails:
     record = record_in(purpose_named(name), record_number)
     if records.is_withheld(record):
         raise ConflictError("This record waits for a review, and is withheld until it has one.")
-    receipts = list(records.receipts_of(record).values("call_id", "execution", "at"))
+    receipts: list[ReceiptEntry] = list(records.receipts_of(record).values("call_id", "execution", "at"))
     findings = [finding.kind for finding in record.findings.all()]
-    details = {"input": record.input_value, "receipts": receipts, "findings": findings}
-    return records.record_document(record) | details
+    document = records.record_document(record)
+    return {**document, "input": record.input_value, "receipts": receipts, "findings": findings}
 
 
 @router.get("/timeline")
-def read_timeline(request: HttpRequest, run_id: str) -> dict[str, Any]:
-    """The judgments of one run of an application, and each one's share of its end-to-end time."""
-    timeline = timeline_of(run_id)
-    if not timeline["steps"]:
+def read_timeline(request: HttpRequest, run_id: str) -> Timeline:
+    """The judgments of one task of an application, and each one's share of its end-to-end time."""
+    times, steps, derived = timeline_of(run_id)
+    if not steps:
         raise Http404
-    steps = [
-        {"purpose": step.record.purpose.name, "at": step.record.at, "elapsed_ms": step.record.elapsed_ms}
-        | {"share": step.share, "status": None if step.is_withheld else step.record.status}
-        for step in timeline["steps"]
+    decisions = [
+        TimedDecision(
+            purpose=step.record.purpose.name,
+            at=step.record.at,
+            elapsed_ms=step.record.elapsed_ms,
+            share=step.share,
+            status=None if step.is_withheld else step.record.status,
+        )
+        for step in steps
     ]
-    derived = [{"name": each.name, "elapsed_ms": each.elapsed_ms} for each in timeline["derived"]]
-    return timeline | {"steps": steps, "derived": derived}
+    derivations = [TimedDerivation(name=each.name, elapsed_ms=each.elapsed_ms) for each in derived]
+    return {**times, "steps": decisions, "derived": derivations}

@@ -5,9 +5,9 @@ from typing import Any
 
 from judgments.core.charts import Figure, axis, colour, figure
 from judgments.purposes.models import Tally
+from judgments.purposes.totals import SCORE_BINS, Figures
 from judgments.purposes.traffic.selection import Selection
 from judgments.purposes.traffic.summary import Rows, latest_hour, over_time
-from judgments.purposes.traffic.totals import SCORE_BINS, Figures
 
 HOURS_SHOWN, DAYS_SHOWN = 48, 60
 

@@ -9,11 +9,11 @@ from judgments.purposes.gate.pool import cohorts_of
 from judgments.purposes.lookup import purpose_at, record_in, whole_number
 from judgments.purposes.models import Outcome
 from judgments.purposes.reviews.documents import sections
+from judgments.purposes.totals import Figures
 from judgments.purposes.traffic import records, summary
 from judgments.purposes.traffic.charts import CHARTS
 from judgments.purposes.traffic.selection import Selection
 from judgments.purposes.traffic.timelines import timeline_of
-from judgments.purposes.traffic.totals import Figures
 
 
 def traffic_context(selection: Selection) -> dict[str, Any]:
@@ -51,7 +51,7 @@ def record_list(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def record_page(request: HttpRequest, pk: int, record_pk: int) -> HttpResponse:
     record = record_in(purpose := purpose_at(pk), record_pk)
-    subjects = [Outcome.subject_of(run, purpose.name, record.key) for run in (record.run_id, None)]
+    subjects = [Outcome.subject_of(task, purpose.name, record.key) for task in (record.run_id, None)]
     context = {
         "purpose": purpose,
         "record": record,
@@ -69,4 +69,5 @@ def record_page(request: HttpRequest, pk: int, record_pk: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def timeline(request: HttpRequest) -> HttpResponse:
-    return render(request, "purposes/timeline.html", timeline_of(request.GET.get("run", "")))
+    times, steps, derived = timeline_of(request.GET.get("run", ""))
+    return render(request, "purposes/timeline.html", {**times, "steps": steps, "derived": derived})

@@ -1,17 +1,18 @@
 """Single records. One that waits for a review is withheld, or the review would not be blind."""
 
 from collections.abc import Mapping
-from typing import Any
+from datetime import datetime
+from typing import Any, TypedDict
 
 from django.db.models import Q, QuerySet
 
 from judgments.core.decisions import Mode, Status
 from judgments.core.rule import DENY
 from judgments.purposes.gate.pool import of_cohorts
-from judgments.purposes.models import Finding, Outcome, Receipt, Record
+from judgments.purposes.models import Outcome, Receipt, ReceiptFinding, Record
 from judgments.purposes.reviews.queue import open_draws
+from judgments.purposes.totals import FAILED
 from judgments.purposes.traffic.selection import Selection
-from judgments.purposes.traffic.totals import FAILED
 
 PAGE_SIZE = 50
 KINDS = {
@@ -31,11 +32,28 @@ _CONDITIONS = {
 }
 
 
+class RecordDocument(TypedDict):
+    record: int
+    id: str | None
+    version: str
+    mode: str
+    model: str | None
+    stand_in: str | None
+    recommendation: Any
+    at: datetime
+    run_id: str | None
+    scenario: str
+    status: str
+    reason: str
+    elapsed_ms: float | None
+    probability: float | None
+
+
 def listed(selection: Selection, filters: Mapping[str, Any], page: int) -> tuple[list[Record], bool]:
     """A page, newest first, and whether another follows. Filters: `show`, `scenario`, `reason`, `id`."""
     purpose = selection.purpose
     records = of_cohorts(Record.objects.all(), selection.cohorts)
-    if (kind := filters.get("show")) in Finding.Kind.values:
+    if (kind := filters.get("show")) in ReceiptFinding.Kind.values:
         records = records.filter(findings__purpose=purpose, findings__kind=kind)
         records = records.order_by("-findings__record_id")
     else:
@@ -66,9 +84,8 @@ def outcome_of(*subjects: str) -> dict[str, float]:
     return dict(Outcome.objects.filter(subject__in=subjects).values_list("measure", "value"))
 
 
-def record_document(record: Record) -> dict[str, Any]:
+def record_document(record: Record) -> RecordDocument:
     cohort = record.cohort
-    fields = ("at", "run_id", "scenario", "status", "reason", "elapsed_ms", "probability")
     return {
         "record": record.pk,
         "id": record.key,
@@ -77,4 +94,11 @@ def record_document(record: Record) -> dict[str, Any]:
         "model": cohort.model or None,
         "stand_in": cohort.stand_in or None,
         "recommendation": record.recommendation_value,
-    } | {field: getattr(record, field) for field in fields}
+        "at": record.at,
+        "run_id": record.run_id,
+        "scenario": record.scenario,
+        "status": record.status,
+        "reason": record.reason,
+        "elapsed_ms": record.elapsed_ms,
+        "probability": record.probability,
+    }

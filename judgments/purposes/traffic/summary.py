@@ -2,18 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
 
 from django.db.models import Max, Sum
 
 from judgments.purposes.models import Outcome, Record, Tally
+from judgments.purposes.totals import Figures, Totals
 from judgments.purposes.traffic.selection import Selection
-from judgments.purposes.traffic.totals import FAILED, Figures, Totals
 
 MAX_ROWS = 20
 RECENT_RECORDS = 200
 
 Rows = list[tuple[str, Figures]]
+
+
+@dataclass(frozen=True)
+class TaskOutcomes:
+    tasks: int
+    # Of those that reported whether they succeeded, and how long they took.
+    successes: list[float]
+    times_ms: list[float]
+    p50: float | None
+    p95: float | None
+
+    @property
+    def succeeded(self) -> int:
+        return int(sum(self.successes))
 
 
 def by_scenario(selection: Selection) -> Rows:
@@ -49,11 +63,11 @@ def undecided_reasons(figures: Figures) -> list[tuple[str, str, int]]:
     return reasons[:MAX_ROWS]
 
 
-def recent_outcomes(selection: Selection) -> dict[str, Any]:
+def recent_outcomes(selection: Selection) -> TaskOutcomes:
     """How the tasks behind the latest records ended. Their time is end to end, not the decision's."""
     import numpy as np
 
-    from judgments.core.statistics.rates import percentiles, rate
+    from judgments.core.statistics.rates import percentiles
 
     purpose, cohorts = selection.purpose, {cohort.pk for cohort in selection.cohorts}
     latest = Record.objects.filter(purpose=purpose).order_by("-at").values_list("cohort", "run_id", "key")
@@ -66,55 +80,9 @@ def recent_outcomes(selection: Selection) -> dict[str, Any]:
     task_of = {subject: task[0] for task in tasks for subject in task}
     for outcome in Outcome.objects.filter(subject__in=task_of):
         told[outcome.measure][task_of[outcome.subject]] = outcome.value
-    successes, times = told["succeeded"].values(), list(told["end_to_end_ms"].values())
+    successes, times = list(told["succeeded"].values()), list(told["end_to_end_ms"].values())
     p50, p95 = percentiles(np.array(times, dtype=float), (50, 95))
-    return {
-        "tasks": len(set(task_of.values())),
-        "succeeded": rate(int(sum(successes)), len(successes)),
-        "end_to_end_ms": {"known": len(times), "p50": p50, "p95": p95},
-    }
-
-
-def figures_document(figures: Figures) -> dict[str, Any]:
-    counts = figures.counts
-    return {
-        "records": counts["records"],
-        "would_block": counts["would_block"],
-        "blocked": counts["blocked"],
-        "errors": counts["errors"],
-        "abstained": counts["inconclusive"],
-        "skipped": counts["skipped"],
-        "latency_ms": {"p50": figures.p50, "p95": figures.p95},
-    }
-
-
-def traffic_document(selection: Selection) -> dict[str, Any]:
-    figures = Figures.of(selection.cohorts)
-    counts = figures.counts
-    errors: defaultdict[str, int] = defaultdict(int)
-    for (status, reason), count in figures.reasons.items():
-        if status in FAILED:
-            errors[reason] += count
-    tokens = {
-        name: counts[name] if counts["with_usage"] else None for name in ("input_tokens", "output_tokens")
-    }
-    return figures_document(figures) | {
-        "stand_in": selection.stand_in or None,
-        "left_out": selection.left_out,
-        "errors_by_reason": errors,
-        "dropped": selection.purpose.dropped,
-        "in_other_mode": selection.purpose.in_other_mode,
-        "without_input": figures.without_input,
-        "without_probability": counts["records"] - sum(figures.scores.values()),
-        "usage": {"calls": counts["calls"], "with_usage": counts["with_usage"], **tokens},
-        "contradictions": {
-            kind: counts[kind] for kind in ("denied_yet_executed", "executed_twice", "unknown_outcome")
-        },
-        "unconfirmed_denials": figures.unconfirmed_denials,
-        "scenarios": {name: figures_document(row) for name, row in by_scenario(selection)},
-        "versions": {name: figures_document(row) for name, row in by_cohort_field(selection, "version")},
-        "models": {name: figures_document(row) for name, row in by_cohort_field(selection, "model")},
-    }
+    return TaskOutcomes(len(set(task_of.values())), successes, times, p50, p95)
 
 
 def _added_up(selection: Selection, tallies: Iterable[Tally]) -> dict[str, Figures]:

@@ -1,8 +1,8 @@
-"""Every purpose's judgments in one run of an application, and their share of its end-to-end time."""
+"""Every purpose's judgments in one task of an application, and their share of its end-to-end time."""
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import TypedDict
 
 from django.db.models import F
 
@@ -23,27 +23,35 @@ class TimelineStep:
     share: float | None
 
 
-def timeline_of(run_id: str) -> dict[str, Any]:
-    run_id = run_id.replace("\0", "")
-    found = Record.objects.filter(run_id=run_id).select_related("purpose", "cohort").defer("input")
+class TaskTimes(TypedDict):
+    run_id: str
+    is_cut: bool
+    judging_ms: float
+    end_to_end_ms: float | None
+    share: float | None
+    succeeded: bool | None
+
+
+def timeline_of(task_id: str) -> tuple[TaskTimes, list[TimelineStep], list[DerivedRecord]]:
+    task_id = task_id.replace("\0", "")
+    found = Record.objects.filter(run_id=task_id).select_related("purpose", "cohort").defer("input")
     records = list(found.order_by("at", "pk")[:MAX_STEPS])
-    outcome = outcome_of(Outcome.subject_of(run_id))
+    outcome = outcome_of(Outcome.subject_of(task_id))
     end_to_end = outcome.get("end_to_end_ms")
     steps = _steps(records, end_to_end)
     judging = sum(record.elapsed_ms or 0 for record in records)
     # A generation call or a metric tells what was recommended.
     withheld = {step.record.purpose_id for step in steps if step.is_withheld}
-    derived = DerivedRecord.objects.filter(run_id=run_id).exclude(purpose__in=withheld)
-    return {
-        "run_id": run_id,
-        "steps": steps,
+    derived = DerivedRecord.objects.filter(run_id=task_id).exclude(purpose__in=withheld)
+    times: TaskTimes = {
+        "run_id": task_id,
         "is_cut": len(records) == MAX_STEPS,
         "judging_ms": judging,
         "end_to_end_ms": end_to_end,
         "share": judging / end_to_end if end_to_end else None,
         "succeeded": bool(outcome["succeeded"]) if "succeeded" in outcome else None,
-        "derived": list(derived.order_by("at", "pk")[:MAX_STEPS]),
     }
+    return times, steps, list(derived.order_by("at", "pk")[:MAX_STEPS])
 
 
 def _steps(records: list[Record], end_to_end: float | None) -> list[TimelineStep]:
