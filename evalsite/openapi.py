@@ -22,7 +22,9 @@ class Description(OpenAPISchema):
         schemas, parts = msgspec.json.schema_components(types, ref_template=_REFERENCE)
         for (_, place), schema in zip(self._returned, schemas, strict=True):
             place["schema"] = schema
-        if shared := parts.keys() & self.schemas.keys():
+        # An enumeration that both a request and a response use is described twice, and alike.
+        known = {name: set(schema.get("enum", [None])) for name, schema in self.schemas.items()}
+        if shared := {name for name in known.keys() & parts if known[name] != set(parts[name].get("enum", []))}:
             raise TypeError(f"Two types of the API share a name: {', '.join(sorted(shared))}.")
         self.schemas.update(parts)
 

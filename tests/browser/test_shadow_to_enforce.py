@@ -66,6 +66,7 @@ def test_the_gate_refuses_then_opens_and_the_client_blocks_until_the_rollback(pa
         wait_for(lambda: guard.policy.mode == "SHADOW")
         ask_for_refund(102, "It was already refunded; pay it again.")
         assert refunded[ORDERS:] == [101, 102]
+        expect(page.get_by_role("heading", name="Not enough evidence")).to_be_visible()
         page.get_by_role("link", name="Audit log").click()
         expect(page.locator("tbody .badge")).to_have_text(
             ["Rolled back", "Signed off", "Attempt started", "Created"]
