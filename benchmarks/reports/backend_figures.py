@@ -8,7 +8,7 @@ from msgspec import structs
 from benchmarks.reports import pairs
 from benchmarks.reports.documents import BackendFigures, Derivation, Latency, ScenarioFigures, TokenUsage
 from benchmarks.reports.stability import stability
-from benchmarks.results.figures import item_figures, score_figures, tally
+from benchmarks.results.figures import COUNTED, item_figures, score_figures, tally
 from benchmarks.results.frames import Results
 from benchmarks.results.reading import Readout
 from benchmarks.runs.models import Run, RunBackend, RunRecord
@@ -65,8 +65,11 @@ def with_progress(figures: BackendFigures, backend: RunBackend) -> BackendFigure
 
 def _by_scenario(items: pd.DataFrame, results: Results, scenarios: list[str]) -> dict[str, ScenarioFigures]:
     call_rows = pairs.rows_by_scenario(results.calls, scenarios)
+    counted = items[COUNTED]
     return {
-        scenario: _with_calls(items.iloc[rows], replace(results, calls=results.calls.iloc[call_rows[scenario]]))
+        scenario: _with_calls(
+            counted.iloc[rows], replace(results, calls=results.calls.iloc[call_rows[scenario]])
+        )
         for scenario, rows in pairs.rows_by_scenario(items, scenarios).items()
     }
 

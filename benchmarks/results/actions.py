@@ -94,7 +94,10 @@ def _starts(items: pd.DataFrame, rule: Rule) -> Integers:
     """The row at which each action begins."""
     if any(kind.is_own_action for kind in rule.kinds.values()):
         return np.arange(len(items))
-    return np.flatnonzero(np.diff(decision_numbers(items), prepend=-1))
+    case, repeat = items["case"].to_numpy(), items["repeat"].to_numpy()
+    is_first = np.ones(len(items), dtype=bool)
+    is_first[1:] = (case[1:] != case[:-1]) | (repeat[1:] != repeat[:-1])
+    return np.flatnonzero(is_first)
 
 
 def _least(values: Integers, starts: Integers) -> Integers:
@@ -116,5 +119,7 @@ def _meanings(items: pd.DataFrame, labels: Integers, rule: Rule) -> Integers:
 
 
 def _has_failed(items: pd.DataFrame, calls: pd.DataFrame) -> Bools:
-    failed = decision_numbers(calls)[calls["failure"].notna().to_numpy()]
-    return np.asarray(pd.Index(decision_numbers(items)).isin(failed))
+    failed = calls[["case", "repeat"]][calls["failure"].notna()]
+    if failed.empty:
+        return np.zeros(len(items), dtype=bool)
+    return np.asarray(pd.Index(decision_numbers(items)).isin(decision_numbers(failed)))

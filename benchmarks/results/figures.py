@@ -5,11 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmarks.results.actions import MARKS
 from benchmarks.results.outcomes import Outcome, enforceable, scored
 from judgments.core.figures import ItemFigures, Rate, ScoreFigures
 from judgments.core.statistics.calibration import calibration
 from judgments.core.statistics.rates import rate_of_group_counts
 from judgments.core.statistics.risk_coverage import augrc, risk_table
+
+# All that `item_figures` reads.
+COUNTED = ["outcome", "automated", "group", *MARKS]
 
 
 def item_figures(items: pd.DataFrame) -> ItemFigures:

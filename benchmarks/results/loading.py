@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Hashable, Iterable
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,9 @@ from benchmarks.runs.sheets import Tables
 from judgments.core.backends.base import BackendSpec
 from judgments.core.items import ItemStatus
 from judgments.core.thresholds import Thresholds
-from judgments.storage import in_pages
 
 RUNS_KEPT = 4
+SHEETS_A_QUERY = 50
 
 _loaded: LRUCache[Hashable, tuple[tuple[list[int], list[int]], Frames]] = LRUCache(RUNS_KEPT)
 _lock = threading.RLock()
@@ -66,8 +67,11 @@ def _chosen_thresholds(run: Run, recipes: list[Recipe]) -> set[Thresholds]:
 
 
 def _load(run: Run, backend: RunBackend) -> Results:
-    sheets = Sheet.objects.filter(batch__backend=backend).values_list(*Tables._fields)
-    return results_of(run, backend.spec, in_pages(sheets, 50))
+    # Asked for by id, a few at a time: to order them itself, SQLite would copy every sheet.
+    ids = list(backend.batch_set.order_by("pk").values_list("pk", flat=True))
+    pages = (ids[first : first + SHEETS_A_QUERY] for first in range(0, len(ids), SHEETS_A_QUERY))
+    sheets = (Sheet.objects.filter(pk__in=page).values_list(*Tables._fields) for page in pages)
+    return results_of(run, backend.spec, chain.from_iterable(sheets))
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:
