@@ -172,7 +172,7 @@ def _score_curves(items: pd.DataFrame) -> dict[str, Floats]:
 
 
 def _guard_curves(readout: Readout, backend: str) -> dict[str, Floats]:
-    if not labelled(readout.items(backend))["score"].notna().any():
+    if not labelled(readout.items(backend))["probability"].notna().any():
         return {}
     approvals, blocks = error_curves(readout.results(backend), readout.rule(backend), CUTS)
     return {"false approvals": approvals, "false blocks": blocks}

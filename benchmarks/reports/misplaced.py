@@ -54,7 +54,7 @@ def _hint(readout: Readout, backend: str, kind: Kind) -> MisplacedThreshold | No
     if ranking is None or ranking < RANKS_WELL_AUROC:
         return None
     cut = best_cut(probability, gold_yes, items["group"].to_numpy())
-    # Abstaining is a band's purpose, so only a cut that also saves mistakes is pointed out.
+    # A band is meant to abstain, so its abstentions are not held against it.
     not_wrong = 1 - items["outcome"].isin([Outcome.MISTAKE, Outcome.ERROR, Outcome.SKIPPED]).mean()
     if not cut or not cut.cross_validated or (cut.cross_validated.value or 0) - not_wrong < WORTHWHILE_GAIN:
         return None

@@ -77,7 +77,7 @@ class Ballots:
         return np.where(is_skipped.all(axis=0), SKIPPED, result)
 
     def as_items(self, result: Integers) -> pd.DataFrame:
-        """They have no scores, so no threshold moves them and none can be certified for them."""
+        """The derived items have no scores, so no threshold moves them and none can be certified."""
         statuses = self.items["status"].cat.categories
         codes = [statuses.get_loc(status.value) for status in STATUSES.values()]
         status = np.select(

@@ -79,7 +79,7 @@ def _latency(elapsed: Floats, has_called: Bools, *, in_turn: bool) -> Floats:
     """A member that made no call takes no time. One untimed call leaves its decision untimed."""
     never_timed = has_called.any(axis=1) & ~(has_called & ~np.isnan(elapsed)).any(axis=1)
     if never_timed.any():
-        # Only the decisions that stopped short of that member would be left, and they are the quick ones.
+        # Timing only the decisions that never reached that member would count just the quick ones.
         return np.full(elapsed.shape[1], np.nan)
     elapsed = np.where(has_called, elapsed, 0)
     return np.where(has_called.any(axis=0), elapsed.sum(axis=0) if in_turn else elapsed.max(axis=0), np.nan)

@@ -113,7 +113,7 @@ def decision_numbers(frame: pd.DataFrame) -> Any:
 
 
 def item_numbers(items: pd.DataFrame) -> Any:
-    """Likewise for its item and pass. `item` is a 64-bit hash, so adding the repeat leaves it as unique."""
+    """For each row, a number that stands for its item and pass. `item` is a 64-bit hash, so sums stay apart."""
     return items["item"].to_numpy() + items["repeat"].to_numpy()
 
 

@@ -76,7 +76,7 @@ class Readout:
 
     def actions(self, backend: str) -> pd.DataFrame:
         """See `actions_of`. Every guard question takes part, whichever kind is selected."""
-        # The selected kind only says where the thresholds apply.
+        # Without thresholds the selected kind changes no action, so all kinds share one cached result.
         has_thresholds = self.selection.thresholds_in(self.run) != Thresholds()
         return _actions(self if has_thresholds else self.of_kind(""), backend)
 
@@ -116,7 +116,7 @@ def check_selection(run: Run, selection: Selection) -> None:
 
 
 def rule_for(run: Run, results: Results, selection: Selection) -> Rule:
-    # Today's workflow has no fallback: what it leaves undecided is nobody's mistake.
+    # The baseline has no fallback, so what it skips is neither approved nor blocked.
     fallback = ESCALATE if results.spec.is_baseline else selection.fallback
     return run.definition.area.rule(selection.thresholds_in(run), selection.kind, fallback)
 

@@ -35,7 +35,7 @@ class Seat(msgspec.Struct, frozen=True):
 class Recipe(msgspec.Struct, frozen=True):
     rule: str
     seats: list[Seat]
-    # Those in force when it was added. They are part of it, so moving a report's threshold leaves it alone.
+    # The thresholds in force when it was added. Moving a report's threshold does not change them.
     thresholds: Thresholds = Thresholds()
     on_error: Literal["propagate", "abstain"] = "propagate"
 
@@ -85,7 +85,7 @@ class Recipe(msgspec.Struct, frozen=True):
 
 
 def has_band(kinds: list[Kind]) -> bool:
-    return any(kind.is_yes_no or kind.thresholds.high is not None for kind in kinds)
+    return any(kind.has_band for kind in kinds)
 
 
 def has_minimum(kinds: list[Kind]) -> bool:

@@ -15,7 +15,7 @@ from judgments.core.decide import decide
 from judgments.core.decisions import Decision
 from judgments.core.workflows import call_key
 
-# Calls that start together come back together, and the wait to be read would count as their latency.
+# Starts are staggered: replies that arrive at once queue to be read, which would count as latency.
 START_SPACING_S = 0.0007
 # How long the calls in flight may still take once their backend has stopped.
 GRACE_S = 2
@@ -28,7 +28,7 @@ class Lane:
         self.run, self.spec, self.finish = run, spec, finish
         self.area, self.options = run.definition.area, run.options
         self.throttle = throttle_for(spec)
-        # The baseline has none.
+        # None for the baseline, which calls nothing.
         self.backend: Backend | None = None
         self.activity = ""
         self.stopped_because = ""

@@ -157,7 +157,7 @@ class Shift:
         lane = self.lanes[backend]
         while not lane.is_yielding and (claim := await self._database(self.ledger.claim, backend)):
             yield claim
-            # What decides faster than it can be stored would otherwise pile the whole run up in memory.
+            # Without this, a backend that answers faster than the database writes would fill the memory.
             if backend.spec.is_baseline or sum(map(len, self.unwritten.values())) > MOST_UNWRITTEN:
                 await self._store()
 
