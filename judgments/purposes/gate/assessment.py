@@ -96,7 +96,7 @@ def assess_gate(purpose: Purpose) -> Gate:
         *_missing_reviews(pool, gate),
     ]
     if not gate.blockers:
-        gate.blockers = [*_limits_too_weak(attempt, reviews), *_unfinished_reviews(pool, gate)]
+        gate.blockers = [*_limits_too_weak(pool, reviews), *_unfinished_reviews(pool, gate)]
     return gate
 
 
@@ -174,7 +174,7 @@ def _missing_reviews(pool: Pool, gate: Gate) -> Iterator[Blocker]:
             f"{counted(rate.tasks, 'task')}, and it takes {rate.fewest_reviews:,} of each. {text}"
         )
     if pool.rollback:
-        text += f" Only records made since {pool.rollback.actor} rolled back count."
+        text += " Only records made after the rollback count."
     yield Blocker("reviews", text, step)
 
 
@@ -184,11 +184,12 @@ def _has_more_to_review(pool: Pool) -> bool:
     return any(any(pool.undrawn(scenario)) for scenario in [None, *lagging_scenarios(pool)])
 
 
-def _limits_too_weak(attempt: Attempt, reviews: list[Reviewed]) -> Iterator[Blocker]:
+def _limits_too_weak(pool: Pool, reviews: list[Reviewed]) -> Iterator[Blocker]:
     """For a guard that is limited on enforced error alone."""
-    decided = [row for row in reviews if row.is_main and row.answer is not None]
-    if attempt.judges_fallback or not all(row.answer in (ALLOW, DENY) for row in decided):
+    attempt = pool.attempt
+    if attempt.judges_fallback or not Figures.of(pool.cohorts).counts["verdicts"]:
         return
+    decided = [row for row in reviews if row.is_main and row.answer is not None]
     step = "Start a new attempt that limits false approvals and false blocks."
     if attempt.fallback == ALLOW:
         yield Blocker("weak_limits", "Enforced error leaves out what the fallback allows.", step)

@@ -163,6 +163,14 @@ def test_enforced_error_alone_does_not_pass_a_guard_that_never_denies(guard, tra
     assert guard.blockers == blockers
 
 
+def test_a_guard_that_was_not_known_for_one_cannot_leave_its_fallback_out(guard):
+    guard.send(record("billing"), record(mode="OFF"))
+    guard.start(fallback="allow", **ROUTING)
+    guard.send(*clean_traffic(10))
+    guard.review_all()
+    assert guard.blockers == ["weak_limits"]
+
+
 def test_after_a_rollback_its_cause_stays_in_sight_and_only_later_records_count(guard):
     guard.send(*[record(at=days_ago(3), input={"right": "allow", "n": n}) for n in range(20)])
     guard.open_the_gate()
