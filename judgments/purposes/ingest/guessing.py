@@ -1,7 +1,8 @@
 """The actions of a record whose sender does not list its `parts`, guessed from its recommendation."""
 
-from dataclasses import dataclass
 from typing import Any, Self
+
+from msgspec import Struct
 
 from judgments.core.cases import as_text
 from judgments.core.decisions import Status
@@ -27,8 +28,7 @@ _ANSWER_KEYS = {
 }
 
 
-@dataclass(frozen=True)
-class Guesser:
+class Guesser(Struct, frozen=True):
     """For one version of one purpose."""
 
     purpose: str

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from django.db import connection, models, transaction
@@ -35,7 +35,7 @@ CLOCK_SKEW = timedelta(days=1)
 Identified = TypeVar("Identified", telemetry.Record, telemetry.Receipt, telemetry.Dropped)
 
 
-class RecordRow(NamedTuple):
+class RecordRow(msgspec.Struct, gc=False):
     """A `Record` as the database takes it."""
 
     purpose_id: int
@@ -126,7 +126,7 @@ class _Writer:
             rows += self._record_rows(self.cohorts_by_key.get(key) or self._new_cohort(key), of_cohort)
         budgets = (line.budget_ms for line in reversed(lines) if line.budget_ms is not None)
         self.purpose.budget_ms = next(budgets, self.purpose.budget_ms)
-        insert_rows(Record, RecordRow._fields, rows)
+        insert_rows(Record, RecordRow.__struct_fields__, map(msgspec.structs.astuple, rows))
 
     def _record_rows(self, cohort: Cohort, lines: list[telemetry.Record]) -> list[RecordRow]:
         """Gives the records their positions, and counts them."""
