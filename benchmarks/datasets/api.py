@@ -10,6 +10,7 @@ from benchmarks.datasets.browsing import find_cases
 from benchmarks.datasets.case_files import CaseFile
 from benchmarks.datasets.deleting import delete_version
 from benchmarks.datasets.describing import DatasetDocument, describe
+from benchmarks.datasets.file_schema import FileFields
 from benchmarks.datasets.from_reviews import dataset_from_reviews
 from benchmarks.datasets.mapping import FIELDS
 from benchmarks.datasets.models import DatasetVersion
@@ -26,8 +27,7 @@ from judgments.purposes.lookup import purpose_named
 router = Router(tags=["datasets"])
 
 
-class CaseFileOptions(Schema):
-    map: list[str] = Field([], description="FIELD=COLUMN, once for each column that is not recognised.")
+class CaseFileOptions(FileFields):
     area: str | None = None
 
 
@@ -64,6 +64,7 @@ def upload_dataset(
         file.name or "",
         name=form.name,
         mapping=parse_mapping(form.map, FIELDS),
+        options=form.file(file).options,
         area=form.area,
         split_seed=form.split_seed,
     )
@@ -75,7 +76,7 @@ def preview_dataset(
     request: HttpRequest, file: File[UploadedFile], form: Form[CaseFileOptions]
 ) -> CasesPreview:
     """How a file's first rows would be read, and what a backend would receive. Stores nothing."""
-    read = CaseFile(cast(IO[bytes], file), file.name or "", parse_mapping(form.map, FIELDS), form.area)
+    read = CaseFile(form.file(file), parse_mapping(form.map, FIELDS), form.area)
     return preview_of(read)
 
 

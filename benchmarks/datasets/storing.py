@@ -1,7 +1,7 @@
 """Turning a file, or cases from elsewhere, into a dataset version: all of them or none."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from io import BufferedIOBase
@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from benchmarks.datasets.case_files import CaseFile
 from benchmarks.datasets.columns import GivenMapping
+from benchmarks.datasets.gold import label_doubts
 from benchmarks.datasets.models import DatasetVersion, StoredCase
 from benchmarks.datasets.staging import BATCH_CASES, COLUMNS, Staged
 from benchmarks.datasets.summary import Summary
@@ -20,6 +21,8 @@ from judgments.core import sizes
 from judgments.core.cases import Case
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem
+from judgments.core.files.options import USUAL, FileOptions
+from judgments.core.files.rows import File
 from judgments.core.files.text import require_size
 from judgments.storage import insert_rows, save_as_next_version
 
@@ -32,6 +35,8 @@ def store_file(
     *,
     name: str | None = None,
     mapping: GivenMapping | None = None,
+    options: FileOptions = USUAL,
+    known_labels: Collection[str] | None = None,
     area: str | None = None,
     split_seed: int | None = None,
     is_example: bool = False,
@@ -40,13 +45,17 @@ def store_file(
     """Store a seekable file. Its name, mapping and area are worked out unless they are given.
 
     With a `split_seed`, cases without a split are divided into calibration and test.
+    `known_labels` are the options of the definition that they are meant for.
     A new version that is stored `hidden` waits for `on_probation`.
     """
     name = _checked_name(name or name_from(filename))
     require_size(stream.seek(0, 2))
-    file = CaseFile(stream, filename, mapping, area)
+    file = CaseFile(File(filename, stream, options), mapping, area)
     with closing(Staged(file.area, split_seed)) as staged:
         summary = staged.read(file.cases(staged.problems))
+        if file.area == CUSTOM and (doubts := label_doubts(summary.labels, known_labels, options)):
+            raise InputError(*doubts)
+        summary.read_with = file.sample.file.options
         summary.mapping = {field: columns for field, columns in file.mapping.items() if columns}
         summary.unused_columns = file.unused_columns
         version = _store(staged, summary, name, sha256_of(stream), is_example)

@@ -4,6 +4,8 @@ from collections import Counter
 
 import msgspec
 
+from judgments.core.files.options import USUAL, FileOptions
+
 # Beyond this many different labels, questions or scenarios, new ones are not counted.
 MAX_COUNTED = 1_000
 
@@ -38,6 +40,7 @@ class Summary(msgspec.Struct):
     # The columns that each field was read from, and those that no field was.
     mapping: dict[str, list[str]] = {}
     unused_columns: list[str] = []
+    read_with: FileOptions = USUAL
     # None unless the splits were drawn here.
     split_seed: int | None = None
 

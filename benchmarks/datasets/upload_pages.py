@@ -1,14 +1,17 @@
 """Uploading a file of cases in the browser."""
 
+from collections.abc import Sequence
+
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
 from benchmarks.datasets.case_files import CaseFile
-from benchmarks.datasets.columns import ColumnMapping, File, role_rows
-from benchmarks.datasets.mapping import FIELDS
+from benchmarks.datasets.columns import ColumnMapping
+from benchmarks.datasets.mapping import candidates
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.preview_forms import Described, as_form
 from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.splitting import DEFAULT_SEED
 from benchmarks.datasets.storing import store_file
@@ -16,7 +19,9 @@ from benchmarks.datasets.uploading import UploadPages
 from judgments.accounts.access import requires
 from judgments.accounts.models import Role
 from judgments.core.areas import default_area
-from judgments.core.files.columns import loose_name, parse_mapping
+from judgments.core.definitions import CUSTOM
+from judgments.core.files.columns import loose_name
+from judgments.core.files.rows import File
 
 _ROLES = {
     "input": "Input (is sent)",
@@ -29,35 +34,48 @@ _ROLES = {
     "reason": "Reason for the label",
     "task": "Label for the task",
 }
+_COLUMNS_HELP = "Several input columns are sent as one object. Several label columns answer one question each."
 
 
-def _store(request: HttpRequest, file: File, form: QueryDict) -> HttpResponse:
+def _store(request: HttpRequest, file: File, mapping: ColumnMapping, form: QueryDict) -> HttpResponseRedirect:
     started = timezone.now()
     dataset = store_file(
         file.stream,
         file.name,
         name=form.get("name"),
-        mapping=parse_mapping(filter(None, form.getlist("map")), FIELDS),
+        mapping=mapping,
+        options=file.options,
         split_seed=DEFAULT_SEED if "draw_split" in form else None,
     )
     if dataset.created_at < started:
         messages.info(request, f"These cases were stored already, as {dataset}.")
-    return redirect(dataset)
+    return HttpResponseRedirect(dataset.get_absolute_url())
 
 
-def _describe(file: File, form: QueryDict) -> dict[str, object]:
-    cases = CaseFile(file.stream, file.name)
-    if mapping := parse_mapping(filter(None, form.getlist("map")), FIELDS) or _likely_label(cases):
-        cases = CaseFile(file.stream, file.name, mapping, cases.area)
+def _describe(file: File, mapping: ColumnMapping, form: QueryDict) -> Described:
+    cases = CaseFile(file, mapping)
+    if guess := _likely_label(cases):
+        cases = CaseFile(file, mapping | guess, cases.area)
     preview, area = preview_of(cases), default_area(cases.area)
-    return {
+    context = {
         "preview": preview,
         "area": area,
-        "columns": role_rows(cases.sample.columns, cases.mapping),
+        "columns_help": _COLUMNS_HELP,
         "lacks_labels": not cases.mapping.get("expected") and not area,
         "offers_split": not cases.mapping.get("split") and not preview.has_splits,
         "draws_split": "draw_split" in form or "split_offered" not in form,
     }
+    # A field in doubt is listed without a column, so that leaving it so is an answer.
+    in_doubt: ColumnMapping = {doubt.field: [] for doubt in cases.doubts() if doubt.field in _ROLES}
+    return Described(in_doubt | cases.mapping, preview.doubts + preview.problems, context)
+
+
+def _earlier_form(name: str) -> dict[str, Sequence[str]]:
+    earlier = DatasetVersion.objects.filter(name=name, area=CUSTOM).order_by("-number").first()
+    if not earlier or not (summary := earlier.summary).mapping:
+        return {}
+    refused: ColumnMapping = {field: [] for field in _ROLES if candidates(field, summary.unused_columns)}
+    return as_form(refused | summary.mapping, summary.read_with)
 
 
 def _likely_label(file: CaseFile) -> ColumnMapping:
@@ -68,7 +86,7 @@ def _likely_label(file: CaseFile) -> ColumnMapping:
     return {"expected": left} if len(left) == 1 else {}
 
 
-_PAGES = UploadPages("datasets", "preview-dataset", _ROLES, _describe, _store)
+_PAGES = UploadPages("datasets", "new-dataset", "preview-dataset", _ROLES, _earlier_form, _describe, _store)
 
 
 @requires(Role.EDITOR)

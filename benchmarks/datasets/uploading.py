@@ -2,68 +2,119 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import IO
 
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
-from benchmarks.datasets import pending_files
-from benchmarks.datasets.columns import File
+from benchmarks.datasets import pending_files, preview_forms
+from benchmarks.datasets.columns import ColumnMapping, Doubt
+from benchmarks.datasets.pending_files import PendingFile
+from benchmarks.datasets.preview_forms import Described
+from benchmarks.datasets.samples import Sample
 from benchmarks.datasets.storing import name_from
 from judgments.core import sizes
 from judgments.core.errors import InputError, Problem
+from judgments.core.files.options import ENCODINGS
+from judgments.core.files.rows import File
+
+# A corrected file is often the same text in another encoding.
+_NOT_FOR_ANOTHER_FILE = ("csrfmiddlewaretoken", "encoding", "file")
 
 
 @dataclass(frozen=True)
 class UploadPages:
     # The folder of upload.html and preview.html.
     templates: str
+    upload_route: str
     preview_route: str
     # The title of each field that a column can hold.
     roles: Mapping[str, str]
-    # Both are given the file and the preview's form.
-    describe: Callable[[File, QueryDict], Mapping[str, object]]
-    store: Callable[[HttpRequest, File, QueryDict], HttpResponse]
+    # From a dataset's name to the form's fields as they were for its last version.
+    earlier_form: Callable[[str], Mapping[str, Sequence[str]]]
+    describe: Callable[[File, ColumnMapping, QueryDict], Described]
+    store: Callable[[HttpRequest, File, ColumnMapping, QueryDict], HttpResponseRedirect]
 
     def upload(self, request: HttpRequest) -> HttpResponse:
         if request.method == "GET":
             return self.upload_page(request)
         if (file := request.FILES.get("file")) is None:
             return self.upload_page(request, [Problem("No file arrived.", "Choose one.")])
-        query = {"name": name} if (name := request.POST.get("name")) else None
-        address = reverse(self.preview_route, args=[pending_files.keep(request, file)], query=query)
+        form = request.POST.copy()
+        if "map" not in form:
+            for name, values in self.earlier_form(form.get("name") or name_from(file.name or "")).items():
+                form.setlist(name, list(values))
+                form["from_earlier_version"] = "on"
+        for name in _NOT_FOR_ANOTHER_FILE:
+            form.pop(name, None)
+        address = reverse(self.preview_route, args=[pending_files.keep(request, file, form.urlencode()).key])
         return HttpResponseClientRedirect(address) if request.headers.get("HX-Request") else redirect(address)
 
-    def upload_page(self, request: HttpRequest, problems: Sequence[Problem] = ()) -> HttpResponse:
-        context = {"problems": problems, "max_bytes": sizes.MAX_FILE_BYTES}
+    def upload_page(self, request: HttpRequest, problems: Sequence[Problem] = (), **more: str) -> HttpResponse:
+        context = {"problems": problems, "max_bytes": sizes.MAX_FILE_BYTES, **more}
         return render(request, f"{self.templates}/upload.html", context)
 
     def preview(self, request: HttpRequest, key: str) -> HttpResponse:
-        try:
-            path, filename = pending_files.find(request, key)
-            with path.open("rb") as stream:
-                file = File(filename, stream)
-                if request.method == "GET":
-                    return self._preview_page(request, file, request.GET)
-                try:
-                    response = self.store(request, file, request.POST)
-                except InputError as error:
-                    return self._preview_page(request, file, request.POST, error.problems)
-        except InputError as error:
-            response = self.upload_page(request, error.problems)
-        pending_files.forget(request, key)
+        pending = pending_files.find(request, key)
+        if pending and pending.stored_at:
+            return self.upload_page(request, stored_at=pending.stored_at)
+        if not pending or not pending.path.is_file():
+            return self.upload_page(request, [Problem("This upload has expired.", "Upload it again.")])
+        form = (request.POST or request.GET or QueryDict(pending.form)).copy()
+        form.pop("csrfmiddlewaretoken", None)
+        if form.urlencode() != pending.form:
+            pending._replace(form=form.urlencode()).save(request)
+        with pending.path.open("rb") as stream:
+            if request.method == "GET":
+                return self._preview_page(request, pending, stream, form)
+            try:
+                file = File(pending.filename, stream, preview_forms.file_options(form))
+                response = self.store(request, file, preview_forms.mapping_in(form, self.roles), form)
+            except InputError as error:
+                return self._preview_page(request, pending, stream, form, error.problems)
+        pending.mark_stored(request, response.url)
         return response
 
     def _preview_page(
-        self, request: HttpRequest, file: File, form: QueryDict, refusal: Sequence[Problem] = ()
+        self,
+        request: HttpRequest,
+        pending: PendingFile,
+        stream: IO[bytes],
+        form: QueryDict,
+        refusal: Sequence[Problem] = (),
     ) -> HttpResponse:
-        context = {
+        file = File(pending.filename, stream, preview_forms.file_options(form))
+        context: dict[str, object] = {}
+        try:
+            context |= {"sheets": file.sheets, "lists": file.inner_lists, "format": file.format.name}
+            sample = Sample(file, takes_proposed_rows="rows" not in form)
+            mapping, lost = preview_forms.usable_mapping(form, self.roles, sample)
+            file = sample.file
+            described = self.describe(file, mapping, form)
+            problems = described.problems
+            context |= {
+                **described.context,
+                **preview_forms.column_rows(sample, described.mapping),
+                "preset": sample.preset,
+                "lost": lost,
+                "fields": list(mapping | described.mapping),
+            }
+        except InputError as error:
+            problems = error.problems
+            context["unread_mapping"] = form.getlist("map")
+        context |= {
             "filename": file.name,
             "name": form.get("name") or name_from(file.name),
+            "given": form,
+            "options": file.options,
+            "encodings": ENCODINGS,
             "roles": self.roles,
-            "refusal": refusal,
+            "upload_route": self.upload_route,
             "max_bytes": sizes.MAX_FILE_BYTES,
-            **self.describe(file, form),
+            "questions": [each for each in refusal or problems if isinstance(each, Doubt)],
+            "problems": [each for each in refusal or problems if not isinstance(each, Doubt)],
+            "has_read_all": bool(refusal),
         }
         return render(request, f"{self.templates}/preview.html", context)

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import msgspec
 
-from benchmarks.datasets.columns import File, listed
+from benchmarks.datasets.columns import listed
 from benchmarks.runs.options import MAX_PASSES
 from judgments.core.backends.base import BASELINE
 from judgments.core.decisions import Mode, Status
 from judgments.core.errors import InputError, Problem, Problems, shaped
 from judgments.core.files.documents import read_document
-from judgments.core.files.rows import read_rows
+from judgments.core.files.rows import File
 from judgments.core.files.text import read_text
 from judgments.core.thresholds import Fallback, Probability
 
@@ -111,8 +111,7 @@ def read_recording(manifest_file: File, rows_file: File) -> Recording:
 def _read_rows(file: File, recording: Recording) -> None:
     problems = Problems()
     hashes: dict[tuple[str, int], str | None] = {}
-    file.stream.seek(0)
-    for line, cells in read_rows(file.stream, file.name, problems.add):
+    for line, cells in file.rows(problems.add):
         try:
             row = shaped(cells, Row, "row")
         except InputError as error:

@@ -1,11 +1,11 @@
-from typing import IO, Any, Literal, cast
+from typing import Any
 
 from django.http import HttpRequest
 from msgspec.structs import asdict
-from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Router, Status, UploadedFile
 
-from benchmarks.datasets import columns
-from benchmarks.imports import choices
+from benchmarks.datasets.file_schema import FileFields
+from benchmarks.imports.choices import Choices
 from benchmarks.imports.columns import FIELDS
 from benchmarks.imports.previews import ResultsPreview, preview_of
 from benchmarks.runs.summary import RunSummary, summary_of
@@ -17,12 +17,11 @@ from judgments.core.thresholds import Fallback
 router = Router(tags=["imports"], auth=Bearer(Role.EDITOR))
 
 
-class ImportOptions(Schema):
-    map: list[str] = Field([], description="FIELD=COLUMN, once for each column that is not recognised.")
+class ImportOptions(FileFields):
     name: str = Field("", description="Of the dataset; the file's name by default.")
     backend: str = Field("", description="For rows that name no backend.")
     yes: str = Field("", description="Of two labels, the one that counts as yes.")
-    allow_when: Literal["yes", "no"] = "yes"
+    allow_when: str = Field("yes", description="The answer that lets the action through: yes, no or a label.")
     fallback: Fallback = "deny"
 
 
@@ -37,7 +36,7 @@ def import_recorded_results(
     """Store results as a run. `file` is a results table, or is given twice: AgentScope's manifest and rows."""
     from benchmarks.imports.importing import import_results
 
-    run, notes = import_results(list(map(_file, file)), _choices(request, form))
+    run, notes = import_results(list(map(form.file, file)), _choices(request, form))
     return Status(201, ImportedRun(**asdict(summary_of(run)), notes=notes))
 
 
@@ -46,17 +45,13 @@ def preview_recorded_results(
     request: HttpRequest, file: File[UploadedFile], form: Form[ImportOptions]
 ) -> ResultsPreview:
     """How the first rows of a results table would be read. Stores nothing."""
-    return preview_of(_file(file), _choices(request, form))
+    return preview_of(form.file(file), _choices(request, form))
 
 
-def _file(upload: UploadedFile) -> columns.File:
-    return columns.File(upload.name or "", cast(IO[bytes], upload))
-
-
-def _choices(request: HttpRequest, form: ImportOptions) -> choices.Choices:
-    return choices.Choices(
+def _choices(request: HttpRequest, form: ImportOptions) -> Choices:
+    return Choices(
         mapping=parse_mapping(form.map, FIELDS),
         yes_label=form.yes,
         created_by=actor(request),
-        **form.model_dump(exclude={"map", "yes"}),
+        **form.model_dump(include={"name", "backend", "allow_when", "fallback"}),
     )

@@ -1,13 +1,11 @@
 """One value of a results table, as spreadsheets, pandas and R write it."""
 
-import ast
 import re
 from typing import Any
 
-import msgspec
-
 from judgments.core.cases import as_text
 from judgments.core.errors import InputError, Problem
+from judgments.core.files.cells import nested_in
 from judgments.core.files.columns import as_number
 
 _NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none"}
@@ -59,26 +57,14 @@ def as_count(value: Any, field: str) -> int | None:
 
 
 def as_nested(value: Any, field: str) -> dict[Any, Any] | list[Any] | None:
-    """A map or a list, which a cell holds as JSON or as Python prints it."""
     if isinstance(value, str):
         if value.strip().casefold() in _NO_NUMBER:
             return None
-        try:
-            value = msgspec.json.decode(value)
-        except (msgspec.DecodeError, RecursionError):
-            value = _python_literal(value)
+        value = nested_in(value)
     if not isinstance(value, dict | list):
         remedy = 'Write it as JSON, such as {"a": 0.7, "b": 0.3}.'
         raise InputError(Problem("This is neither a map nor a list.", remedy, field=field))
     return value
-
-
-def _python_literal(text: str) -> Any:
-    try:
-        literal = ast.literal_eval(text.strip()) if len(text) < 100_000 else None
-        return msgspec.json.decode(msgspec.json.encode(literal))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None
 
 
 def _number(value: Any, field: str) -> float | None:

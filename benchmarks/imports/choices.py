@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from benchmarks.runs.models import Run
 from judgments.core.thresholds import Fallback
@@ -19,7 +19,8 @@ class Choices:
     backend: str = ""
     # Of two labels, the one that counts as yes.
     yes_label: str = ""
-    allow_when: Literal["yes", "no"] = "yes"
+    # The answer that lets the action through: yes, no, or one of the two labels.
+    allow_when: str = "yes"
     fallback: Fallback = "deny"
     created_by: str = ""
 

@@ -1,15 +1,15 @@
 """The one way in for recorded results, from a page, the API or the command."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.datasets.columns import File
 from benchmarks.imports.agentscope import read_recording
 from benchmarks.imports.agentscope_import import import_recording
 from benchmarks.imports.choices import Choices, Imported
-from benchmarks.imports.table import sample_columns
 from benchmarks.imports.table_import import import_table
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, Problems
+from judgments.core.files.rows import File, Format, Row
 
 MANIFEST, ROWS = "manifest.json", "rows.jsonl"
 
@@ -31,7 +31,10 @@ def import_results(files: Sequence[File], choices: Choices) -> Imported:
 
 
 def require_table(file: File) -> None:
-    columns = sample_columns(file)
+    columns: Row = {}
+    if file.format is Format.JSON:
+        with suppress(InputError):
+            _, columns = next(file.read_with(rows="").rows(Problems().add), (0, columns))
     if "dataSha256" in columns or {"judgments", "gateMillis"} <= columns.keys():
         cause = f"{file.name} is one half of a run of AgentScope's benchmark."
         raise InputError(Problem(cause, f"Give {MANIFEST} and {ROWS} together."))

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from benchmarks.datasets.columns import listed
+from benchmarks.datasets.gold import is_mark
 from benchmarks.imports.choices import Choices
 from benchmarks.imports.rows import Result
 from judgments.core.areas.open_labels import QUESTION, OpenLabels
 from judgments.core.cases import NO, YES, as_boolean, folded
-from judgments.core.definitions import Definition
+from judgments.core.definitions import NONE, Definition
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.columns import spelt_alike
 from judgments.core.questions import MAX_OPTIONS, Answer, Choice, YesNo
@@ -30,14 +32,24 @@ class Labels:
     # The keys of distributions, in the order in which they came.
     options: dict[str, float] = field(default_factory=dict)
     has_lone_probability: bool = False
+    # Whether a row lists no label or several.
+    has_gold_lists: bool = False
+    has_answer_lists: bool = False
     # By backend and answer: the lowest and the highest number that came with it.
     probability_spans: Spans = field(default_factory=dict)
     score_spans: Spans = field(default_factory=dict)
 
-    def add(self, gold: str | None, result: Result, backend: str) -> None:
-        if gold is not None:
+    def add(self, gold: str | list[str] | None, result: Result, backend: str) -> None:
+        if isinstance(gold, list):
+            self.gold.update(gold)
+            self.has_gold_lists = True
+        elif gold is not None:
             self.gold.add(gold)
         if result.outcome != "answered":
+            return
+        if result.several is not None:
+            self.answers.update(result.several)
+            self.has_answer_lists = True
             return
         if result.probabilities:
             self.options.update(result.probabilities)
@@ -68,14 +80,31 @@ class Meaning:
         gold, answers = ({self.names[label] for label in side} for side in (labels.gold, labels.answers))
         if gold and answers and gold.isdisjoint(answers):
             self.notes.append("No answer is spelt like any right label. Check that both use the same names.")
+        if marks := sorted(label for label in gold & answers if is_mark(label) and label != NONE):
+            self.notes.append(f"{listed(marks)} counts as a label, because it is also given as an answer.")
         if alike := spelt_alike(sorted(gold | answers)):
             self.notes.append(f"The labels {listed(alike)} differ only in spelling, and count as different.")
+
+    @property
+    def yes_and_no(self) -> tuple[str, str]:
+        """As the table spells them."""
+        spellings = [*sorted(self._labels.gold), *sorted(self._labels.answers)]
+        spelling_of = {self.names[label]: label for label in reversed(spellings)}
+        return spelling_of.get(YES, self._choices.yes_label or YES), spelling_of.get(NO, NO)
+
+    def expected(self, gold: Any) -> Any:
+        return self.names.get(gold)
+
+    def answers(self, result: Result) -> dict[str, Answer]:
+        return {QUESTION: self.answer(result)}
 
     def definition(self, name: str) -> Definition:
         if self.is_yes_no:
             asked = f"Is the label “{self._choices.yes_label or YES}”?"
-            allow_when, fallback = self._choices.allow_when, self._choices.fallback
-            return Definition(name, {QUESTION: YesNo(asked)}, allow_when=allow_when, fallback=fallback)
+            yes, no = self.yes_and_no
+            question = YesNo(asked, None if (yes, no) == (YES, NO) else {"true": yes, "false": no})
+            allow_when, fallback = self._allow_when(), self._choices.fallback
+            return Definition(name, {QUESTION: question}, allow_when=allow_when, fallback=fallback)
         options = dict.fromkeys(self.names.values())
         if not 2 <= len(options) <= MAX_OPTIONS:
             return Definition(name, area=OpenLabels.name)
@@ -97,6 +126,15 @@ class Meaning:
             return Answer(pick=pick, probabilities=result.probabilities, confidence=result.score)
         score = result.probability if result.score is None else result.score
         return Answer(pick=pick, probabilities=None if score is None or pick is None else {pick: score})
+
+    def _allow_when(self) -> Literal["yes", "no"]:
+        given, (yes, no) = self._choices.allow_when, self.yes_and_no
+        if given == YES or (given != NO and same_label(given, yes)):
+            return "yes"
+        if given == NO or same_label(given, no):
+            return "no"
+        remedy = f"Choose “{yes}” or “{no}” (--allow-when LABEL)."
+        raise InputError(Problem("It is not settled which answer lets the action go ahead.", remedy))
 
     def _check_probability_is_of_yes(self) -> None:
         """Beside an answer, a column called probability may be that of yes or that of the answer."""

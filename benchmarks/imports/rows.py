@@ -8,11 +8,15 @@ from typing import Any, Literal
 import msgspec
 
 from benchmarks.datasets.columns import ColumnMapping
+from benchmarks.datasets.gold import ALTERNATIVES, Corrections, is_mark, label_list
+from benchmarks.datasets.samples import SAMPLE_ROWS, Sample
 from benchmarks.imports.cells import as_amount, as_count, as_nested, as_probability, label_in, name_in
 from judgments.core.cases import Case, as_text
 from judgments.core.decisions import Failure, Usage
 from judgments.core.errors import InputError, Problem
+from judgments.core.files.cells import nested_in
 from judgments.core.files.columns import find_column, loose_name
+from judgments.core.files.paths import value_at
 from judgments.core.questions import fault_in_distribution
 
 Outcome = Literal["answered", "abstained", "skipped", "error"]
@@ -41,6 +45,8 @@ class Result(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     latency_ms: float | None = None
     model: str | None = None
     usage: Usage | None = None
+    # In place of `answer`, where the row lists no label or several.
+    several: list[str] | None = None
 
 
 class Row(msgspec.Struct, gc=False):
@@ -51,23 +57,30 @@ class Row(msgspec.Struct, gc=False):
 
 
 class RowReader:
-    def __init__(self, mapping: ColumnMapping, *, is_table: bool) -> None:
+    def __init__(self, mapping: ColumnMapping, sample: Sample) -> None:
         self.has_half_usage = False
-        self._is_table = is_table
+        first_label = sample.first_value(mapping["expected"][0], SAMPLE_ROWS)
+        self._has_lists = isinstance(first_label, str) and isinstance(nested_in(first_label), list)
+        self._is_table = sample.file.is_table
+        self._corrected = Corrections(sample.file.options)
+        self._lists_alternatives = bool(sample.preset and sample.preset.lists_alternatives)
         self._single = [(field, found[0]) for field, found in mapping.items() if len(found) == 1]
         self._joined = [(field, found) for field, found in mapping.items() if len(found) > 1]
 
     def read(self, line: int, cells: Mapping[str, Any]) -> Row:
         values = self._values(cells)
+        gold, several = self._gold(values), None
+        if isinstance(values.get("answer"), list) or (self._is_table and self._has_lists):
+            several = _unpacked(values, "answer")
         case = Case(
             input=values.get("input"),
             id=label_in(values, "id") or "",
-            expected=label_in(values, "expected"),
+            expected=gold,
             scenario=name_in(values, "scenario"),
             split=name_in(values, "split"),
             group=name_in(values, "group"),
         )
-        result = Result(line, model=name_in(values, "model"), usage=self._usage(values))
+        result = Result(line, model=name_in(values, "model"), usage=self._usage(values), several=several)
         latency = values.get("latency_ms")
         if isinstance(latency, str):
             latency = latency.removesuffix("ms")
@@ -77,20 +90,35 @@ class RowReader:
         if result.outcome == "answered":
             _read_answer(result, values, case.expected)
         is_bare = result.failure is not None and values.keys().isdisjoint(("status", "backend"))
-        if is_bare and self._is_table and _FOOTER.fullmatch(first := next(iter(cells.values())).strip()):
+        if (
+            is_bare
+            and self._is_table
+            and _FOOTER.fullmatch(first := as_text(next(iter(cells.values()))).strip())
+        ):
             raise InputError(Problem(f"“{first}” looks like a footer rather than a result.", "Remove the row."))
         return Row(case, name_in(values, "backend"), label_in(values, "repeat"), result)
+
+    def _gold(self, values: dict[str, Any]) -> str | list[str] | None:
+        value = values.get("expected")
+        if isinstance(value, list) or (self._is_table and isinstance(value, str) and value[0] == "["):
+            several = _unpacked(values, "expected")
+            if several and self._lists_alternatives:
+                raise InputError(ALTERNATIVES)
+            if several is not None:
+                return None if self._lists_alternatives else list(filter(None, map(self._corrected, several)))
+        label: str | None = self._corrected(label_in(values, "expected"))
+        return label
 
     def _values(self, cells: Mapping[str, Any]) -> dict[str, Any]:
         """By field, without the empty ones."""
         values = {}
         for field, column in self._single:
-            value = cells.get(column)
-            if value is not None and not (self._is_table and not value.strip()):
+            value = value_at(cells, column) if "." in column else cells.get(column)
+            if value is not None and not (self._is_table and isinstance(value, str) and not value.strip()):
                 values[field] = value
         for field, columns in self._joined:
             names = _option_names(columns) if field == "probabilities" else columns
-            parts = {name: cells.get(column) for name, column in zip(names, columns, strict=True)}
+            parts = {name: value_at(cells, column) for name, column in zip(names, columns, strict=True)}
             if any(part not in (None, "") for part in parts.values()):
                 values[field] = parts
         return values
@@ -109,7 +137,15 @@ class RowReader:
         return Usage(read, written)
 
 
-def _read_answer(result: Result, values: dict[str, Any], gold: str | None) -> None:
+def _unpacked(values: dict[str, Any], field: str) -> list[str] | None:
+    """The field's labels if it lists none or several. A list of one becomes that label."""
+    if (labels := label_list(values.get(field), field)) is None:
+        return None
+    values[field] = labels[0] if len(labels) == 1 else None
+    return None if len(labels) == 1 else labels
+
+
+def _read_answer(result: Result, values: dict[str, Any], gold: Any) -> None:
     result.answer = label_in(values, "answer")
     result.probability = as_probability(values.get("probability"), "probability")
     if result.answer is not None:
@@ -120,11 +156,12 @@ def _read_answer(result: Result, values: dict[str, Any], gold: str | None) -> No
             result.outcome, result.failure = "error", Failure("INVALID_REPLY", f"The answer {fault}.")
         elif result.answer is None:
             result.answer = max(given, key=given.__getitem__)
-    if result.outcome == "answered" and result.answer is None and result.probability is None:
+    is_empty = result.answer is None and result.probability is None and result.several is None
+    if result.outcome == "answered" and is_empty:
         result.outcome, result.failure = "error", Failure("NO_ANSWER", "The row holds no answer.")
 
 
-def _distribution(value: Any, gold: str | None) -> dict[str, float] | None:
+def _distribution(value: Any, gold: Any) -> dict[str, float] | None:
     """In the order in which a tie is settled: a list's own, and a map's by name."""
     value = as_nested(value, "probabilities")
     if not value:
@@ -134,7 +171,7 @@ def _distribution(value: Any, gold: str | None) -> dict[str, float] | None:
     else:
         pairs = [(str(position), each) for position, each in enumerate(value)]
     read = {label: as_probability(each, "probabilities") for label, each in pairs}
-    if isinstance(value, list) and gold is not None and gold not in read:
+    if isinstance(value, list) and isinstance(gold, str) and gold not in read and not is_mark(gold):
         cause = f"The label “{gold[:60]}” is no position in a list of {len(value)} probabilities."
         remedy = "Count positions from 0, or give a map from label to probability."
         raise InputError(Problem(cause, remedy, field="expected"))

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 import msgspec
 
-from benchmarks.datasets.columns import SAMPLE_ROWS, File, choose, sample_of
+from benchmarks.datasets.columns import Doubt, Offer, choose
+from benchmarks.datasets.samples import Sample
 from benchmarks.imports import columns
 from benchmarks.imports.choices import DEFAULT_BACKEND, Choices
 from benchmarks.imports.labels import Labels, same_label
@@ -17,7 +17,8 @@ from benchmarks.runs.options import MAX_PASSES
 from judgments.core import sizes
 from judgments.core.cases import Case, as_text, digest
 from judgments.core.errors import InputError, Problem, Problems
-from judgments.core.files.rows import read_rows
+from judgments.core.files.columns import loose_name
+from judgments.core.files.rows import File
 
 MAX_BACKENDS = 50
 MAX_DECISIONS = 10_000_000
@@ -30,22 +31,36 @@ _unpack_case = msgspec.json.Decoder(Case).decode
 unpack_result = msgspec.json.Decoder(Result).decode
 
 
-def sample_columns(file: File, json_rows: int | None = SAMPLE_ROWS) -> dict[str, Any]:
-    """Each column of the first rows, with its first value."""
-    remedy = "Give one JSON object a line, or a table with a header and a row for each answer."
-    no_results = Problem("The file holds no results.", remedy)
-    return sample_of(file.stream, file.name, if_empty=no_results, json_rows=json_rows).columns
+def read_table(file: File, choices: Choices, *, most_rows: int | None = None) -> "Table":
+    """Raises `InputError` unless every row is good and the rows agree with each other."""
+    # JSON rows may differ in their keys: the first status can come after a million rows without.
+    sample = Sample(file, holding="results", json_rows=most_rows)
+    try:
+        return Table(sample, choices, most_rows)
+    except _SeveralModelsError as error:
+        several = error
+    # Models that answer the same cases are backends. Otherwise one backend's model may have changed.
+    mapping = columns.map_columns(sample, choices.mapping)
+    if "id" in mapping or "input" in mapping:
+        table = Table(
+            sample, replace(choices, mapping={**choices.mapping, "backend": mapping["model"]}), most_rows
+        )
+        if table.has_shared_cases:
+            return table
+    raise InputError(*several.problems)
 
 
 class Table:
-    """Raises `InputError` unless every row is good and the rows agree with each other."""
-
-    def __init__(self, file: File, choices: Choices, *, most_rows: int | None = None) -> None:
-        # JSON rows may differ in their keys: the first status can come after a million rows without.
-        self.columns = list(sample_columns(file, most_rows))
-        self.mapping = columns.map_columns(self.columns, choices.mapping)
+    def __init__(self, sample: Sample, choices: Choices, most_rows: int | None) -> None:
+        self.columns = list(sample.columns)
+        self.mapping = columns.map_columns(sample, choices.mapping)
         if doubts := columns.doubts(self.columns, self.mapping):
-            raise InputError(*doubts)
+            raise InputError(*(sample.document_doubts() or doubts))
+        is_settled = choices.backend or "backend" in choices.mapping or "backend" in self.mapping
+        self._model_may_be_backend = not is_settled and list(
+            map(loose_name, self.mapping.get("model", []))
+        ) == ["model"]
+        self._first_model: str | None = None
         self.labels = Labels()
         self.failures: Counter[str] = Counter()
         # Answers, by backend and whether they have a score.
@@ -58,24 +73,32 @@ class Table:
         self._cases: list[bytes] = []
         self._positions: dict[object, int] = {}
         self._copies: Counter[object] = Counter()
-        self._read(file, most_rows)
+        self._read(sample, most_rows)
 
     @property
     def repeats(self) -> list[str | None]:
         """In natural order."""
         return sorted(self._repeats, key=lambda repeat: (repeat is not None, _natural(repeat or "")))
 
+    @property
+    def has_shared_cases(self) -> bool:
+        """Whether two backends answer one case in the same repeat."""
+        for repeat in self._repeats:
+            answered = [by_repeat.get(repeat, {}) for by_repeat in self.results.values()]
+            if len(set().union(*answered)) < sum(map(len, answered)):
+                return True
+        return False
+
     def cases(self) -> Iterator[Case]:
         return map(_unpack_case, self._cases)
 
-    def _read(self, file: File, most_rows: int | None) -> None:
-        problems = Problems()
-        file.stream.seek(0)
-        rows = read_rows(file.stream, file.name, problems.add)
-        reader = RowReader(self.mapping, is_table=rows.is_table)
-        for line, cells in islice(rows, most_rows):
+    def _read(self, sample: Sample, most_rows: int | None) -> None:
+        problems, reader = Problems(), RowReader(self.mapping, sample)
+        for line, cells in islice(sample.rows(problems.add), most_rows):
             try:
                 self._add(reader.read(line, cells))
+            except _SeveralModelsError:
+                raise
             except _FatalError as error:
                 raise InputError(*problems.found, replace(error.problems[0], line=line)) from None
             except InputError as error:
@@ -85,6 +108,8 @@ class Table:
 
     def _add(self, row: Row) -> None:
         backend, result = row.backend or self._default_backend, row.result
+        if self._model_may_be_backend and result.model:
+            self._check_one_model(result.model)
         if not backend:
             remedy = "Fill it in, or name the backend of such rows (--backend NAME)."
             raise InputError(Problem("The row names no backend.", remedy, field="backend"))
@@ -102,6 +127,20 @@ class Table:
             self.scored[backend, has_score] += 1
         if result.failure:
             self.failures[result.failure.reason] += 1
+
+    def _check_one_model(self, model: str) -> None:
+        self._first_model = self._first_model or model
+        if model != self._first_model:
+            [column] = self.mapping["model"]
+            cause = f"Are “{self._first_model[:80]}” and “{model[:80]}” different backends?"
+            remedy = (
+                f"Say that they are (--map backend={column}), or that one backend changed (--map backend=)."
+            )
+            offers = (
+                Offer("map", f"backend={column}", "Each model is a backend"),
+                Offer("map", "backend=", "They are one backend, whose model changed"),
+            )
+            raise _SeveralModelsError(Doubt(cause, remedy, field="model", offers=offers))
 
     def _results_of(self, backend: str, repeat: str | None) -> dict[int, bytes]:
         if backend not in self.results:
@@ -157,6 +196,10 @@ class Table:
         return _FatalError(Problem(f"{cause}, so it is ambiguous which answer counts.", remedy))
 
 
+class _SeveralModelsError(InputError):
+    pass
+
+
 class _FatalError(InputError):
     """Reading on would only report the same again."""
 
@@ -167,7 +210,11 @@ def _merged(known: Case, case: Case) -> Case:
         old, new = getattr(known, field), getattr(case, field)
         if old is None:
             setattr(known, field, new)
-        elif new is not None and old != new and not (field == "expected" and same_label(old, new)):
+        elif (
+            new is not None
+            and old != new
+            and not (field == "expected" and same_label(as_text(old), as_text(new)))
+        ):
             values = f"“{as_text(new)[:60]}” here and “{as_text(old)[:60]}” in an earlier row"
             remedy = "Make them agree, give different cases different ids, or choose another column."
             raise InputError(Problem(f"The case “{case.id[:80]}” has {values}.", remedy, field=field))

@@ -2,28 +2,33 @@
 
 from collections.abc import Iterator, Mapping
 
-from benchmarks.datasets.columns import File, listed, unused
+from msgspec.structs import replace
+
+from benchmarks.datasets.columns import listed, unused
 from benchmarks.datasets.storing import name_from, sha256_of, store_cases
 from benchmarks.imports.choices import Choices, Imported
+from benchmarks.imports.label_sets import LabelSets, meaning_of
 from benchmarks.imports.labels import Meaning
 from benchmarks.imports.rows import Result
-from benchmarks.imports.table import Table, unpack_result
+from benchmarks.imports.table import Table, read_table, unpack_result
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.recorded import store_recorded_run
 from judgments.core.areas.custom import REQUEST
-from judgments.core.areas.open_labels import QUESTION
 from judgments.core.backends.base import BackendSpec
 from judgments.core.cases import Case, as_text
 from judgments.core.decisions import Decision, Reply
+from judgments.core.files.rows import File
 from judgments.definitions.models import DefinitionVersion
 
 
 def import_table(file: File, choices: Choices) -> Imported:
-    table = Table(file, choices)
-    meaning = Meaning(table.labels, choices)
+    table = read_table(file, choices)
+    meaning = meaning_of(table.labels, choices, file.options)
     name = choices.name or name_from(file.name)
+    # Asked before anything is stored, since it may be refused.
+    asked = meaning.definition(name)
     dataset = store_cases(_cases(table, meaning), name=name, sha256=sha256_of(file.stream))
-    definition = DefinitionVersion.store(meaning.definition(f"{dataset.name[:180]} (imported)"))
+    definition = DefinitionVersion.store(replace(asked, name=f"{dataset.name[:180]} (imported)"))
     decisions = {
         backend: _Decisions([by_repeat.get(repeat, {}) for repeat in table.repeats], meaning)
         for backend, by_repeat in table.results.items()
@@ -40,16 +45,16 @@ def import_table(file: File, choices: Choices) -> Imported:
     return Imported(run, notes)
 
 
-def _cases(table: Table, meaning: Meaning) -> Iterator[Case]:
+def _cases(table: Table, meaning: Meaning | LabelSets) -> Iterator[Case]:
     for case in table.cases():
-        case.expected = meaning.names.get(case.expected)
+        case.expected = meaning.expected(case.expected)
         yield case
 
 
 class _Decisions(Mapping[tuple[int, int], Decision]):
     """One backend's results by position and repeat, each made into a decision only when it is stored."""
 
-    def __init__(self, by_repeat: list[dict[int, bytes]], meaning: Meaning) -> None:
+    def __init__(self, by_repeat: list[dict[int, bytes]], meaning: Meaning | LabelSets) -> None:
         self._by_repeat, self._meaning = by_repeat, meaning
 
     def __len__(self) -> int:
@@ -63,14 +68,14 @@ class _Decisions(Mapping[tuple[int, int], Decision]):
         return _decision(unpack_result(self._by_repeat[repeat][position]), self._meaning)
 
 
-def _decision(result: Result, meaning: Meaning) -> Decision:
+def _decision(result: Result, meaning: Meaning | LabelSets) -> Decision:
     if result.outcome == "skipped":
         return Decision()
     reply = Reply(failure=result.failure, model=result.model, usage=result.usage, elapsed_ms=result.latency_ms)
     if result.failure:
         reply.raw = as_text(result.probabilities) if result.probabilities else None
     else:
-        reply.answers = {QUESTION: meaning.answer(result)}
+        reply.answers = meaning.answers(result)
     return Decision({REQUEST: reply}, result.latency_ms)
 
 

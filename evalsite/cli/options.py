@@ -35,9 +35,6 @@ output_option = click.option(
     help="Also write a .json, .jsonl, .csv or .html file.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-map_option = click.option(
-    "--map", "pairs", multiple=True, metavar="FIELD=COLUMN", help="Read a field from this column."
-)
 fallback_option = click.option("--fallback", type=FALLBACKS, help="What a guard does without a decision.")
 scenario_option = click.option("--scenario", default="", help="Only the cases of this scenario.")
 question_option = click.option(

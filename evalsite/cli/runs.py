@@ -6,8 +6,8 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from evalsite.cli.files import name_of, seekable
-from evalsite.cli.options import json_option, map_option, output_option, threshold_options
+from evalsite.cli.files import file_options, name_of, seekable
+from evalsite.cli.options import json_option, output_option, threshold_options
 from evalsite.cli.reports import print_report
 from evalsite.cli.terminal import open_store, print_json, say
 from judgments.core.errors import InputError
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     metavar="SPEC",
     help="Such as baseline, local, chat:MODEL@URL or python:MODULE:FUNCTION.",
 )
-@map_option
+@file_options
 @click.option("--split", help="Only the cases of this split.")
 @threshold_options
 @click.option("--repeats", type=int, help="Separate calls for each case.  [default: 1]")
@@ -64,13 +64,26 @@ def compare(
     from judgments.core.areas import BUILT_IN
     from judgments.core.definitions import CUSTOM
     from judgments.core.files.columns import parse_mapping
+    from judgments.core.files.options import FileOptions
     from judgments.definitions.models import DefinitionVersion
 
+    read_with = FileOptions.taken_from(given)
     options = RunOptions.checked(**given, thresholds=Thresholds.parse(threshold, band))
     definition, specs = _read_definition(source), [resolve_spec(text) for text in backends]
     area = definition.area if definition.area in BUILT_IN else CUSTOM
+    answers = {
+        option for question in definition.questions.values() for option in getattr(question, "options", ())
+    }
     with seekable(cases) as file:
-        dataset = store_file(file, name_of(cases), mapping=parse_mapping(pairs, FIELDS), area=area, hidden=True)
+        dataset = store_file(
+            file,
+            name_of(cases),
+            mapping=parse_mapping(pairs, FIELDS),
+            options=read_with,
+            known_labels=answers,
+            area=area,
+            hidden=True,
+        )
     with on_probation(dataset):
         planned = plan(dataset, DefinitionVersion.draft(definition), specs, options)
     say(describe_in_words(dataset), err=True)

@@ -1,14 +1,33 @@
 """Bad input, described well enough for its author to fix it."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from enum import EnumType
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 
 MAX_PROBLEMS = 50
 
 Shape = TypeVar("Shape")
+
+_TYPE_NAMES = {
+    "str": "text",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a map",
+}
+_PLAIN_WORDS = {
+    "Expected": "It must be",
+    ", got": ", not",
+    "length <=": "length at most",
+    "length >=": "length at least",
+    "<=": "of at most",
+    ">=": "of at least",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +43,11 @@ class Problem:
         place = ", ".join(filter(None, [line, field]))
         message = f"{self.cause} {self.remedy}".strip()
         return f"{place}: {message}" if place else message
+
+    @property
+    def without_options(self) -> str:
+        """For a page. A remedy names the command's option in brackets, as in “Choose it (--sheet NAME).”"""
+        return str(replace(self, remedy=re.sub(r" \(--[^()]*\)", "", self.remedy)))
 
 
 # Is handed each bad row of a file, so that reading can go on.
@@ -60,4 +84,37 @@ def shaped(value: Any, shape: type[Shape], field: str) -> Shape:
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
-        raise InputError(Problem(f"{error}.", field=field)) from None
+        problem = in_plain_words(error, shape)
+        cause = f"In “{problem.field}”: {problem.cause}" if problem.field else problem.cause
+        raise InputError(replace(problem, cause=cause, field=field)) from None
+
+
+def in_plain_words(error: msgspec.ValidationError, shape: Any) -> Problem:
+    """The library speaks of Python's types and of JSONPath."""
+    message, _, path = str(error).partition(" - at `$")
+    field = path.strip(".`")[:200] or None
+    if missing := re.fullmatch("Object missing required field `(.*)`", message):
+        return Problem("It is missing.", "Add it.", field=".".join(filter(None, [field, missing[1]])))
+    if unknown := re.fullmatch("Invalid (?:enum )?value '?(.*?)'?", message, re.DOTALL):
+        allowed = _allowed_values(shape, field)
+        return Problem(
+            f"“{unknown[1][:60]}” is not allowed here.", allowed and f"Write one of {allowed}.", field=field
+        )
+    message = re.sub(r"(?<!field )`([a-z |]+)`", _types_in_words, message[:300])
+    for technical, plain in _PLAIN_WORDS.items():
+        message = message.replace(technical, plain)
+    return Problem(f"{message}.", field=field)
+
+
+def _types_in_words(found: re.Match[str]) -> str:
+    return " or ".join(_TYPE_NAMES.get(name, name) for name in found[1].split(" | "))
+
+
+def _allowed_values(shape: Any, field: str | None) -> str:
+    hint = get_type_hints(shape).get(field or "") if isinstance(shape, type) else None
+    for option in (hint, *get_args(hint)):
+        if isinstance(option, EnumType):
+            return ", ".join(map(str, option))
+        if get_origin(option) is Literal:
+            return ", ".join(map(str, get_args(option)))
+    return ""

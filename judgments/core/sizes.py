@@ -4,8 +4,10 @@
 MAX_FILE_BYTES = 4 * 1024**3
 # Of a file that is read whole, such as a definition or a list of requirements.
 MAX_DOCUMENT_CHARACTERS = 8_000_000
-# Of one line, one element of a JSON array or one cell.
+# Of one line, one row of a table or one element of a JSON array.
 MAX_ROW_CHARACTERS = 8_000_000
+# All the rows of a spreadsheet, and a few more.
+MAX_EMPTY_ROWS = 1_100_000
 MAX_NESTING = 100
 MAX_COLUMNS = 2_000
 MAX_CASES = 5_000_000

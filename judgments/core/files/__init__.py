@@ -1,1 +1,1 @@
-"""Reading users' files: `rows` for JSON Lines, JSON arrays, CSV and TSV, `documents` for YAML and JSON."""
+"""Reading users' files: `rows` for tables and JSON of any size, `documents` for small YAML and JSON."""

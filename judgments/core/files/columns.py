@@ -7,6 +7,7 @@ from typing import Any
 
 from judgments.core.cases import as_text, folded
 from judgments.core.errors import InputError, Problem
+from judgments.core.files.cells import without_numpy_types
 
 _BETWEEN_WORDS = re.compile(r"[\s_-]+")
 _PERHAPS_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -50,7 +51,7 @@ def parse_mapping(pairs: Iterable[str], fields: Sequence[str]) -> dict[str, list
 
 def as_number(value: Any, field: str) -> float | None:
     """A JSON number, or text with a decimal point, a decimal comma or a per cent sign. None if empty."""
-    if value is None or not (text := as_text(value).strip()):
+    if value is None or not (text := without_numpy_types(as_text(value).strip())):
         return None
     digits = text.removesuffix("%").rstrip().replace("\N{MINUS SIGN}", "-")
     if _PERHAPS_THOUSANDS.fullmatch(digits):

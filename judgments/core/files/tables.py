@@ -2,154 +2,143 @@
 
 import csv
 import io
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 from judgments.core import sizes
 from judgments.core.errors import InputError, Problem, Reject
-from judgments.core.files.columns import loose_name
-from judgments.core.files.text import Text, require_utf8
+from judgments.core.files import headers
+from judgments.core.files.headers import QUOTE_CELLS, TOO_WIDE, Cells, filled
+from judgments.core.files.text import Text, require_utf8, too_long
 
-_SAMPLE_ROWS = 100
-_MAX_TITLE_ROWS = 10
-_QUOTE_CELLS = 'Put a cell that holds the separator or a quote in double quotes, and write " in it as "".'
+# In order of preference: the rarer a character is in text, the more it means when it divides every row.
+_SEPARATORS = "\t;,|"
+_SAMPLE_CHARACTERS = 256 * 1024
+# A spreadsheet may pad a row with empty cells to this width.
+_WIDEST_SHEET = 16_384
 
 csv.field_size_limit(sizes.MAX_ROW_CHARACTERS)
 
 
-class _Dialect(NamedTuple):
-    delimiter: str
-    quotechar: str | None = '"'
-    skipinitialspace: bool = False
-
-
-# In order of preference.
-_DIALECTS = [_Dialect(delimiter) for delimiter in ",;\t|"]
-
-
-class _Record(NamedTuple):
-    line: int
-    cells: list[str]
-
-
 class _Layout(NamedTuple):
-    dialect: _Dialect
-    header: _Record
-    # How many of the first rows are as wide as the header, and whether that is all of them.
-    fitting_rows: int = 0
-    fits_all: bool = False
-
-    def merit(self) -> tuple[bool, int, int]:
-        return self.fits_all, self.fitting_rows, len(self.header.cells)
+    separator: str = ","
+    # Of the header; 0 while it is unknown.
+    width: int = 0
+    has_spaces_after_separators: bool = False
 
 
-def table_rows(text: Text, reject: Reject) -> Iterator[tuple[int, dict[str, Any]]]:
-    layout = _best_layout(text.head)
-    names: list[str] = []
-    for line, cells in _records(text.lines(), layout.dialect, reject):
-        if not names:
-            if layout.header.line <= line:
-                names = _column_names(cells, line)
+def table_rows(text: Text, reject: Reject, *, no_header: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    layout = _best_layout(text.head[:_SAMPLE_CHARACTERS], no_header)
+    return headers.named_rows(filled(_records(text.lines(), layout, reject)), reject, no_header=no_header)
+
+
+def _best_layout(head: str, no_header: bool) -> _Layout:
+    """The separator that shows a header of usual names, or else makes most rows as wide as the header."""
+    best, best_merit = _Layout(), (False, 0.0)
+    for separator in _SEPARATORS:
+        rows: list[Cells] = []
+        with suppress(InputError):
+            records = _records(io.StringIO(head, newline=""), _Layout(separator), lambda _: None)
+            rows.extend(islice(filled(records), headers.FIRST_ROWS))
+        if not rows:
             continue
-        try:
-            row = _row(names, cells, line)
-        except InputError as error:
-            reject(error.problems[0])
-        else:
-            yield line, row
+        header, *body = (row.cells for row in rows[0 if no_header else headers.header_position(rows) :])
+        fitting_share = (1 + sum(len(cells) == len(header) for cells in body)) / (1 + len(body))
+        merit = headers.usual_names_in(header) > 1, fitting_share
+        is_one_column = len(header) == 1 or (no_header and fitting_share <= 0.5)
+        if merit > best_merit and not is_one_column:
+            is_spaced = not no_header and headers.has_spaced_separators(header)
+            best, best_merit = _Layout(separator, len(header), is_spaced), merit
+    return best
 
 
-def _records(lines: Iterable[str], dialect: _Dialect, reject: Reject) -> Iterator[_Record]:
-    """The rows that are not empty."""
-    reader = csv.reader(lines, strict=True, **dialect._asdict())
+def _records(lines: Iterator[str], layout: _Layout, reject: Reject) -> Iterator[Cells]:
+    """What a record means depends only on its own lines and the header."""
+    feed = _Feed(lines, layout.separator)
+    spaces = layout.has_spaces_after_separators
+    reader = csv.reader(feed, delimiter=layout.separator, skipinitialspace=spaces, strict=True)
     while True:
-        line = reader.line_num + 1
+        feed.start_record()
         try:
-            cells = next(reader)
+            cells: list[str] | None = next(reader)
         except StopIteration:
             return
-        except csv.Error as error:
-            reject(_unreadable(error, line))
+        except csv.Error:
+            cells = None
+        if cells is not None and len(feed.record) == 1 and len(cells) >= layout.width:
+            yield Cells(feed.line, cells)
         else:
-            if any(map(str.strip, cells)):
-                yield _Record(line, cells)
+            yield from _doubtful_records(feed, cells, layout, reject)
 
 
-def _unreadable(error: csv.Error, line: int) -> Problem:
-    if "field limit" in str(error):
-        cause = f"A cell is longer than the limit of {sizes.MAX_ROW_CHARACTERS:,} characters."
-        return Problem(cause, "Shorten it, or close the quote that opens it.", line)
-    return Problem("A quote in this row is not closed where its cell ends.", _QUOTE_CELLS, line)
+def _doubtful_records(
+    feed: "_Feed", cells: list[str] | None, layout: _Layout, reject: Reject
+) -> Iterator[Cells]:
+    """A quote may open a cell of several lines, or be part of a text that a program wrote without quoting.
+
+    `cells` is the reading with quotes, or None if there is none.
+    """
+    unquoted = [line.rstrip("\r\n").split(layout.separator, _WIDEST_SHEET) for line in feed.record]
+    is_row = [len(parts) == layout.width and bool(parts[0].strip()) for parts in unquoted if parts != [""]]
+    if layout.separator == "\t":
+        if sum(is_row) * 2 > len(is_row) or (cells is None and (len(unquoted) == 1 or not layout.width)):
+            if len(unquoted) > 1 and cells is None:
+                # The quote that ended this attempt may open a cell of its own.
+                feed.give_back_last_line()
+                unquoted.pop()
+            yield from (Cells(line, parts) for line, parts in enumerate(unquoted, start=feed.line))
+            return
+    elif len(is_row) > 2 and all(is_row) and all(_is_plain(part) for parts in unquoted for part in parts[1:]):
+        cause = f"A quote opens a cell here that takes in {len(is_row)} lines, each of which looks like a row."
+        reject(Problem(cause, QUOTE_CELLS, feed.line))
+        return
+    if cells is None:
+        reject(Problem("A quote in this row is not closed where its cell ends.", QUOTE_CELLS, feed.line))
+    else:
+        yield Cells(feed.line, cells)
 
 
-def _row(names: list[str], cells: list[str], line: int) -> dict[str, Any]:
-    require_utf8("".join(cells), line)
-    if len(cells) != len(names):
-        if _width(cells) > len(names):
-            cause = f"The row has {_width(cells)} cells, and the header has {len(names)}."
-            raise InputError(Problem(cause, _QUOTE_CELLS, line))
-        cells += [""] * (len(names) - len(cells))
-    return dict(zip(names, cells, strict=False))
+def _is_plain(cell: str) -> bool:
+    """Unlike what follows a comma in a sentence."""
+    return bool(cell) and not cell.startswith(" ")
 
 
-def _column_names(header: list[str], line: int) -> list[str]:
-    require_utf8("".join(header), line)
-    if _width(header) > sizes.MAX_COLUMNS:
-        cause = f"The header has more than the limit of {sizes.MAX_COLUMNS:,} columns."
-        raise InputError(Problem(cause, "Remove those that are not needed.", line))
-    names = [cell.strip() or f"column {i}" for i, cell in enumerate(header[: _width(header)], start=1)]
-    counts = Counter(map(loose_name, names))
-    if repeated := next((name for name in names if counts[loose_name(name)] > 1), None):
-        cause = f"Two columns are called “{repeated}”."
-        raise InputError(Problem(cause, "Start the file with a header that names each column once.", line))
-    return names
+class _Feed(Iterator[str]):
+    """Hands lines to the CSV reader, keeps those of the current record, and holds it to the limits."""
 
+    def __init__(self, lines: Iterator[str], separator: str) -> None:
+        self._lines, self._separator = lines, separator
+        self._given_back: list[str] = []
+        self._characters = 0
+        self.record: list[str] = []
+        # Where the record starts.
+        self.line = 1
 
-def _best_layout(head: str) -> _Layout:
-    """The separator under which most rows are as wide as the header; one column if none fits."""
-    layouts = [layout for dialect in _DIALECTS if (layout := _layout(head, dialect))]
-    one_column = _Layout(_DIALECTS[0], _Record(1, []))
-    return max(layouts, key=_Layout.merit, default=one_column)
+    def start_record(self) -> None:
+        self.line += len(self.record)
+        self.record, self._characters = [], 0
 
+    def give_back_last_line(self) -> None:
+        self._given_back.append(self.record.pop())
 
-def _layout(head: str, dialect: _Dialect) -> _Layout | None:
-    faults: list[Problem] = []
-    sample = list(islice(_records(io.StringIO(head, newline=""), dialect, faults.append), _SAMPLE_ROWS))
-    if not sample:
-        return None
-    if dialect == _Dialect("\t") and faults and (faults[0].line or 0) < sample[-1].line:
-        # Programs often write tab-separated text without any quoting.
-        return _layout(head, _Dialect("\t", quotechar=None))
-    [(usual_width, _)] = Counter(_width(cells) for _, cells in sample).most_common(1)
-    titles = [_is_title(cells, usual_width) for _, cells in sample[:_MAX_TITLE_ROWS]]
-    if all(titles):
-        return None
-    header, *body = sample[titles.index(False) :]
-    fitting_rows = 1 + sum(len(cells) == len(header.cells) for _, cells in body)
-    if titles[0] and fitting_rows <= max(len(body) / 2, titles.index(False)):
-        # One column of text, in which this separator only happens to occur.
-        return None
-    if all(_has_spaced_separators(rows) for rows in ([header], body)):
-        dialect = dialect._replace(skipinitialspace=True)
-    return _Layout(dialect, header, fitting_rows, fitting_rows == len(sample) + len(faults))
+    def __next__(self) -> str:
+        line = self._given_back.pop() if self._given_back else next(self._lines)
+        if not line.isascii():
+            require_utf8(line, self.line + len(self.record))
+        self._characters += len(line)
+        if self._characters > _WIDEST_SHEET:
+            self._check_long_record(line)
+        self.record.append(line)
+        return line
 
-
-def _has_spaced_separators(rows: list[_Record]) -> bool:
-    spaced = [cell.startswith(" ") for _, cells in rows for cell in cells[1:] if cell]
-    return sum(spaced) * 2 > len(spaced)
-
-
-def _is_title(cells: list[str], usual_width: int) -> bool:
-    width, filled = _width(cells), sum(1 for cell in cells if cell.strip())
-    is_narrow = width <= max(1, usual_width // 2)
-    return is_narrow or filled < width / 2
-
-
-def _width(cells: list[str]) -> int:
-    """Without the empty cells that spreadsheets add on the right."""
-    width = len(cells)
-    while width and not cells[width - 1].strip():
-        width -= 1
-    return width
+    def _check_long_record(self, line: str) -> None:
+        if self._characters > sizes.MAX_ROW_CHARACTERS:
+            if self._separator != "\t":
+                raise InputError(replace(too_long(self.line), remedy="Shorten it, or close its quote."))
+            self._given_back.append(line)
+            raise csv.Error
+        if not self.record and line.partition('"')[0].count(self._separator) > _WIDEST_SHEET:
+            raise InputError(replace(TOO_WIDE, line=self.line))

@@ -9,11 +9,12 @@ from typing import IO, Any
 from django.db.models import F
 
 from judgments.core.errors import InputError, Problem
-from judgments.core.files.rows import read_rows
-from judgments.core.files.text import Text, require_utf8
+from judgments.core.files.json_rows import json_rows
+from judgments.core.files.rows import File, Format
+from judgments.core.files.text import Text, TooLargeError, check_empty_rows, require_utf8
 from judgments.core.telemetry import MAX_BATCH_BYTES, MAX_BATCH_LINES, Line, Record, StandIn
 from judgments.purposes.ingest import agentscope_records
-from judgments.purposes.ingest.lines import checked, purpose_of
+from judgments.purposes.ingest.lines import checked, is_a_case, purpose_of
 from judgments.purposes.ingest.storing import store
 from judgments.purposes.models import Purpose
 
@@ -24,9 +25,13 @@ PART_LINES = 2_000
 class BatchTooLargeError(Exception):
     def __str__(self) -> str:
         return (
-            f"A batch holds at most {MAX_BATCH_LINES:,} lines and {MAX_BATCH_BYTES:,} bytes. "
+            f"A batch holds at most {MAX_BATCH_LINES:,} lines and {MAX_BATCH_BYTES:,} unpacked bytes. "
             "Nothing was stored: send it in parts."
         )
+
+
+class CasesNotRecordsError(Exception):
+    pass
 
 
 @dataclass
@@ -58,20 +63,20 @@ class Acknowledgement:
 
 def ingest_batch(body: IO[bytes], actor: str) -> Acknowledgement:
     """All the good lines are stored together, or none is."""
-    answer, lines, bytes_left = Acknowledgement(), [], MAX_BATCH_BYTES
-    for line, size in _Reader(body, "batch.jsonl", answer, MAX_BATCH_LINES):
-        lines.append(line)
-        if (bytes_left := bytes_left - size) < 0:
-            raise BatchTooLargeError
+    answer = Acknowledgement()
+    try:
+        lines = [line for line, _ in _Reader(File("batch.jsonl", body), answer, is_batch=True)]
+    except TooLargeError:
+        raise BatchTooLargeError from None
     answer.store(lines, actor)
     return answer
 
 
-def ingest_file(file: IO[bytes], name: str, actor: str, stand_in: StandIn | None = None) -> Acknowledgement:
+def ingest_file(file: File, actor: str, stand_in: StandIn | None = None) -> Acknowledgement:
     """A file of any size. If it becomes unreadable half-way, what came before is kept."""
     answer, part, part_bytes = Acknowledgement(), [], 0
     try:
-        for line, size in _Reader(file, name, answer):
+        for line, size in _Reader(file, answer, is_batch=False):
             if isinstance(line, Record):
                 line.stand_in = line.stand_in or stand_in
                 answer.purposes.add(line.purpose)
@@ -90,19 +95,17 @@ def ingest_file(file: IO[bytes], name: str, actor: str, stand_in: StandIn | None
 class _Reader:
     """The good lines of a seekable file. An array's elements go by their number, as they may share a line."""
 
-    def __init__(self, file: IO[bytes], name: str, answer: Acknowledgement, limit: int | None = None) -> None:
-        self.file, self.name, self.answer, self.limit = file, name, answer, limit
-        self.head = file.read(256).removeprefix(codecs.BOM_UTF8).lstrip()
-        file.seek(0)
+    def __init__(self, file: File, answer: Acknowledgement, *, is_batch: bool) -> None:
+        self.file, self.answer, self.is_batch = file, answer, is_batch
+        self.head = file.stream.read(256).removeprefix(codecs.BOM_UTF8).lstrip()
         self.count = 0
 
     def __iter__(self) -> Iterator[tuple[Line, int]]:
-        if self.head.startswith(agentscope_records.PRINTED_START):
-            rows, is_text = self._printed_rows(), False
-        else:
-            rows = table = read_rows(self.file, self.name, self._reject)
-            is_text = table.is_table
-        for line, row in rows:
+        is_printed = self.head.startswith(agentscope_records.PRINTED_START)
+        is_text = not (is_printed or self.is_batch) and self.file.is_table
+        for line, row in self._printed_rows() if is_printed else self._rows():
+            if not self.count and not self.is_batch and is_a_case(row):
+                raise CasesNotRecordsError
             events = agentscope_records.unwrapped(row)
             numbered = [(line, row)] if events is None else enumerate(events, start=1)
             for place, each in numbered:
@@ -115,20 +118,38 @@ class _Reader:
                     self._count()
                     yield result
 
+    def _rows(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        if self.is_batch or self.file.format is Format.JSON:
+            # In a log, a line that was cut inside a character must not cost the others.
+            return json_rows(self._text(), self._reject, self.file.options.rows)
+        # Parquet has a null wherever a line would leave its field out.
+        rows = self.file.rows(self._reject)
+        return ((line, {name: value for name, value in row.items() if value is not None}) for line, row in rows)
+
     def _printed_rows(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        for line, text in enumerate(Text(self.file).lines(), start=1):
+        empty = 0
+        for line, text in enumerate(self._text().lines(), start=1):
+            if text.isspace():
+                check_empty_rows(empty := empty + 1, line)
+                continue
             try:
                 require_utf8(text, line)
-                if not text.isspace():
-                    yield line, agentscope_records.parse_printed(text)
+                yield line, agentscope_records.parse_printed(text)
             except InputError as error:
                 self._reject(replace(error.problems[0], line=line))
+
+    def _text(self) -> Text:
+        self.file.stream.seek(0)
+        return Text(self.file.stream, self.file.options.encoding, MAX_BATCH_BYTES if self.is_batch else None)
 
     def _reject(self, problem: Problem) -> None:
         self._count()
         self.answer.reject(replace(problem, line=self.count) if self.head.startswith(b"[") else problem)
+        if self.answer.rejections == self.count > MAX_BATCH_LINES:
+            cause = f"None of the first {MAX_BATCH_LINES:,} lines is a record."
+            raise InputError(Problem(cause, "Check that this is the right file."))
 
     def _count(self) -> None:
         self.count += 1
-        if self.limit and self.count > self.limit:
+        if self.is_batch and self.count > MAX_BATCH_LINES:
             raise BatchTooLargeError

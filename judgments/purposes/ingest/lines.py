@@ -1,14 +1,14 @@
 """Checking one line, so that nothing in it can fail the batch that it is stored with."""
 
-from datetime import UTC
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 
 from judgments.core.backends.specs import BUILT_IN
-from judgments.core.errors import InputError, Problem
-from judgments.core.files.columns import as_number, find_column
+from judgments.core.errors import InputError, Problem, in_plain_words
+from judgments.core.files.cells import as_time
+from judgments.core.files.columns import as_number, find_column, loose_name
 from judgments.core.telemetry import MAX_INPUT_BYTES, Dropped, LateInput, Line, Outcome, Receipt, Record
 from judgments.purposes.creating import check_name
 from judgments.purposes.ingest.agentscope_records import as_own_fields
@@ -27,6 +27,7 @@ _FIELDS = {"type", "elapsed"} | {field for shape in _TYPES.values() for field in
 _JSON_FIELDS = {"input", "recommendation", "parts"}
 _PLAIN_FIELDS = _FIELDS - _JSON_FIELDS
 _NUMBERS = {"elapsed_ms", "probability", "budget_ms", "end_to_end_ms", "count", "input_tokens", "output_tokens"}
+_OF_CASES = ("input", "text", "prompt", "messages", "expected", "label")
 _encode = msgspec.json.Encoder().encode
 _check_purpose = lru_cache(maxsize=1024)(check_name)
 
@@ -37,20 +38,20 @@ def checked(row: dict[str, Any], *, is_text: bool = False) -> tuple[Line, int]:
     kind = row.get("type", "record")
     if not isinstance(kind, str) or kind not in _TYPES:
         raise InputError(Problem(f"A line's type is one of {', '.join(_TYPES)}.", field="type"))
+    if (at := row.get("at")) is not None:
+        row["at"] = as_time(at, "at")
     try:
         line: Any = msgspec.convert(row, _TYPES[kind], strict=not is_text)
     except msgspec.ValidationError as error:
-        raise InputError(f"{str(error)[:300]}.") from None
+        raise InputError(in_plain_words(error, _TYPES[kind])) from None
 
     for field, value in row.items():
         if type(value) is str and "\0" in value and field in _PLAIN_FIELDS:
             raise InputError(Problem("The text holds a NUL character.", "Remove it.", field=field))
     if line.purpose is not None:
         _check_purpose(line.purpose, "purpose")
-    if (at := getattr(line, "at", None)) is not None:
-        if at.year < 1970:
-            raise InputError(Problem("This time lies before 1970.", "Leave it out if unknown.", field="at"))
-        line.at = at if at.tzinfo else at.replace(tzinfo=UTC)
+    if at is not None and row["at"].year < 1970:
+        raise InputError(Problem("This time lies before 1970.", "Leave it out if unknown.", field="at"))
     if kind == "record":
         if line.model == SYNTHETIC_MODEL:
             line.stand_in = "synthetic"
@@ -60,6 +61,12 @@ def checked(row: dict[str, Any], *, is_text: bool = False) -> tuple[Line, int]:
     if kind == "input" and line.input is None:
         raise InputError(Problem("A late input cannot be null.", field="input"))
     return line, _encode_input(line) if kind == "input" else 0
+
+
+def is_a_case(row: dict[str, Any]) -> bool:
+    """Whether it has a text or a label, and nothing that only records have."""
+    names = set(map(loose_name, row))
+    return not names.isdisjoint(_OF_CASES) and names.isdisjoint(("purpose", "payload", "mode", "decision_id"))
 
 
 def purpose_of(row: Any) -> list[str]:

@@ -143,3 +143,23 @@ def test_the_command_stores_a_file_and_refuses_a_bad_one(install):
     (install.folder / "mail.csv").write_bytes(CSV)
     assert install.json("upload", "mail.csv")["labels"] == {"Yes": 1, "yes": 1}
     assert "no column “body”" in install.run("upload", "mail.csv", "--map", "input=body", status=2).stderr
+
+
+def test_the_preview_proposes_the_list_inside_a_document_and_offers_its_paths(signed_in, settings, tmp_path):
+    settings.DATA_FOLDER = tmp_path
+    editor, content = signed_in("editor"), b'{"v": 1, "set": [{"text": "a", "meta": {"team": "x"}}]}'
+    preview = editor.post("/datasets/new/", {"file": file(content, "set.json")}).url
+    page = editor.get(preview).text
+    assert 'value="set" selected' in page
+    assert 'value="expected=meta.team"' in page
+    editor.post(preview, {"name": "set", "rows": "set", "map": ["expected=meta.team"]})
+    assert DatasetVersion.objects.get().labels == {"x": 1}
+
+
+def test_the_command_compares_a_file_without_a_header_and_with_marks(install):
+    (install.folder / "sms.tsv").write_text("yes\thello\n-1\tbye\n")
+    (install.folder / "ask.yaml").write_text("questions: {q: {type: noul, instructions: 'Is it kind?'}}")
+    command = ["compare", "sms.tsv", "--definition", "ask.yaml", "--backend", "baseline", "--no-header"]
+    command += ["--map", "input=2", "--map", "expected=1"]
+    assert "--unlabelled=-1" in install.run(*command, status=2).stderr
+    assert install.json(*command, "--unlabelled=-1")["backends"]["baseline"]["unlabelled"] == 1

@@ -16,6 +16,7 @@ from benchmarks.datasets.storing import store_cases, store_file
 from judgments.core import sizes
 from judgments.core.cases import Case
 from judgments.core.errors import InputError
+from judgments.core.files.rows import File
 from tests.reference_data import reference
 
 pytestmark = pytest.mark.django_db
@@ -172,7 +173,7 @@ KEYS = st.sampled_from(["input", "text", "expected", "id", "split", "group", "sc
 @given(st.lists(st.dictionaries(KEYS, VALUES, min_size=1), max_size=3))
 def test_any_rows_are_stored_or_refused(rows):
     try:
-        preview_of(CaseFile(io.BytesIO(json.dumps(rows).encode()), "cases"))
+        preview_of(CaseFile(File("cases", io.BytesIO(json.dumps(rows).encode()))))
         assert store(rows).stored_cases().count() == len(rows)
     except InputError as error:
         assert error.problems  # noqa: PT017

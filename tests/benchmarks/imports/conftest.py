@@ -2,9 +2,10 @@ import io
 
 import pytest
 
-from benchmarks.datasets.columns import File
 from benchmarks.imports.choices import Choices
 from benchmarks.imports.importing import import_results
+from judgments.core.files.options import USUAL
+from judgments.core.files.rows import File
 from tests.benchmarks.imports.recordings import jsonl
 
 
@@ -12,9 +13,11 @@ from tests.benchmarks.imports.recordings import jsonl
 def imported(db):
     """Imports CSV text, or a list of rows as JSON Lines."""
 
-    def run(rows, mapping=None, **choices):
+    def run(rows, mapping=None, options=USUAL, **choices):
         name, text = ("results.csv", rows) if isinstance(rows, str) else ("results.jsonl", jsonl(rows))
         mapping = {field: [column] for field, column in (mapping or {}).items()}
-        return import_results([File(name, io.BytesIO(text.encode()))], Choices(mapping=mapping, **choices))
+        return import_results(
+            [File(name, io.BytesIO(text.encode()), options)], Choices(mapping=mapping, **choices)
+        )
 
     return run

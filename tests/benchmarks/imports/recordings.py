@@ -3,9 +3,9 @@
 import io
 import json
 
-from benchmarks.datasets.columns import File
 from benchmarks.imports.choices import Choices
 from benchmarks.imports.importing import import_results
+from judgments.core.files.rows import File
 from tests.reference_data import reference
 
 

@@ -43,10 +43,7 @@ def test_the_page_asks_for_the_columns_before_it_stores_a_table(signed_in):
 
 def test_the_page_takes_both_of_agentscopes_files_and_refuses_one(signed_in):
     client = signed_in("editor")
-    assert (
-        "together"
-        in client.post("/runs/import/", {"file": pair()[0]}, follow=True).context["problems"][0].remedy
-    )
+    assert "together" in client.post("/runs/import/", {"file": pair()[0]}, follow=True).text
     assert client.post("/runs/import/", {"file": pair()}).url == Run.objects.get().get_absolute_url()
     assert signed_in("reviewer").post("/runs/import/", {"file": pair()}).status_code == 403
 
@@ -70,3 +67,19 @@ def test_the_command_prints_the_report_that_report_prints(install, tmp_path):
     report = install.json("import-results", path, *mapping, "--backend", "old")
     assert report["backends"]["old"]["correct"] == 2
     assert report == install.json("report", report["run"])
+
+
+def test_the_page_stores_no_guard_until_it_is_told_which_answer_goes_ahead(signed_in):
+    client = signed_in("editor")
+    address = client.post("/runs/import/", {"file": SimpleUploadedFile("a.csv", b"label,answer\n1,0\n0,0")}).url
+    refused = client.post(address, {"name": "a"}).text
+    assert ("which answer lets the action go ahead" in refused, "--allow-when" in refused) == (True, False)
+    client.post(address, {"name": "a", "allow_when": "0"})
+    assert Run.objects.get().definition.definition.allow_when == "no"
+
+
+def test_the_api_takes_the_options_for_reading_a_file(api):
+    file = SimpleUploadedFile("a.csv", "é;é\n-1;é".encode("cp1252"))
+    form = {"map": ["expected=1", "answer=2"], "no_header": True, "encoding": "cp1252", "unlabelled": "-1"}
+    assert api("editor").post("/api/v1/imports", {"file": file, **form}).status_code == 201
+    assert (Run.objects.get().dataset.labels, Run.objects.get().case_count) == ({"é": 1}, 2)

@@ -35,9 +35,10 @@ def test_an_id_counts_once_and_records_without_one_are_never_merged(guard):
     ("bad", "named"),
     [
         ("{not json", "JSON"),
-        (record(elapsed_ms=float("nan")), "JSON"),
+        (record(elapsed_ms=float("nan")), "field “elapsed_ms”: It must be a number, not null."),
         (record(reason="a\0b"), "reason"),
-        (record(id="\ud800"), "JSON"),
+        (record(status="OK"), "“OK” is not allowed here. Write one of DECIDED"),
+        (record(at="01/03/2026"), "is not a time"),
         (record(id="x" * 201), "id"),
         (record(id=10**40), "id"),
         (record(scenario="x" * 5000), "scenario"),
@@ -52,7 +53,7 @@ def test_an_id_counts_once_and_records_without_one_are_never_merged(guard):
         ({"purpose": "guard"}, "version"),
         (receipt("executed"), "decision_id"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_bad_line_is_rejected_by_number_and_the_others_are_kept(guard, bad, named):
     answer = guard.send(record(), "", bad, record())

@@ -252,7 +252,7 @@ def test_the_local_backend_can_be_asked_and_each_case_can_be_shown(name):
 
 @the_seven
 def test_a_row_without_its_input_is_refused(name):
-    with pytest.raises(InputError, match=r"missing required field|Expected `object`"):
+    with pytest.raises(InputError, match=r"It is missing|It must be a map"):
         BUILT_IN[name].read_case({"id": "empty"})
 
 
@@ -319,7 +319,7 @@ def test_edited_wording_is_what_is_sent(name):
         ("context", lambda d: d.settings.update(call_band=[0.9, 0.1]), "the lower first"),
         ("context", lambda d: d.settings.update(call_band=[0.1, 0.5, 0.9]), "call_band"),
         ("trace", lambda d: d.questions["completeness.level"].criteria.pop(), "must be 0, 1, 2, 3"),
-        ("trace", lambda d: d.settings.update(confidence=80), "<= 1"),
+        ("trace", lambda d: d.settings.update(confidence=80), "at most 1"),
         ("trace", lambda d: setattr(d, "input", ["request"]), "chooses for itself"),
         ("review", lambda d: d.questions.update(security=Choice(criteria={"a": 1, "b": 2})), "must be noul"),
         ("browser", lambda d: d.questions["operation"].criteria.pop("WAIT"), "options or levels must be"),
