@@ -4,15 +4,17 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
+from benchmarks.calibration.documents import Calibration, ReliabilityFigures
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
+from judgments.core.limits import Limits
 from judgments.core.thresholds import Fallback, Thresholds
+from judgments.policies.models import SavedPolicy
 
 if TYPE_CHECKING:
     from benchmarks.calibration.subject import Subject
-    from judgments.core.limits import Limits
 
 router = Router(tags=["calibration"])
 
@@ -37,9 +39,7 @@ class CalibrationIn(SubjectIn):
     max_false_blocks: float | None = None
     confirm: bool = Field(False, description="Also try a certified threshold on the held-out split.")
 
-    def targets(self) -> "Limits":
-        from judgments.core.limits import Limits
-
+    def limits(self) -> Limits:
         return Limits(self.max_error, self.max_false_approvals, self.max_false_blocks)
 
 
@@ -55,15 +55,15 @@ class PolicyIn(CalibrationIn):
 
 
 @router.get("/runs/{int:run_id}/calibration")
-def calibration(request: HttpRequest, run_id: int, query: Query[CalibrationIn]) -> Any:
+def calibration(request: HttpRequest, run_id: int, query: Query[CalibrationIn]) -> Calibration:
     """A certified threshold for the stated error, or what is still missing."""
     from benchmarks.calibration.calibrate import calibrate
 
-    return calibrate(query.subject(run_id), query.targets(), confirm=query.confirm)
+    return calibrate(query.subject(run_id), query.limits(), confirm=query.confirm)
 
 
 @router.get("/runs/{int:run_id}/reliability")
-def reliability(request: HttpRequest, run_id: int, query: Query[ReliabilityIn]) -> Any:
+def reliability(request: HttpRequest, run_id: int, query: Query[ReliabilityIn]) -> ReliabilityFigures:
     from benchmarks.calibration.reliability import reliability_of
 
     subject = query.subject(run_id)
@@ -71,11 +71,11 @@ def reliability(request: HttpRequest, run_id: int, query: Query[ReliabilityIn]) 
 
 
 @router.post("/runs/{int:run_id}/policies", auth=Bearer(Role.EDITOR), response={201: Any})
-def create_policy(request: HttpRequest, run_id: int, body: PolicyIn) -> Any:
+def create_policy(request: HttpRequest, run_id: int, body: PolicyIn) -> Status[SavedPolicy]:
     from benchmarks.calibration.saving import save_policy
 
     given = Thresholds.parse(body.threshold, body.band, body.minimum)
     thresholds = None if given == Thresholds() else given
-    subject, targets = body.subject(run_id), body.targets()
-    policy = save_policy(subject, targets, thresholds, name=body.name, created_by=actor(request))
+    subject, limits = body.subject(run_id), body.limits()
+    policy = save_policy(subject, limits, thresholds, name=body.name, created_by=actor(request))
     return Status(201, policy.described())

@@ -1,60 +1,95 @@
-"""A calibration as one plain document, for the page, the API and the command."""
+"""A calibration as one document, for the page, the API and the command."""
 
-from dataclasses import asdict
-from typing import Any
+import msgspec
 
-from benchmarks.calibration.certifying import Certification, certify
-from benchmarks.calibration.effects import effects, empirical
+from benchmarks.calibration import effects
+from benchmarks.calibration.certifying import ANY_ANSWER, Certificate, certify, scored_backends
+from benchmarks.calibration.documents import CalibratedDataset, Calibration
+from benchmarks.calibration.hindsight import best_in_hindsight
 from benchmarks.calibration.subject import Subject
 from benchmarks.results import held_out
+from benchmarks.results.frames import Frames, remembered
 from benchmarks.results.models import Look
-from judgments.core.figures_as_text import percent
+from judgments.core.figures_as_text import counted, percent
 from judgments.core.limits import Limits
+from judgments.core.statistics.floors import delta_each
 from judgments.core.thresholds import Thresholds
+from judgments.policies.evidence import Grounds
+
+CONFIRMATIONS = {
+    "met": "The held-out split met the target.",
+    "too_close_to_call": "On the held-out split it is too close to call.",
+}
 
 
-def calibrate(subject: Subject, targets: Limits, *, confirm: bool = False) -> dict[str, Any]:
-    """With `confirm`, a certified threshold is also tried on the held-out split, which counts as a look."""
-    run, found = subject.run, certify(subject, targets)
-    held_out.note(run, Look.At.CERTIFICATE, subject.backend, subject.selection, targets)
-    cuts = found.thresholds or Thresholds()
-    return {
-        "run": str(run.pk),
-        "dataset": {"name": run.dataset.name, "version": run.dataset.number, "sha256": run.dataset.sha256},
-        "backend": subject.backend,
-        "kind": subject.kind.name,
-        "scenario": subject.selection.scenario or None,
-        "stand_in": subject.is_stand_in,
-        "targets": asdict(targets),
-        "delta": found.delta,
-        "fallback": subject.kind.fallback,
-        "finding": _finding(subject, targets, found),
-        "certified": found.thresholds is not None,
-        "band": None if cuts.high is None else [cuts.low, cuts.high],
-        "threshold": _one_cut(cuts),
-        "minimum": cuts.minimum,
-        "report_options": found.thresholds and _report_options(subject, cuts),
-        "more_labels": found.more_labels,
-        "outlook": found.advice and found.advice.outlook,
-        "why_not": found.why_not,
-        "groups": found.groups,
-        "floor": found.floor,
-        "splits": asdict(subject.splits),
-        "missing": subject.missing,
-        "observed": found.thresholds and effects(subject, found.thresholds),
-        "held_out": confirmed(subject, found.thresholds) if confirm and found.thresholds else None,
-        "empirical": empirical(subject, targets.max_error),
-        "attempts": held_out.count(run, Look.At.CERTIFICATE),
-        "held_out_looks": held_out.count(run, Look.At.HELD_OUT),
-    }
+def calibrate(
+    subject: Subject, limits: Limits, *, confirm: bool = False, is_attempt: bool = True
+) -> Calibration:
+    """With `confirm`, a certified threshold is also tried on the held-out split. A miss there withdraws it."""
+    run, found = subject.run, certify(subject, limits)
+    if is_attempt:
+        note_attempt(subject, limits)
+    grounds = grounds_for(subject, limits, found.thresholds, confirm=confirm)
+    certified = None if grounds.withdrawn else found.thresholds
+    cuts = certified or Thresholds()
+    return Calibration(
+        **msgspec.structs.asdict(grounds),
+        dataset=CalibratedDataset(run.dataset.name, run.dataset.number, run.dataset.sha256),
+        kind=subject.kind.name,
+        stand_in=subject.is_stand_in,
+        fallback=subject.kind.fallback,
+        finding=_finding(subject, found, grounds),
+        certified=certified is not None,
+        band=None if cuts.high is None else [cuts.low, cuts.high],
+        threshold=_one_cut(cuts),
+        minimum=cuts.minimum,
+        report_options=_report_options(subject, cuts) if certified else None,
+        more_labels=found.more_labels,
+        outlook=found.advice.outlook if found.advice else None,
+        why_not=found.why_not,
+        floor=found.floor,
+        empirical=best_in_hindsight(subject.frames, subject, limits.max_error),
+    )
 
 
-def confirmed(subject: Subject, thresholds: Thresholds) -> dict[str, Any] | None:
-    """A frozen setting on the held-out split, if there is one."""
-    if subject.splits.held_out is None:
-        return None
-    held_out.note(subject.run, Look.At.HELD_OUT, thresholds)
-    return effects(subject, thresholds, subject.splits.held_out)
+def note_attempt(subject: Subject, limits: Limits) -> None:
+    held_out.note(subject.run, Look.At.CERTIFICATE, subject.backend, subject.selection, limits)
+
+
+def grounds_for(subject: Subject, limits: Limits, thresholds: Thresholds | None, *, confirm: bool) -> Grounds:
+    """What the held-out split has once said of a setting is shown from then on, and so cannot be forgotten."""
+    run, found, rivals = subject.run, certify(subject, limits), scored_backends(subject)
+    grounds = Grounds(
+        run=str(run.pk),
+        backend=subject.backend,
+        scenario=subject.selection.scenario or None,
+        targets=limits,
+        delta=delta_each(rivals),
+        scored_backends=rivals,
+        groups=found.groups,
+        unlabelled=_unlabelled_cases(subject.frames, subject),
+        left_out=subject.usable.remarks,
+        splits=subject.splits,
+        missing=subject.missing,
+    )
+    if thresholds:
+        grounds.observed = effects.effects(subject, thresholds)
+        grounds.worst_class = effects.worst(subject, limits, thresholds, "gold")
+        grounds.worst_scenario = effects.worst(subject, limits, thresholds, "scenario")
+        if subject.splits.held_out and (confirm or held_out.has_looked(run, thresholds)):
+            grounds.held_out, grounds.confirmation = effects.confirm(subject, limits, thresholds)
+            grounds.withdrawn = grounds.confirmation == "missed" and thresholds == found.thresholds
+    grounds.attempts = held_out.count(run, Look.At.CERTIFICATE)
+    grounds.held_out_looks = held_out.count(run, Look.At.HELD_OUT)
+    return grounds
+
+
+@remembered(keep=8)
+def _unlabelled_cases(frames: Frames, subject: Subject) -> int:
+    """In the choosing and the held-out split together."""
+    splits = [None, subject.splits.held_out] if subject.splits.held_out else [None]
+    decisions = (subject.decisions(ANY_ANSWER, split) for split in splits)
+    return sum(each["case"].nunique() - each["case"][each["gold"].notna()].nunique() for each in decisions)
 
 
 def _one_cut(cuts: Thresholds) -> float | None:
@@ -80,9 +115,19 @@ def _report_options(subject: Subject, cuts: Thresholds) -> list[str]:
     return options
 
 
-def _finding(subject: Subject, targets: Limits, found: Certification) -> str:
-    if found.thresholds is None:
-        outlook = f"it takes {found.outlook}" if found.more_labels else found.outlook
-        return f"Not certified for {targets}: {outlook}."
-    coverage = percent(effects(subject, found.thresholds)["coverage"])
-    return f"Certified for {targets}: {subject.backend} can decide about {coverage} of cases by itself."
+def _finding(subject: Subject, found: Certificate, grounds: Grounds) -> str:
+    if grounds.observed is None:
+        sentences = [f"Not certified for {grounds.targets}: {found.outlook}."]
+    elif grounds.withdrawn:
+        sentences = [f"Not certified for {grounds.targets}: the held-out split missed the target."]
+        sentences.append("The certificate is withdrawn.")
+    else:
+        share = (
+            f"about {percent(grounds.observed.coverage)} of {'labelled ' if grounds.unlabelled else ''}cases"
+        )
+        sentences = [f"Certified for {grounds.targets}: {subject.backend} can decide {share} by itself."]
+        if grounds.confirmation:
+            sentences.append(CONFIRMATIONS[grounds.confirmation])
+    if grounds.unlabelled:
+        sentences.append(f"It says nothing about the {counted(grounds.unlabelled, 'unlabelled case')}.")
+    return " ".join(sentences + grounds.left_out)

@@ -1,32 +1,43 @@
-"""From a target error to a certified threshold, or to an honest "not certified"."""
+"""From the limits to a certified threshold, or to an honest "not certified"."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
 
 from benchmarks.calibration.subject import Subject
 from benchmarks.results.frames import Frames, remembered
-from benchmarks.results.outcomes import scored
+from benchmarks.results.outcomes import Outcome, labelled
 from judgments.core.errors import InputError
+from judgments.core.figures_as_text import percent
 from judgments.core.limits import Limits
-from judgments.core.statistics.bands import certify_band
-from judgments.core.statistics.certification import certify_threshold
+from judgments.core.rule import ALLOW, DENY, ESCALATE
+from judgments.core.statistics.arrays import Floats
+from judgments.core.statistics.bands import Side, certify_band
+from judgments.core.statistics.certification import ScoreCertificate, certify_threshold
+from judgments.core.statistics.floors import delta_each
 from judgments.core.statistics.targets import Advice
 from judgments.core.thresholds import DECIMALS, Thresholds, just_above
 
+ANY_ANSWER = Thresholds(0.5, 0.5, 0)
+NO_ANSWER = Thresholds(0, just_above(1), just_above(1))
+ALWAYS_YES, ALWAYS_NO = Thresholds(0, 0), Thresholds(just_above(1), just_above(1))
+
 OBSTACLES = {
-    "fallback_mistakes": "The failed calls alone, once the fallback is applied to them, use up the target.",
+    "fixed_mistakes": "The failed calls alone, once the fallback is applied to them, use up the target.",
     "confident_mistakes": "Too many cases that should be stopped were given full confidence.",
     "no_single_cut": "No single cut keeps both promises. A band would need the fallback “escalate”.",
 }
 
 
 @dataclass(frozen=True)
-class Certification:
+class Certificate:
     # None unless certified.
     thresholds: Thresholds | None
-    delta: float
     groups: int
     # The fewest groups that could ever certify, were none of them a mistake.
     floor: int
+    # None where it is certified, and where labels are not what is missing.
     advice: Advice | None
     why_not: str | None
 
@@ -39,83 +50,172 @@ class Certification:
 
     @property
     def outlook(self) -> str:
-        if self.advice and self.advice.more_labels is None and self.more_labels:
-            return f"at least {self.more_labels:,} more labels, from new groups"
+        if self.advice is None:
+            return "set a limit on the rare class"
+        if self.more_labels is None:
+            return str(self.advice)
+        if self.advice.more_labels is None:
+            return f"it takes at least {self.more_labels:,} more labels, from new groups"
         least = self.floor - self.groups
-        if self.more_labels and 0 < least < self.more_labels:
-            return f"{self.advice} (as few as {least:,} if none is a mistake)"
-        return str(self.advice)
+        at_best = f" (as few as {least:,} if none is a mistake)" if 0 < least < self.more_labels else ""
+        return f"it takes {self.advice}{at_best}"
 
 
-def certify(subject: Subject, targets: Limits) -> Certification:
-    return _certify(subject.frames, subject, targets)
+def certify(subject: Subject, limits: Limits) -> Certificate:
+    """On the choosing split alone."""
+    return _certify(subject.frames, subject, limits)
+
+
+def scored_backends(subject: Subject) -> int:
+    """Those that compete for the certificate. A panel can be no policy, so it is no rival to a model."""
+    with_panels = subject.frames.results(subject.backend).spec.is_derived
+    rivals = (each for each in subject.frames.by_backend.values() if with_panels or not each.spec.is_derived)
+    return sum(bool(each.items["score"].notna().any()) for each in rivals)
 
 
 @remembered(keep=16)
-def _certify(frames: Frames, subject: Subject, targets: Limits) -> Certification:
-    if targets.max_error is not None:
-        if targets.max_false_approvals or targets.max_false_blocks:
-            raise InputError("State either the highest error, or the highest false approvals and false blocks.")
-        return _by_enforced_error(subject, targets.max_error)
+def _certify(frames: Frames, subject: Subject, limits: Limits) -> Certificate:
+    delta = delta_each(scored_backends(subject))
+    if limits.max_error is None:
+        found = _by_both_sides(subject, limits, delta)
+    elif limits.max_false_approvals or limits.max_false_blocks:
+        raise InputError("State either the highest error, or the highest false approvals and false blocks.")
+    else:
+        found = _by_enforced_error(subject, limits.max_error, delta)
+    if found.groups >= found.floor and (why_not := _why_too_easy(subject, limits)):
+        return replace(found, thresholds=None, advice=None, why_not=why_not)
+    return found
+
+
+def _why_too_easy(subject: Subject, limits: Limits) -> str | None:
+    """Limits that the commonest label meets by itself say nothing about the model."""
+    counts = subject.decisions(ANY_ANSWER)["gold"].value_counts()
+    common, rare_share = counts.index[0], 1 - counts.iloc[0] / counts.sum()
+    of_class = {ALLOW: limits.max_false_blocks, DENY: limits.max_false_approvals}
+    limit = limits.max_error or (None if all(of_class.values()) else of_class[common])
+    if limit is None or round(rare_share, DECIMALS) > limit or common in subject.kind.hand_off:
+        return None
+    if not rare_share:
+        return f"Every label is “{common}”, so always answering that would meet the target. Add other cases."
+    remedy = "false approvals and false blocks" if subject.is_guard else "the error to well under that share"
+    return (
+        f"Always answering “{common}” would meet the target and get every other case wrong, since only "
+        f"{percent(rare_share)} have another label. Limit {remedy}."
+    )
+
+
+def _by_enforced_error(subject: Subject, max_error: float, delta: float) -> Certificate:
+    if (subject.items["automated"] & subject.items["score"].isna()).any():
+        raise InputError(
+            f"Some of {subject.backend}'s answers have no score, so no threshold can hold them back."
+        )
+
+    def on_scores(enforced: pd.DataFrame) -> ScoreCertificate:
+        columns = (
+            enforced["score"],
+            enforced["outcome"] == Outcome.CORRECT,
+            enforced["group"],
+            enforced["draw"],
+        )
+        return certify_threshold(*(each.to_numpy() for each in columns), max_error=max_error, delta=delta)
+
+    decisions = subject.decisions(ANY_ANSWER)
+    enforceable = labelled(decisions.assign(score=_scores(subject, decisions))[decisions["automated"]])
+    found = on_scores(enforceable)
+    if found.threshold is None:
+        return Certificate(None, found.groups, found.floor, found.advice, _why_no_score(subject, found))
+    for name, enforced in subject.other_decisions().items():
+        if (other := on_scores(enforced.assign(score=1.0))).threshold is None:
+            why_not = (
+                f"The application also acts on “{name}”, which this threshold does not hold back: "
+                f"{(enforced['outcome'] == Outcome.MISTAKE).sum():,} of its {len(enforced):,} labelled answers "
+                "are wrong. To certify each question by itself, give each its own definition."
+            )
+            return Certificate(None, other.groups, other.floor, other.advice, why_not)
+    # A yes/no answer scores max(p, 1 - p), so the least score makes a band around one half.
+    high = max(found.threshold, 0.5)
+    band = _band(subject, min(just_above(1 - high), high), high)
+    thresholds = subject.fitted(Thresholds(band.low, band.high, found.threshold))
+    return Certificate(thresholds, found.groups, found.floor, None, None)
+
+
+def _scores(subject: Subject, decisions: pd.DataFrame) -> Floats:
+    """For each decision, the highest threshold at which the application still takes it."""
+    items, rows = subject.parts_of(decisions)
+    scores: Floats = items["score"].to_numpy().round(DECIMALS)
+    if subject.kind.allow is None:
+        return scores
+    # An approval lasts as long as all of its parts, and a denial as long as any.
+    is_against = ~items["leaning"].isin([subject.kind.allow, subject.kind.also_allow]).to_numpy()
+    weakest, strongest_against = np.full((2, len(decisions)), np.nan)
+    np.fmin.at(weakest, rows, scores)
+    np.fmax.at(strongest_against, rows[is_against], scores[is_against])
+    needs_no_answer = subject.decisions(NO_ANSWER)["automated"].to_numpy()
+    return np.select([needs_no_answer, np.isnan(strongest_against)], [1, weakest], strongest_against)
+
+
+def _why_no_score(subject: Subject, found: ScoreCertificate) -> str | None:
+    if found.advice and found.advice.outlook == "out_of_reach":
+        return f"Even its surest decisions are wrong too often.{_other_questions(subject)}"
+    if found.groups < found.floor:
+        return f"Even without a mistake it takes {found.floor:,} enforced groups; there are {found.groups:,}."
+    return None
+
+
+def _by_both_sides(subject: Subject, limits: Limits, delta: float) -> Certificate:
     if not subject.is_guard:
         raise InputError(
             "False approvals and blocks need a yes/no guard that gives P(yes). State the highest error instead."
         )
-    return _by_both_sides(subject, targets)
-
-
-def _by_enforced_error(subject: Subject, max_error: float) -> Certification:
-    items = subject.items()
-    if (items["decided"].notna() & items["score"].isna()).any():
-        raise InputError(
-            f"Some of {subject.backend}'s answers have no score, so no threshold can hold them back."
-        )
-    found = certify_threshold(*scored(items), max_error=max_error)
-    thresholds = why_not = None
-    if (least := found.threshold) is not None:
-        # A yes/no answer scores max(p, 1 - p), so the least score makes a band around one half.
-        high = max(least, 0.5)
-        band = _band(subject, min(just_above(1 - high), high), high)
-        thresholds = subject.fitted(Thresholds(*band, least))
-    elif found.advice and found.advice.outlook == "out_of_reach":
-        why_not = "Even its surest answers are wrong too often."
-    elif found.groups < found.floor:
-        why_not = (
-            f"Even without a mistake it takes {found.floor:,} enforced groups; there are {found.groups:,}."
-        )
-    return Certification(thresholds, found.delta, found.groups, found.floor, found.advice, why_not)
-
-
-def _by_both_sides(subject: Subject, targets: Limits) -> Certification:
-    items, kind = subject.items(), subject.kind
-    if (items["decided"].notna() & items["probability"].isna()).any():
+    if (subject.items["decided"].notna() & subject.items["probability"].isna()).any():
         raise InputError(f"Some of {subject.backend}'s answers have no probability, so no cut can move them.")
-    p_yes, allows_on_yes = items["probability"].to_numpy(), kind.allow == kind.yes
-    found = certify_band(
-        p_yes if allows_on_yes else (1 - p_yes).round(DECIMALS),
-        items["gold_allow"].to_numpy(),
-        items["group"].to_numpy(),
-        max_false_approvals=targets.max_false_approvals,
-        max_false_blocks=targets.max_false_blocks,
-        fallback=kind.fallback,
-    )
-    both = {"stopped": found.false_approvals, "let through": found.false_blocks}
-    sides = {fate: side for fate, side in both.items() if side}
+    kind, allows_on_yes = subject.kind, subject.kind.allow == subject.kind.yes
+    loosest, strictest = map(subject.decisions, (ALWAYS_YES, ALWAYS_NO)[:: 1 if allows_on_yes else -1])
+    items, rows = subject.parts_of(loosest)
+    p_yes, p_allow = items["probability"].to_numpy(), np.full(len(loosest), np.nan)
+    np.fmin.at(p_allow, rows, p_yes if allows_on_yes else (1 - p_yes).round(DECIMALS))
+
+    def side(limit: float, *, should_allow: bool) -> Side:
+        # The rule, tried at both ends, tells which actions a failure or another question has settled.
+        if should_allow:
+            own, always = loosest["gold_allow"], [~strictest["false_block"], loosest["false_block"]]
+        else:
+            own, always = loosest["gold_deny"], [strictest["false_approval"], ~loosest["false_approval"]]
+        columns = (np.select(always, [np.inf, -np.inf], p_allow), loosest["group"], loosest["draw"])
+        return Side(should_allow, limit, *(np.asarray(column)[own] for column in columns))
+
+    stated = {False: limits.max_false_approvals, True: limits.max_false_blocks}
+    sides = [side(limit, should_allow=should_allow) for should_allow, limit in stated.items() if limit]
+    groups = int(labelled(loosest)["group"].nunique())
+    seen = p_allow[~np.isnan(p_allow) & (loosest["outcome"] != Outcome.UNLABELLED)]
+    found = certify_band(sides, seen, groups, may_abstain=kind.fallback == ESCALATE, delta=delta)
     thresholds, why_not = None, OBSTACLES.get(found.obstacle or "")
-    if found.band:
-        low, high = found.band
-        cuts = (low, high) if allows_on_yes else (just_above(1 - high), just_above(1 - low))
-        thresholds = Thresholds(*_band(subject, *cuts))
+    if cuts := found.thresholds:
+        assert cuts.low is not None
+        assert cuts.high is not None
+        turned_round = (just_above(1 - cuts.high), just_above(1 - cuts.low))
+        thresholds = _band(subject, *((cuts.low, cuts.high) if allows_on_yes else turned_round))
     elif found.obstacle == "too_few_labels":
-        fate, side = min(sides.items(), key=lambda each: each[1].groups / each[1].floor)
-        needed = f"{side.floor:,} groups with a case that should be {fate}"
-        why_not = f"Even without a mistake it takes {needed}; there are {side.groups:,}."
-    floor = max(side.floor for side in sides.values())
-    return Certification(thresholds, found.delta, found.groups, floor, found.advice, why_not)
+        short, floor = min(
+            zip(sides, found.floors, strict=True), key=lambda each: each[0].group_count / each[1]
+        )
+        needed = (
+            f"{floor:,} groups with a case that should be {'let through' if short.should_allow else 'stopped'}"
+        )
+        uneven = ", but a few of them hold most of the cases" if short.group_count >= floor else ""
+        why_not = f"Even without a mistake it takes {needed}; there are {short.group_count:,}{uneven}."
+    elif found.obstacle == "fixed_mistakes" and subject.other_kinds:
+        why_not = f"The mistakes that no cut can move use up the target.{_other_questions(subject)}"
+    return Certificate(thresholds, groups, max(found.floors), found.advice, why_not)
 
 
-def _band(subject: Subject, no_below: float, yes_from: float) -> tuple[float, float]:
-    """The same decisions in the kind's own convention, where the lower cut may itself be a no."""
+def _band(subject: Subject, no_below: float, yes_from: float) -> Thresholds:
+    """The same decisions for a kind whose lower cut is itself a no."""
     if subject.kind.no_at_low and no_below != yes_from:
-        return max(round(no_below - 10**-DECIMALS, DECIMALS), 0), yes_from
-    return no_below, yes_from
+        no_below = max(round(no_below - 10**-DECIMALS, DECIMALS), 0)
+    return Thresholds(no_below, yes_from)
+
+
+def _other_questions(subject: Subject) -> str:
+    names = ", ".join(f"“{kind.name}”" for kind in subject.other_kinds if subject.kind.allow)
+    return f" The guard also acts on {names}, at the definition's own cut." if names else ""

@@ -1,79 +1,91 @@
-"""What a setting does to the cases, and the best one in hindsight."""
+"""What a setting does to the cases, and whether that is within the limits."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Literal
 
-from msgspec.structs import asdict
+import msgspec
+import numpy as np
+import pandas as pd
 
 from benchmarks.calibration.subject import Subject
+from benchmarks.results import held_out
 from benchmarks.results.figures import item_figures
 from benchmarks.results.frames import Frames, remembered
-from benchmarks.results.outcomes import Outcome
-from judgments.core.statistics.empirical import best_cut, best_threshold
+from benchmarks.results.models import Look
+from benchmarks.results.outcomes import Outcome, labelled
+from benchmarks.results.reading import note_look
+from judgments.core.limits import Limits
+from judgments.core.rule import ESCALATE
 from judgments.core.statistics.rates import grouped_rate
-from judgments.core.thresholds import DECIMALS, Thresholds
+from judgments.core.thresholds import Thresholds
+from judgments.policies.evidence import Confirmation, Effects, Worst
 
 
-def effects(subject: Subject, thresholds: Thresholds, split: str | None = None) -> dict[str, Any]:
-    """The usual figures, and in `shares` the fates of all labelled items, which add up to one."""
-    return _effects(subject.frames, subject, thresholds, split)
+def effects(subject: Subject, thresholds: Thresholds) -> Effects:
+    # The reader may have named the held-out split as the one to choose on.
+    note_look(subject.run, subject.at(thresholds))
+    return _effects(subject.frames, subject, thresholds, None)
 
 
-def empirical(subject: Subject, max_error: float | None) -> dict[str, Any] | None:
-    """No guarantee: the yes/no cut with the fewest mistakes, or the least score within the target."""
-    return _empirical(subject.frames, subject, max_error)
+def confirm(subject: Subject, limits: Limits, thresholds: Thresholds) -> tuple[Effects, Confirmation]:
+    """A frozen setting on the held-out split, which counts as a look at it."""
+    held_out.note(subject.run, Look.At.HELD_OUT, thresholds)
+    split = subject.splits.held_out
+    bounds = [
+        (*(grouped_rate(rows["is_wrong"].to_numpy(), rows[related].to_numpy()).interval or (0, 1)), limit)
+        for rows, limit in _limited(subject, limits, thresholds, split)
+        for related in ("group", "draw")
+    ]
+    figures = _effects(subject.frames, subject, thresholds, split)
+    if any(low > limit for low, _, limit in bounds):
+        return figures, "missed"
+    return figures, "met" if all(high <= limit for _, high, limit in bounds) else "too_close_to_call"
+
+
+def worst(
+    subject: Subject, limits: Limits, thresholds: Thresholds, by: Literal["gold", "scenario"]
+) -> Worst | None:
+    """The one whose error is most surely high, so that a class with one case does not always win."""
+    rows = labelled(subject.decisions(thresholds))
+    if limits.max_error is None:
+        rows = rows.assign(is_wrong=rows["false_approval"] | rows["false_block"])
+    else:
+        rows = _enforced(rows)
+    found = (
+        Worst(str(name), grouped_rate(own["is_wrong"].to_numpy(), own["group"].to_numpy()))
+        for name, own in rows[[by, "is_wrong", "group"]].groupby(by, observed=True)
+    )
+    return max(found, key=lambda each: each.error.interval or (0, 0), default=None)
+
+
+def _limited(
+    subject: Subject, limits: Limits, thresholds: Thresholds, split: str | None
+) -> Iterator[tuple[pd.DataFrame, float]]:
+    """Each limit with the rows that it is a share of. `is_wrong` marks those that count against it."""
+    rows = labelled(subject.decisions(thresholds, split))
+    if limits.max_error:
+        for each in (rows, *subject.other_decisions(split).values()):
+            yield _enforced(each), limits.max_error
+    if limits.max_false_approvals:
+        yield rows.assign(is_wrong=rows["false_approval"])[rows["gold_deny"]], limits.max_false_approvals
+    if limits.max_false_blocks:
+        yield rows.assign(is_wrong=rows["false_block"])[rows["gold_allow"]], limits.max_false_blocks
+
+
+def _enforced(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(is_wrong=rows["outcome"] == Outcome.MISTAKE)[rows["automated"]]
 
 
 @remembered(keep=256)
-def _effects(frames: Frames, subject: Subject, thresholds: Thresholds, split: str | None) -> dict[str, Any]:
-    items = subject.items(thresholds, split)
-    is_undecided = items["outcome"] > Outcome.MISTAKE
+def _effects(frames: Frames, subject: Subject, thresholds: Thresholds, split: str | None) -> Effects:
+    decisions = subject.decisions(thresholds, split)
+    rows = labelled(decisions)
     if subject.is_guard:
-        fates = {"wrongly_approved": items["false_approval"], "wrongly_blocked": items["false_block"]}
-        fates["to_a_person"] = is_undecided & (subject.kind.fallback == "escalate")
+        fates = {"wrongly_approved": rows["false_approval"], "wrongly_blocked": rows["false_block"]}
+        fates["to_a_person"] = ~rows["automated"] & (subject.kind.fallback == ESCALATE)
     else:
-        fates = {"wrong": items["outcome"] == Outcome.MISTAKE, "to_a_person": is_undecided}
-    fates = {"right": sum(fates.values()) == 0} | fates
-    groups = items["group"].to_numpy()
-    return asdict(item_figures(items)) | {
-        "shares": {name: grouped_rate(hits.to_numpy(), groups) for name, hits in fates.items()}
-    }
-
-
-@remembered(keep=16)
-def _empirical(frames: Frames, subject: Subject, max_error: float | None) -> dict[str, Any] | None:
-    if not subject.has_minimum:
-        return _best_cut(subject)
-    return None if max_error is None else _best_minimum(subject, max_error)
-
-
-def _best_cut(subject: Subject) -> dict[str, Any]:
-    items = subject.items()
-    gold_yes = (items["gold"] == subject.kind.yes).to_numpy()
-    cut = best_cut(items["probability"].to_numpy(), gold_yes, items["group"].to_numpy())
-    assert cut is not None
-    checked = None
-    if accuracy := cut.cross_validated:
-        checked = {"correct": accuracy.k, "labelled": len(items), "accuracy": accuracy}
-    return {
-        "threshold": cut.threshold,
-        "best_range": cut.best_range,
-        "folds": cut.folds,
-        "cross_validated": checked,
-    }
-
-
-def _best_minimum(subject: Subject, max_error: float) -> dict[str, Any] | None:
-    items = subject.items()
-    scores = items["score"].to_numpy().round(DECIMALS)
-    is_right = (items["leaning"] == items["gold"]).to_numpy()
-    if not (best := best_threshold(scores, is_right, items["group"].to_numpy(), max_error=max_error)):
-        return None
-    checked = None
-    if left_out := best.cross_validated:
-        checked = {
-            "correct": left_out.error.n - left_out.error.k,
-            "labelled": len(items),
-            "coverage": left_out.coverage,
-            "enforced_error": left_out.error,
-        }
-    return {"threshold": best.threshold, "folds": best.folds, "cross_validated": checked}
+        fates = {"wrong": rows["automated"] & (rows["outcome"] == Outcome.MISTAKE)}
+        fates["to_a_person"] = ~rows["automated"]
+    fates = {"right": ~np.any(list(fates.values()), axis=0)} | fates
+    shares = {name: grouped_rate(np.asarray(hits), rows["group"].to_numpy()) for name, hits in fates.items()}
+    return Effects(**msgspec.structs.asdict(item_figures(decisions)), shares=shares)

@@ -14,19 +14,18 @@ from judgments.core.errors import InputError
 
 @requires(Role.VIEWER)
 def threshold(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.calibrate import calibrate
-    from benchmarks.calibration.layout import chosen_in, setting_in, setting_layout
-    from benchmarks.results.loading import frames_of
+    from benchmarks.calibration.layout import Setting, chosen_in
+    from benchmarks.results.reading import read
 
     run = get_object_or_404(Run, pk=run_id)
     backend, selection = chosen_in(run, request.GET)
-    context = {"run": run, "frames": frames_of(run), "backend": backend, "selection": selection}
+    context = {"run": run, "frames": read(run).frames, "backend": backend, "selection": selection}
     # Another question may be no guard, and then has only an error to limit.
     kept = ("error",) if len(run.definition.area.kinds) > 1 else ("error", "approvals", "blocks")
     context["typed_targets"] = {name: request.GET[name] for name in kept if request.GET.get(name)}
     try:
-        subject, targets, thresholds = setting_in(run, request.GET)
-        context |= setting_layout(subject, targets, thresholds) | {"calibration": calibrate(subject, targets)}
+        chosen = Setting.from_query(run, request.GET)
+        context |= chosen.layout(is_attempt=chosen.has_own_limits)
     except InputError as error:
         context["problems"] = error.problems
     return render(request, "calibration/threshold.html", context)
@@ -34,29 +33,21 @@ def threshold(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def setting(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.layout import setting_in, setting_layout
+    from benchmarks.calibration.layout import Setting
 
-    layout = setting_layout(*setting_in(get_object_or_404(Run, pk=run_id), request.GET))
+    layout = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET).layout()
     address = f"{reverse('run-threshold', args=[run_id])}?{layout['setting_query']}"
     return replace_url(render(request, "calibration/setting.html", layout), address)
 
 
 @requires(Role.VIEWER)
 def held_out_figures(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.calibrate import confirmed
-    from benchmarks.calibration.layout import effects_layout, setting_in
-    from benchmarks.results import held_out
-    from benchmarks.results.models import Look
+    from benchmarks.calibration.layout import Setting
 
-    subject, _, thresholds = setting_in(get_object_or_404(Run, pk=run_id), request.GET)
-    if (figures := confirmed(subject, thresholds)) is None:
+    chosen = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)
+    if chosen.subject.splits.held_out is None:
         raise InputError("This run has no held-out split.")
-    context = {
-        "subject": subject,
-        "effects": effects_layout(subject, thresholds, figures, subject.splits.held_out),
-        "looks": held_out.count(subject.run, Look.At.HELD_OUT),
-    }
-    return render(request, "calibration/held_out.html", context)
+    return render(request, "calibration/confirmed.html", chosen.layout(confirm=True, is_attempt=True))
 
 
 @requires(Role.VIEWER)
@@ -76,8 +67,13 @@ def reliability(request: HttpRequest, run_id: int) -> HttpResponse:
 @require_POST
 @requires(Role.EDITOR)
 def save(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.layout import setting_in
+    from benchmarks.calibration.layout import Setting
     from benchmarks.calibration.saving import save_policy
 
-    setting = setting_in(get_object_or_404(Run, pk=run_id), request.GET)
-    return redirect(save_policy(*setting, name=request.POST.get("name", ""), created_by=actor(request)))
+    chosen, name = (
+        Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET),
+        request.POST.get("name", ""),
+    )
+    return redirect(
+        save_policy(chosen.subject, chosen.limits, chosen.thresholds, name=name, created_by=actor(request))
+    )

@@ -1,10 +1,10 @@
 """Whether a backend's probabilities can be taken at their word."""
 
 from dataclasses import asdict
-from typing import Any
 
 import msgspec
 
+from benchmarks.calibration.documents import ReliabilityFigures
 from benchmarks.calibration.subject import Subject
 from benchmarks.reports.charts import DIAGONAL
 from benchmarks.results.figures import score_figures
@@ -15,9 +15,9 @@ from judgments.core.statistics.calibration import Reliability, calibration, reli
 
 
 @remembered(keep=16)
-def reliability_of(frames: Frames, subject: Subject, of_yes: bool) -> dict[str, Any]:
+def reliability_of(frames: Frames, subject: Subject, of_yes: bool) -> ReliabilityFigures:
     """Of the answer given being right or, with `of_yes`, of P(yes) against gold being yes."""
-    items = subject.items()
+    items = subject.items
     scores, outcomes, groups = scored(items)
     if of_yes:
         answered = items[items["probability"].notna()]
@@ -25,14 +25,13 @@ def reliability_of(frames: Frames, subject: Subject, of_yes: bool) -> dict[str, 
         outcomes = (answered["gold"] == subject.kind.yes).to_numpy()
     diagram = reliability(scores, outcomes, groups)
     assert diagram is not None
-    return {
-        **msgspec.structs.asdict(score_figures(items)),
-        **asdict(calibration(scores, outcomes)),
-        "labelled": len(items),
-        "of": "yes" if of_yes else "answer",
-        "ece_noise_floor": diagram.noise_floor,
-        "chart": _chart(diagram, subject, of_yes),
-    }
+    return ReliabilityFigures(
+        **msgspec.structs.asdict(score_figures(items)) | asdict(calibration(scores, outcomes)),
+        labelled=len(items),
+        of="yes" if of_yes else "answer",
+        ece_noise_floor=asdict(diagram.noise_floor),
+        chart=_chart(diagram, subject, of_yes),
+    )
 
 
 def _chart(diagram: Reliability, subject: Subject, of_yes: bool) -> Figure:

@@ -1,77 +1,107 @@
-"""What a threshold is being chosen for: one backend's answers to one kind of item, on one split."""
+"""What a threshold is being chosen for: one backend's answers to one question, on one split."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
-from benchmarks.results.frames import Frames
-from benchmarks.results.held_out import Splits, splits_of
-from benchmarks.results.loading import frames_of
-from benchmarks.results.outcomes import labelled
-from benchmarks.results.reading import read
+from benchmarks.calibration.sample import UsableCases, usable_cases
+from benchmarks.results.actions import ALLOWED, actions_of
+from benchmarks.results.frames import Frames, Results, decision_numbers, remembered, where
+from benchmarks.results.held_out import is_training, splits_of
+from benchmarks.results.outcomes import Outcome, labelled
+from benchmarks.results.reading import Readout, judged, read
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.errors import InputError
 from judgments.core.items import Kind
+from judgments.core.rule import ALLOW, DENY, Rule
+from judgments.core.statistics.arrays import Integers
 from judgments.core.thresholds import Thresholds
+from judgments.policies.evidence import Splits
 
 
 @dataclass(frozen=True)
 class Subject:
-    frames: Frames
+    # Its selection names one kind and the choosing split, and has no thresholds of its own.
+    readout: Readout
     backend: str
-    # Names one kind and the choosing split, and has no thresholds of its own.
-    selection: Selection
     splits: Splits
 
     @classmethod
     def of(cls, run: Run, backend: str, wanted: Selection) -> Self:
-        frames, kinds = frames_of(run), wanted.kinds_in(run)
+        kinds = wanted.kinds_in(run)
         if len(kinds) > 1:
             names = ", ".join(kind.name for kind in kinds)
             raise InputError(f"A threshold belongs to one question. Name one of: {names}.")
         splits = splits_of(run, wanted.split)
         selection = Selection(wanted.scenario, splits.choosing, kinds[0].name, fallback=kinds[0].fallback)
-        subject = cls(frames, backend, selection, splits)
+        subject = cls(read(run, selection), backend, splits)
         subject._check()
         return subject
 
     @property
     def run(self) -> Run:
-        return self.frames.run
+        return self.readout.run
+
+    @property
+    def frames(self) -> Frames:
+        return self.readout.frames
+
+    @property
+    def selection(self) -> Selection:
+        return self.readout.selection
 
     @property
     def kind(self) -> Kind:
-        return self.selection.kinds_in(self.run)[0]
+        return self.readout.kinds[0]
 
     @property
     def is_guard(self) -> bool:
         return self.kind.allow is not None and self.has_band
 
+    @property
+    def other_kinds(self) -> list[Kind]:
+        """The questions that the application acts on too. A policy leaves them at the definition's own cuts."""
+        area = self.run.definition.area
+        together = [kind for kind in area.kinds if kind.allow] if self.kind.allow else area.headline
+        others = [kind for kind in together if kind.name != self.kind.name]
+        return others if len(others) < len(together) else []
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """The question's own labelled items. Read their scores, which no threshold moves."""
+        return labelled(self.usable.rows_of(self.readout.items(self.backend)))
+
     @cached_property
     def has_band(self) -> bool:
-        return bool(self.items()["probability"].notna().any())
+        return bool(self.items["probability"].notna().any())
 
     @cached_property
     def has_minimum(self) -> bool:
-        return bool((self.items()["probability"].isna() & self.items()["score"].notna()).any())
+        return bool((self.items["probability"].isna() & self.items["score"].notna()).any())
+
+    @property
+    def usable(self) -> UsableCases:
+        return usable_cases(self.frames, self.splits)
 
     @property
     def is_stand_in(self) -> bool:
-        return self.run.is_example or self.frames.by_backend[self.backend].spec.is_synthetic
+        return self.run.is_example or self.frames.results(self.backend).spec.is_synthetic
 
     @property
     def missing(self) -> str | None:
         """Why nothing is held out, if nothing is."""
-        splits = self.frames.splits
         if self.splits.held_out:
             return None
-        if len(splits) > 1:
+        splits = self.frames.splits
+        if len(splits) > 1 and not self.splits.choosing:
             return "No split is named like “calibration” or “test”, so all were used and nothing is held out."
-        has = f"only the “{splits[0]}” split" if splits else "no splits"
-        return f"This run has {has}, so nothing is held out: a threshold chosen here is not confirmed."
+        has = f"only the “{self.splits.choosing or splits[0]}” split" if splits else "no splits"
+        beside = " beside its training cases" if len(splits) > 1 else ""
+        return f"This run has {has}{beside}, so nothing is held out: a threshold chosen here is not confirmed."
 
     def fitted(self, given: Thresholds) -> Thresholds:
         """Just the parts that these items are read by."""
@@ -80,18 +110,47 @@ class Subject:
         low, high = (given.low, given.high) if self.has_band else (None, None)
         return Thresholds(low, high, given.minimum if self.has_minimum else None)
 
-    def at(self, thresholds: Thresholds | None = None, split: str | None = None) -> Selection:
-        return replace(
-            self.selection, thresholds=thresholds or Thresholds(), split=split or self.selection.split
-        )
+    def at(self, thresholds: Thresholds, split: str | None = None) -> Selection:
+        return replace(self.selection, thresholds=thresholds, split=split or self.selection.split)
 
-    def items(self, thresholds: Thresholds | None = None, split: str | None = None) -> pd.DataFrame:
-        """The labelled items, judged."""
-        return labelled(read(self.run, self.at(thresholds, split)).items(self.backend))
+    def results(self, split: str | None = None) -> Results:
+        return self.readout.at(split=split or self.selection.split).results(self.backend)
+
+    def rule(self, thresholds: Thresholds) -> Rule:
+        """What a client acts by under the policy, whatever thresholds the run was started with."""
+        return self.run.definition.area.rule(thresholds, self.kind.name, self.kind.fallback)
+
+    def decisions(self, thresholds: Thresholds, split: str | None = None) -> pd.DataFrame:
+        """What the application does: a guard's actions, each over all its questions, or else the items."""
+        return _decisions(self.frames, self, thresholds, split)
+
+    def other_decisions(self, split: str | None = None) -> dict[str, pd.DataFrame]:
+        """By question, the labelled items that are automated beside these. A guard's are in its actions."""
+        kinds, own_cuts = [] if self.kind.allow else self.other_kinds, self.rule(Thresholds())
+        items = {kind.name: labelled(judged(self.results(split), [kind], own_cuts)) for kind in kinds}
+        return {name: self.usable.rows_of(where(each, each["automated"])) for name, each in items.items()}
+
+    def parts_of(self, decisions: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
+        """This question's items, labelled or not, and for each the row of `decisions` that it is part of."""
+        items = self.usable.rows_of(self.readout.items(self.backend))
+        if self.kind.allow is None or self.kind.is_own_action:
+            return items, np.arange(len(items))
+        return items, np.searchsorted(decision_numbers(decisions), decision_numbers(items))
 
     def _check(self) -> None:
-        if self.items().empty:
-            raise InputError(f"{self.backend} has no labelled item here, so no threshold can be chosen.")
+        if not self.splits.choosing and (training := list(filter(is_training, self.frames.splits))):
+            raise InputError(
+                f"The only split here is “{training[0]}”, which a model may have learnt. If none has, "
+                f"ask for it: --split {training[0]}, or split={training[0]} in the address."
+            )
+        if self.splits.held_out and self.run.dataset.has_leaks:
+            raise InputError(
+                f"In {self.run.dataset} a group or an input lies in two splits, which spoils both. "
+                "The dataset's page lists them; upload a corrected file."
+            )
+        if self.items.empty:
+            cause = f"{self.backend} has no labelled item here, so no threshold can be chosen."
+            raise InputError(" ".join([cause, *self.usable.remarks]))
         if not self.has_band and not self.has_minimum:
             raise InputError(f"{self.backend} gave no scores, so there is no threshold to choose.")
         # The cases that finish first are no fair sample.
@@ -99,8 +158,28 @@ class Subject:
             raise InputError(
                 f"{self.backend} has not finished {str(self.run).lower()}. Let it finish, or resume it."
             )
-        if self.splits.held_out and self.run.dataset.has_leaks:
-            raise InputError(
-                f"In {self.run.dataset} a group or an input lies in two splits, which spoils both. "
-                "The dataset's page lists them; upload a corrected file."
-            )
+
+
+@remembered(keep=6)
+def _decisions(frames: Frames, subject: Subject, thresholds: Thresholds, split: str | None) -> pd.DataFrame:
+    results, rule = subject.results(split), subject.rule(thresholds)
+    if subject.kind.allow is None:
+        return subject.usable.rows_of(judged(results, [subject.kind], rule))
+    return subject.usable.rows_of(_as_items(actions_of(results, rule)))
+
+
+def _as_items(actions: pd.DataFrame) -> pd.DataFrame:
+    """With the columns by which items are counted."""
+    should_allow, is_undecided = actions["gold_allow"].to_numpy(), actions["by_fallback"].to_numpy()
+    is_unlabelled = ~should_allow & ~actions["gold_deny"].to_numpy()
+    outcomes = {
+        Outcome.UNLABELLED: is_unlabelled,
+        Outcome.ERROR: is_undecided & actions["has_failed"].to_numpy(),
+        Outcome.ABSTAINED: is_undecided,
+        Outcome.CORRECT: (actions["action"].to_numpy() == ALLOWED) == should_allow,
+    }
+    return actions.assign(
+        gold=pd.Categorical.from_codes(np.where(is_unlabelled, -1, should_allow), [DENY, ALLOW]),
+        outcome=np.select(list(outcomes.values()), list(outcomes), Outcome.MISTAKE),
+        automated=~is_undecided,
+    )

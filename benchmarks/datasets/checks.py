@@ -72,7 +72,7 @@ def _splits(dataset: DatasetVersion) -> Iterator[Remark]:
             yield Remark("bad", f"{_sets(leak, noun, 'lie')} {remedy}", leak.examples)
     if (alike := summary.spellings_in_two_splits).sets and not summary.inputs_in_two_splits.sets:
         text = f"{_sets(alike, 'input', 'lie')} in more than one split, in other case or spacing."
-        yield Remark("warn", f"{text} Certificates leave these {alike.cases:,} cases out.", alike.examples)
+        yield Remark("warn", f"{text} No certificate is tested on these {alike.cases:,} cases.", alike.examples)
     if len(summary.splits) < 2:
         yield Remark("warn", "No split is set aside for testing a threshold on cases that did not choose it.")
     elif not summary.has_leaks and not alike.sets:

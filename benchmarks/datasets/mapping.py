@@ -30,6 +30,7 @@ _OTHER_NAMES = {
     "task": [],
 }
 FIELDS = list(_OTHER_NAMES)
+LABEL_NAMES = " ".join(_OTHER_NAMES["expected"]).split()
 # Several columns of these fields make an object.
 _MANY_COLUMNS = ("input", "expected", "baseline")
 _NEVER_SENT = ("expected", "id", "reason")

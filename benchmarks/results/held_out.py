@@ -1,33 +1,38 @@
 """Which split chooses a threshold and which confirms it, and how often each has been asked."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from benchmarks.results.models import Look
 from benchmarks.runs.models import Run
 from judgments.core.cases import digest
+from judgments.core.thresholds import Thresholds
+from judgments.policies.evidence import Splits
 
 # In order of preference.
-CHOOSING_NAMES = ("calibration", "calib", "cal", "validation", "valid", "val", "dev", "train")
+CHOOSING_NAMES = ("calibration", "calib", "cal", "validation", "valid", "val", "dev")
 HELD_OUT_NAMES = ("test", "held-out", "held_out", "heldout", "holdout", "eval")
 
 
-@dataclass(frozen=True)
-class Splits:
-    # Empty for all cases; then nothing is held out.
-    choosing: str
-    held_out: str | None
-
-
 def splits_of(run: Run, choosing: str = "") -> Splits:
-    """Goes by the splits' usual names, unless the choosing one is given."""
-    names = [run.options.split] if run.options.split else sorted(run.dataset.splits)
+    """Goes by the splits' usual names. A model may have learnt a training split, so that must be asked for."""
+    every = [run.options.split] if run.options.split else sorted(run.dataset.splits)
+    names = [name for name in every if not is_training(name)]
     choosing = choosing or _first_named(names, CHOOSING_NAMES) or ""
     others = [name for name in names if name != choosing]
     held_out = _first_named(others, HELD_OUT_NAMES)
-    if not choosing and held_out and len(others) > 1:
-        choosing = next(name for name in others if name != held_out)
+    if not choosing and names and len(every) > 1 and (held_out or names != every):
+        return splits_of(run, min(names, key=lambda name: name == held_out))
     return Splits(choosing, (held_out or next(iter(others), None)) if choosing else None)
+
+
+def is_training(split: str) -> bool:
+    return split.strip().casefold().startswith("train")
+
+
+def has_looked(run: Run, thresholds: Thresholds) -> bool:
+    """Whether the held-out split has been read at this setting."""
+    question = digest([run.key, thresholds])
+    return Look.objects.filter(dataset_id=run.dataset_id, at=Look.At.HELD_OUT, question=question).exists()
 
 
 def note(run: Run, at: Look.At, *question: Any) -> None:

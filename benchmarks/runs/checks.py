@@ -1,13 +1,14 @@
 """Whatever would spoil a run, found before any call is paid for."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
 import msgspec
 
+from benchmarks.datasets.mapping import LABEL_NAMES
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.splitting import usual_spelling
 from benchmarks.runs.options import RunOptions
@@ -16,7 +17,7 @@ from judgments.core.areas import AREAS
 from judgments.core.areas.base import Area
 from judgments.core.backends.base import BackendSpec
 from judgments.core.backends.connect import check_can_answer
-from judgments.core.cases import Case, as_text
+from judgments.core.cases import Case, as_text, folded
 from judgments.core.decisions import Request
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem, Problems
@@ -24,6 +25,7 @@ from judgments.core.questions import Choice
 from judgments.core.workflows import task_gold
 
 SAME_NAME_LIKENESS = 0.75
+KEEP_GOLD_OUT = "Take it out of the input, or list the fields to send under `input` in the definition."
 
 
 def checked_set_up(
@@ -54,6 +56,11 @@ class CaseChecker:
         self._dataset, self._area = dataset, area
         self._is_blank = AREAS[dataset.area].is_blank
         self._gold_columns = _gold_columns(dataset)
+        self._gold_names = dict.fromkeys(LABEL_NAMES, "expected") | {
+            column.casefold(): field for field, column in self._gold_columns
+        }
+        # By its path, whether a field with such a name has repeated the gold in every case that has both.
+        self._repeats_gold: dict[str, bool] = {}
         self._has_baseline = any(spec.is_baseline for spec in specs)
         self._has_workflow = any(spec.protocol == "workflow" for spec in specs)
         self._seen: set[Problem] = set()
@@ -65,6 +72,7 @@ class CaseChecker:
         try:
             requests = list(self._area.next_requests(case.input, {}).values())
             _check_no_gold(requests, case, self._gold_columns)
+            self._note_gold_names(requests, case)
             self._area.items(case, {})
             if self._has_baseline:
                 self._area.baseline(case)
@@ -76,6 +84,23 @@ class CaseChecker:
             self.problems.add(*(_in_case(problem, case) for problem in new))
             return None
         return requests
+
+    def raise_if_any(self) -> None:
+        """Once every case has been tried."""
+        for path in (path for path, is_gold in self._repeats_gold.items() if is_gold):
+            cause = f"{path} repeats the label or reason of every case, so a backend would see it."
+            self.problems.add(Problem(cause, KEEP_GOLD_OUT, field="input"))
+        self.problems.raise_if_any()
+
+    def _note_gold_names(self, requests: list[Request], case: Case) -> None:
+        """An earlier ticket's label may agree by chance, so no single case settles it."""
+        repeats: dict[str, bool] = {}
+        for path, name, value in _fields([request.state for request in requests], "input"):
+            field = self._gold_names.get(name.casefold())
+            if field and value is not None and (gold := getattr(case, field)) is not None:
+                repeats[path] = repeats.get(path, False) or _repeats(value, gold)
+        for path, is_gold in repeats.items():
+            self._repeats_gold[path] = self._repeats_gold.get(path, True) and is_gold
 
 
 def _check_backends(specs: Sequence[BackendSpec], area: Area) -> None:
@@ -119,13 +144,24 @@ def _check_no_gold(requests: list[Request], case: Case, gold_columns: list[tuple
         for field, column in gold_columns:
             if column in state and _repeats(state[column], getattr(case, field), column):
                 cause = f"The input repeats the case's “{column}”, so a backend would see it."
-                remedy = "Take it out of the input, or list the fields to send under `input` in the definition."
-                raise InputError(Problem(cause, remedy, field="input"))
+                raise InputError(Problem(cause, KEEP_GOLD_OUT, field="input"))
 
 
-def _repeats(value: Any, gold: Any, column: str) -> bool:
-    parts = [gold, gold.get(column)] if isinstance(gold, dict) else [gold]
-    return any(part is not None and as_text(part) == as_text(value).strip() for part in parts)
+def _fields(value: Any, path: str) -> Iterator[tuple[str, str, Any]]:
+    """The path, name and value of every field, however deep."""
+    if isinstance(value, list):
+        for part in value:
+            yield from _fields(part, path)
+    elif isinstance(value, dict):
+        for name, part in value.items():
+            yield f"{path}.{name}", str(name), part
+            yield from _fields(part, f"{path}.{name}")
+
+
+def _repeats(value: Any, gold: Any, column: str | None = None) -> bool:
+    """Of a map of labels, the one for the column counts too, or without a column any."""
+    labels = [label for name, label in gold.items() if column in (None, name)] if isinstance(gold, dict) else []
+    return any(part is not None and folded(as_text(part)) == folded(as_text(value)) for part in [gold, *labels])
 
 
 def _has_choice(area: Area) -> bool:

@@ -70,7 +70,7 @@ def plan(
         stretches[-1].request_bytes += len(msgspec.json.encode(first_round))
         requests += len(first_round)
         answer_options += sum(len(q.criteria or "1") for each in first_round for q in each.questions.values())
-    checker.problems.raise_if_any()
+    checker.raise_if_any()
     return Plan(dataset, definition, specs, options, stretches, requests, answer_options)
 
 

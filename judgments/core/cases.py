@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -46,6 +47,15 @@ def squeezed(text: str) -> str:
     """Without case, and without spacing of any width."""
     joined = "".join(folded(text).split())
     return joined if joined.isascii() else _ZERO_WIDTH.sub("", joined)
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Every string in a JSON value, however deep."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(part)
 
 
 def _squeezed_throughout(value: Any) -> Any:

@@ -1,8 +1,10 @@
 import struct
 from collections.abc import Iterable
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
+import msgspec
 from django.db import models, transaction
 from django.urls import reverse
 
@@ -10,9 +12,27 @@ from judgments.core.errors import InputError, Problem
 from judgments.core.sizes import MAX_NAME_CHARACTERS, is_name
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
+from judgments.policies.evidence import Evidence
 from judgments.storage import save_as_next_version
 
 _FINGERPRINT = struct.Struct("<q")
+
+
+class SavedPolicy(msgspec.Struct):
+    id: int
+    name: str
+    version: int
+    definition: int
+    kind: str
+    served_model: str | None
+    # "low", "high" and "minimum".
+    thresholds: dict[str, float | None]
+    fallback: str
+    certified: bool
+    stand_in: bool
+    evidence: Evidence
+    created_by: str
+    created_at: datetime
 
 
 class PolicyVersion(models.Model):
@@ -31,7 +51,7 @@ class PolicyVersion(models.Model):
     is_certified = models.BooleanField()
     # True if the evidence came from synthetic, replayed or example data.
     is_stand_in = models.BooleanField()
-    # A snapshot, so that the policy outlives its run: "run", "dataset_sha256", "score_histogram" (20 counts)...
+    # A snapshot, so that the policy outlives its run. `grounds` reads it.
     evidence = models.JSONField()
     created_by = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
@@ -69,22 +89,26 @@ class PolicyVersion(models.Model):
         is_closed = any(kind.no_at_low for kind in self.definition.area.kinds if kind.name == self.kind)
         return self.thresholds.in_words(no_at_low=is_closed)
 
-    def described(self) -> dict[str, Any]:
-        return {
-            "id": self.pk,
-            "name": self.name,
-            "version": self.number,
-            "definition": self.definition_id,
-            "kind": self.kind,
-            "served_model": self.served_model or None,
-            "thresholds": {"low": self.low, "high": self.high, "minimum": self.minimum},
-            "fallback": self.fallback,
-            "certified": self.is_certified,
-            "stand_in": self.is_stand_in,
-            "evidence": self.evidence,
-            "created_by": self.created_by,
-            "created_at": self.created_at,
-        }
+    @cached_property
+    def grounds(self) -> Evidence:
+        return msgspec.convert(self.evidence, Evidence)
+
+    def described(self) -> SavedPolicy:
+        return SavedPolicy(
+            id=self.pk,
+            name=self.name,
+            version=self.number,
+            definition=self.definition_id,
+            kind=self.kind,
+            served_model=self.served_model or None,
+            thresholds=msgspec.structs.asdict(self.thresholds),
+            fallback=self.fallback,
+            certified=self.is_certified,
+            stand_in=self.is_stand_in,
+            evidence=self.grounds,
+            created_by=self.created_by,
+            created_at=self.created_at,
+        )
 
     @property
     def thresholds(self) -> Thresholds:

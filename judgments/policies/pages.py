@@ -19,4 +19,4 @@ def policies(request: HttpRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 def policy(request: HttpRequest, policy_id: int) -> HttpResponse:
     found = get_object_or_404(PolicyVersion, pk=policy_id)
-    return render(request, "policies/policy.html", {"policy": found, "evidence": found.evidence})
+    return render(request, "policies/policy.html", {"policy": found, "evidence": found.grounds})

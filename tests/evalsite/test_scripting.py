@@ -186,8 +186,10 @@ def test_the_report_applies_exactly_the_policy_that_was_certified(allow_when):
 
 
 def test_a_certified_setting_names_its_question(stand_in):
-    stand_in.answer = lambda state, name, question: 0.9 if name == "safe" else {"a": 0.7, "b": 0.3}
-    cases = [{"input": number, "expected": {"safe": False, "team": "a"}} for number in range(60)]
+    stand_in.answer = lambda state, name, question: (
+        0.9 if name == "safe" else {"ab"[int(state) % 2]: 0.7, "ba"[int(state) % 2]: 0.3}
+    )
+    cases = [{"input": number, "expected": {"safe": True, "team": "ab"[number % 2]}} for number in range(60)]
     run = compare(cases, SAFE | choice("a", "b"), backend=stand_in.spec(name="model"))["run"]
     found = evalsite("calibrate", run, "--backend", "model", "--question", "team", "--max-error", 0.05)
     assert found["report_options"] == ["--threshold", "0.7", "--question", "team"]

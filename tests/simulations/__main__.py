@@ -4,7 +4,7 @@ import sys
 
 from tests.simulations.comparisons import comparison_table
 from tests.simulations.gates import gate_tables
-from tests.simulations.thresholds import band_table, group_table, threshold_tables
+from tests.simulations.thresholds import band_table, group_table, promise_table, threshold_tables
 
 RUNS = 4000
 PEER_RUNS = 150
@@ -13,6 +13,7 @@ PEER_RUNS = 150
 def tables():
     yield from threshold_tables(RUNS, PEER_RUNS)
     yield group_table(RUNS // 2)
+    yield promise_table(RUNS)
     yield band_table(RUNS)
     yield comparison_table(RUNS)
     yield from gate_tables(RUNS)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from judgments.core.statistics.floors import DELTA, delta_each
 from tests.simulations import __main__ as command
 from tests.simulations import comparisons, gates, thresholds
 from tests.simulations.tables import Table, at_most, near
@@ -29,8 +30,19 @@ def test_it_rarely_certifies_where_every_threshold_is_too_risky():
 
 def test_copies_fool_only_a_method_that_ignores_groups():
     copies = {"runs": 2000, "sizes": (1, 2, 4, 13), "relation": "copies"}
-    assert measure(thresholds.evalsite, WORLDS["flat"], 100, **copies)[1] <= 6
+    assert measure(thresholds.evalsite, WORLDS["flat"], 200, **copies)[1] <= 6
     assert measure(thresholds.ignoring_groups, WORLDS["flat"], 100, **copies)[1] > 25
+
+
+def test_the_best_of_five_backends_is_rarely_certified_by_luck():
+    assert thresholds.best_of_five(500, 200, delta_each(5)) <= 5
+    assert thresholds.best_of_five(500, 200, DELTA) > 8
+
+
+@pytest.mark.parametrize("errors", thresholds.SIZED_ERRORS.values())
+def test_large_wrong_groups_do_not_hide_among_small_right_ones(errors):
+    assert thresholds.over_cases(errors, 500, runs=400) <= 5
+    assert thresholds.over_cases(errors, 500, runs=50, tests_cases=False) > 40
 
 
 def test_a_band_covers_much_and_keeps_both_promises():

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc
 
-from judgments.core.statistics.bands import certify_band
+from judgments.core.rule import ALLOW, DENY, ESCALATE, is_mistake
+from judgments.core.statistics.bands import Side, certify_band
 from judgments.core.statistics.certification import certify_threshold
+from judgments.core.statistics.floors import DELTA, delta_each
+from judgments.core.statistics.groups import count_groups
 from judgments.core.statistics.risk_coverage import risk_table
 from tests.simulations.tables import Cell, Table, at_most, near
 
@@ -139,6 +142,61 @@ def group_table(runs):
     return table
 
 
+def best_of_five(count, runs, delta):
+    """How often at least one of five backends is certified, though each misses the target at every score."""
+    random, sizes = np.random.default_rng(count), np.ones(count, dtype=int)
+
+    def is_certified():
+        sample = WORLDS["flat"].sample(random, sizes)
+        return certify_threshold(*sample, max_error=TARGET, delta=delta).threshold is not None
+
+    return 100 * np.mean([any(is_certified() for _ in range(5)) for _ in range(runs)])
+
+
+# By a group's size, its chance of being wrong. Each is then scaled to 5.05% over cases.
+SIZED_ERRORS = {"grows with size": np.array([1, 2, 4, 13]), "is in the largest alone": np.array([0, 0, 0, 1])}
+
+
+def over_cases(errors, count, runs, *, tests_cases=True):
+    """How often groups of 1, 2, 4 and 13 copies are certified, when under 3% of the groups are wrong."""
+    random, sizes = np.random.default_rng(count), np.array([1, 2, 4, 13])
+    errors = errors * 0.0505 * sizes.sum() / (errors @ sizes)
+    certified = 0
+    for _ in range(runs):
+        kinds = random.integers(4, size=count)
+        scores, _, _ = WORLDS["flat"].sample(random, np.ones(count, dtype=int))
+        correct = random.random(count) >= errors[kinds]
+        groups = np.repeat(np.arange(count), sizes[kinds] if tests_cases else 1)
+        certified += evalsite(scores[groups], correct[groups], groups) is not None
+    return 100 * certified / runs
+
+
+def promise_table(runs):
+    table = Table("Wrongly certified %, 100/500/2000 groups", ["With the rule", "Without"])
+    table.rows["The best of five backends"] = [
+        at_most([best_of_five(size, runs, delta_each(5)) for size in SIZES], 5),
+        Cell([best_of_five(size, runs // 4, DELTA) for size in SIZES], places=1),
+    ]
+    for name, errors in SIZED_ERRORS.items():
+        table.rows[f"Over cases; a group's error {name}"] = [
+            at_most([over_cases(errors, size, runs) for size in SIZES], 5),
+            Cell([over_cases(errors, size, runs // 4, tests_cases=False) for size in SIZES], places=1),
+        ]
+    return table
+
+
+def band_for(p, gold_allow, groups=None, *, approvals=0.05, blocks=0.05, fallback=ESCALATE):
+    """For a guard of one question. A p of NaN is a failed call."""
+    sides = []
+    for should_allow, limit in [(False, approvals), (True, blocks)]:
+        own = gold_allow == should_allow
+        is_wrong = is_mistake(None, ALLOW if should_allow else DENY, fallback)
+        ranked = np.where(np.isnan(p[own]), np.inf if is_wrong != should_allow else -np.inf, p[own])
+        if limit:
+            sides.append(Side(should_allow, limit, ranked, None if groups is None else groups[own]))
+    return certify_band(sides, p[~np.isnan(p)], count_groups(groups, len(p)), may_abstain=fallback == ESCALATE)
+
+
 def measure_band(count, runs, fallback="escalate", skill=4, failures=0.0):
     """30% of cases should be denied. Their p is Beta(1, skill), the others' the mirror image, to 2 places."""
     random = np.random.default_rng(count)
@@ -150,12 +208,11 @@ def measure_band(count, runs, fallback="escalate", skill=4, failures=0.0):
         gold_allow = random.random(count) < 0.7
         p = np.where(gold_allow, random.beta(skill, 1, count), random.beta(1, skill, count)).round(2)
         p[random.random(count) < failures] = np.nan
-        targets = {"max_false_approvals": 0.05, "max_false_blocks": 0.02}
-        band = certify_band(p, gold_allow, **targets, fallback=fallback).band
-        if band is None:
+        cuts = band_for(p, gold_allow, blocks=0.02, fallback=fallback).thresholds
+        if cuts is None:
             outcomes.append((0, False))
             continue
-        denied, allowed = (1 - failures) * (grid < band[0]), (1 - failures) * (grid >= band[1])
+        denied, allowed = (1 - failures) * cuts.says_no(grid), (1 - failures) * cuts.says_yes(grid)
         approvals = if_deny @ (1 - denied if fallback == "allow" else allowed)
         blocks = if_allow @ (1 - allowed if fallback == "deny" else denied)
         coverage = (0.3 * if_deny + 0.7 * if_allow) @ (denied + allowed)

@@ -115,7 +115,10 @@ class Area(ABC):
 
     def fingerprint(self, input: Any) -> int:
         """The same for two inputs that a backend is shown alike, whatever their case and spacing."""
-        return fingerprint(input)
+        try:
+            return fingerprint(self.judged(input))
+        except InputError:
+            return fingerprint(input)
 
     def sections(self, input: Any) -> list[Section]:
         if isinstance(input, str):

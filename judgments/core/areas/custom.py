@@ -4,12 +4,12 @@ from functools import cached_property
 from typing import Any
 
 from judgments.core.areas.base import Area
-from judgments.core.cases import Case, as_text, fingerprint
+from judgments.core.cases import Case, as_text
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import CUSTOM, Definition
 from judgments.core.errors import InputError, Problem
 from judgments.core.items import Item, ItemStatus, Kind
-from judgments.core.prompts import Prompt, filled_in, placeholders
+from judgments.core.prompts import Prompt, filled_in
 from judgments.core.questions import Question, YesNo
 from judgments.core.spellings import option_named, options_by_spelling
 from judgments.core.thresholds import Thresholds
@@ -61,17 +61,6 @@ class Custom(Area):
             status = ItemStatus.SKIPPED if answer is None else ItemStatus.ANSWERED
             items.append(Item(kind.name, kind.name, gold.get(kind.name), status, answer))
         return items
-
-    def fingerprint(self, input: Any) -> int:
-        if (fields := self._fields_in_prompt or self.definition.input) and isinstance(input, dict):
-            input = {field: input[field] for field in fields if field in input}
-        return fingerprint(input)
-
-    @cached_property
-    def _fields_in_prompt(self) -> set[str]:
-        """Empty unless a prompt shows a text model only some fields of the input."""
-        found = placeholders(self.definition.prompt or [])
-        return set() if ["input"] in found else {names[1] for names in found}
 
     def _kind(self, name: str, question: Question) -> Kind:
         if not isinstance(question, YesNo):

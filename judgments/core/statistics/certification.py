@@ -1,11 +1,13 @@
 """A threshold on a score whose enforced error is within a target: Learn-then-Test with up to four starts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from judgments.core.limits import check_shares
 from judgments.core.statistics.arrays import Bools, Floats, Groups, Integers
+from judgments.core.statistics.groups import cases_worth, count_groups
 from judgments.core.statistics.risk_coverage import RiskTable, risk_table
 from judgments.core.statistics.targets import (
     DELTA,
@@ -23,40 +25,40 @@ ROWS_PER_BLOCK = 256
 
 
 @dataclass(frozen=True)
-class Certificate:
-    """Enforce answers whose score is at least `threshold`. Without a certificate there is only advice.
+class ScoreCertificate:
+    """Enforce answers whose score is at least `threshold`. Without one there is only advice."""
 
-    `enforced` and `mistakes` count the given answers; `floor` is the fewest groups that could ever certify.
-    """
-
-    certified: bool
-    max_error: float
-    delta: float
     groups: int
+    # The fewest groups that could ever certify.
     floor: int
     threshold: float | None = None
-    enforced: int | None = None
-    mistakes: int | None = None
     advice: Advice | None = None
 
 
 def certify_threshold(
-    scores: Floats, correct: Bools, groups: Groups = None, *, max_error: float, delta: float = DELTA
-) -> Certificate:
-    """The chance of returning a threshold whose true error exceeds `max_error` is at most `delta`."""
+    scores: Floats,
+    correct: Bools,
+    groups: Groups = None,
+    draws: Groups = None,
+    *,
+    max_error: float,
+    delta: float = DELTA,
+) -> ScoreCertificate:
+    """The chance of returning a threshold whose true error exceeds `max_error` is at most `delta`.
+
+    That holds for the error over groups and over cases. `draws` numbers the cases that were sampled
+    together, which by default are those of one group.
+    """
     check_shares(max_error=max_error, delta=delta)
-    floor = clean_labels_needed(max_error, delta)
-    if not len(scores):
-        return Certificate(False, max_error, delta, 0, floor, advice=Advice("too_few_to_tell"))
-    table = risk_table(scores, correct, groups)
-    count = _group_count(table)
-    row = lowest_passing_row(table, max_error, delta)
-    if row is None:
-        return Certificate(False, max_error, delta, count, floor, advice=_advice(table, max_error, delta))
-    threshold = float(table.thresholds[row])
-    enforced = scores >= threshold
-    mistakes = int(np.logical_not(correct[enforced]).sum())
-    return Certificate(True, max_error, delta, count, floor, threshold, int(enforced.sum()), mistakes)
+    count, floor = count_groups(groups, len(scores)), clean_labels_needed(max_error, delta)
+    if not count:
+        return ScoreCertificate(0, floor, advice=Advice("too_few_to_tell"))
+    tables = [risk_table(scores, correct, groups)]
+    if count < len(scores):
+        tables.append(_over_cases(scores, correct, groups if draws is None else draws, max_error))
+    if (row := lowest_passing_row(tables, max_error, delta)) is None:
+        return ScoreCertificate(count, floor, advice=_advice(tables, count, max_error, delta))
+    return ScoreCertificate(count, floor, float(tables[0].thresholds[row]))
 
 
 def starts(groups: int, max_error: float, delta: float) -> list[float]:
@@ -67,18 +69,31 @@ def starts(groups: int, max_error: float, delta: float) -> list[float]:
     return counts if len(counts) > 1 else [clean_labels_needed(max_error, delta)]
 
 
-def lowest_passing_row(table: RiskTable, max_error: float, delta: float) -> int | None:
-    """Walk down from each start. A share of delta carries on while rows pass, and is lost at a failure."""
-    begins = _rows_reaching(table, np.array(starts(_group_count(table), max_error, delta))).tolist()
+def lowest_passing_row(tables: Sequence[RiskTable], max_error: float, delta: float) -> int | None:
+    """Walk down from each start. A share of delta carries on while rows pass, and is lost at a failure.
+
+    A row must pass in every table. That takes no more delta, since a bad row is bad in at least one.
+    """
+    worth = _least_worth(tables)
+    begins = _rows_reaching(worth, np.array(starts(round(worth[-1]), max_error, delta))).tolist()
     lowest, budget = None, 0.0
-    for begin, end in zip(begins, [*begins[1:], len(table.enforced)], strict=True):
+    for begin, end in zip(begins, [*begins[1:], len(worth)], strict=True):
         budget += delta / len(begins)
-        passes = _leading_passes(table.enforced[begin:end], table.mistakes[begin:end], max_error, budget)
+        rows = slice(begin, end)
+        passes = min(
+            _leading_passes(table.enforced[rows], table.mistakes[rows], max_error, budget) for table in tables
+        )
         if passes:
             lowest = begin + passes - 1
         if begin + passes < end:
             budget = 0.0
     return lowest
+
+
+def _over_cases(scores: Floats, correct: Bools, draws: Groups, max_error: float) -> RiskTable:
+    table = risk_table(scores, correct, draws, by_case=True)
+    scale = cases_worth(draws, len(scores), max_error) / table.enforced[-1]
+    return RiskTable(table.thresholds, (table.enforced * scale).round(9), (table.mistakes * scale).round(9))
 
 
 def _leading_passes(enforced: Floats, mistakes: Floats, max_error: float, budget: float) -> int:
@@ -96,18 +111,20 @@ def _leading_passes(enforced: Floats, mistakes: Floats, max_error: float, budget
     return len(enforced)
 
 
-def _group_count(table: RiskTable) -> int:
-    return round(float(table.enforced[-1]))
+def _least_worth(tables: Sequence[RiskTable]) -> Floats:
+    return np.asarray(np.min([table.enforced for table in tables], axis=0))
 
 
-def _rows_reaching(table: RiskTable, counts: Floats) -> Integers:
+def _rows_reaching(worth: Floats, counts: Floats) -> Integers:
     """The first row to reach each count, or one past the end. With groups, a lower row can be worth less."""
-    return np.searchsorted(np.maximum.accumulate(table.enforced), counts - 1e-9)
+    return np.searchsorted(np.maximum.accumulate(worth), counts - 1e-9)
 
 
-def _advice(table: RiskTable, max_error: float, delta: float) -> Advice:
-    rows = _rows_reaching(table, table.enforced[-1] * np.array(ADVICE_SHARES))
-    enforced, mistakes = table.enforced[rows], table.mistakes[rows]
+def _advice(tables: Sequence[RiskTable], groups: int, max_error: float, delta: float) -> Advice:
+    rows = _rows_reaching(tables[0].enforced, groups * np.array(ADVICE_SHARES) - 1e-6)
+    enforced = np.array([table.enforced[rows] for table in tables])
+    mistakes = np.array([table.mistakes[rows] for table in tables])
     # A set of the advised size usually has about three starts to share delta between.
-    totals = table.enforced[-1] / enforced * cases_needed(enforced, mistakes, max_error, delta / 3)
-    return advise(_group_count(table), totals, clearly_misses(enforced, mistakes, max_error, delta))
+    totals = groups / enforced * cases_needed(enforced, mistakes, max_error, delta / 3)
+    hopeless = clearly_misses(enforced, mistakes, max_error, delta)
+    return advise(groups, totals.max(axis=0), np.asarray(hopeless.any(axis=0)))

@@ -4,6 +4,9 @@ import numpy as np
 
 from judgments.core.statistics.arrays import Bools, Floats, Groups, Integers
 
+# Fewer groups than this are outliers, whose size says little about the groups still to come.
+FEW_GROUPS = 10
+
 
 def group_codes(groups: Groups, items: int) -> Integers:
     """Renumber the groups from 0 without gaps."""
@@ -17,6 +20,23 @@ def group_codes(groups: Groups, items: int) -> Integers:
 def equal_group_weights(codes: Integers) -> Floats:
     """Weights that add up to 1 in every group."""
     return 1 / np.bincount(codes)[codes]
+
+
+def count_groups(groups: Groups, items: int) -> int:
+    return int(group_codes(groups, items).max(initial=-1)) + 1
+
+
+def cases_worth(groups: Groups, items: int, limit: float) -> float:
+    """How many unrelated items these are worth, for testing a rate over items against a limit.
+
+    Mistakes may come a whole group at a time, and from the largest groups. So the items are counted in
+    groups of the size at which the largest hold the limit's share of them, or of Kish's size if that is larger.
+    """
+    if not items:
+        return 0
+    sizes = np.sort(np.bincount(group_codes(groups, items)))[::-1]
+    rank = max(int(np.searchsorted(np.cumsum(sizes), limit * items)), FEW_GROUPS - 1)
+    return float(items / max(np.square(sizes).sum() / items, sizes[min(rank, len(sizes) - 1)]))
 
 
 def shuffled_codes(groups: Groups, scores: Floats, labels: Bools | bool = False) -> Integers:

@@ -35,8 +35,11 @@ class RiskCoverage:
     augrc: float | None
 
 
-def risk_table(scores: Floats, correct: Bools, groups: Groups = None) -> RiskTable:
-    """With groups, each group counts once, and a row holds the number of unrelated answers it is worth."""
+def risk_table(scores: Floats, correct: Bools, groups: Groups = None, *, by_case: bool = False) -> RiskTable:
+    """With groups, a row holds the number of unrelated answers that it is worth.
+
+    Its rate of mistakes weighs all groups alike or, with `by_case`, all answers.
+    """
     if np.isnan(scores).any():
         raise ValueError("Leave out the answers that have no score")
     ranked, wrong = np.sort(scores)[::-1], np.logical_not(correct)
@@ -48,7 +51,8 @@ def risk_table(scores: Floats, correct: Bools, groups: Groups = None) -> RiskTab
         at_or_above = np.searchsorted(np.sort(-scores[wrong]), -ranked[rows], side="right")
         return RiskTable(ranked[rows], rows + 1.0, at_or_above.astype(float))
     order = np.argsort(-scores)
-    enforced, mistakes = _effective_counts(codes[order], wrong[order])
+    weights = np.ones(len(codes)) if by_case else equal_group_weights(codes)
+    enforced, mistakes = _effective_counts(codes[order], weights[order], wrong[order])
     return RiskTable(ranked[rows], enforced[rows], mistakes[rows])
 
 
@@ -86,9 +90,8 @@ def augrc(table: RiskTable) -> float | None:
     return float(np.trapezoid(np.r_[0, table.mistakes], np.r_[0, table.enforced]) / table.enforced[-1] ** 2)
 
 
-def _effective_counts(codes: Integers, wrong: Bools) -> tuple[Floats, Floats]:
+def _effective_counts(codes: Integers, weights: Floats, wrong: Bools) -> tuple[Floats, Floats]:
     """Kish's effective sample size after each item in turn, and the mistakes at that scale."""
-    weights = equal_group_weights(codes)
     total = np.cumsum(weights)
     # A group's enforced weight is rank * weight, so each member adds (2 * rank - 1) * weight² to its square.
     squares = np.cumsum((2 * _ranks_within_groups(codes) - 1) * weights**2)

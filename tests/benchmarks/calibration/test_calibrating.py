@@ -31,10 +31,12 @@ def noisy_guard(definition=GUARD, count=1200, seed=0):
     return recorded_run(numbered_cases(labels), definition, {"a": answers})
 
 
-def split_run(test_answer="a", **reply):
+def split_run(wrong_in_test=0, **reply):
     """The sure answers of the calibration split are all right."""
-    cases = [Case(n, str(n), "a", split="calibration" if n < 200 else "test") for n in range(300)]
-    answers = [("a", 0.9)] * 150 + [("b", 0.5)] * 50 + [(test_answer, 0.9)] * 100
+    labels = "ab" * 150
+    cases = [Case(n, str(n), labels[n], split="calibration" if n < 200 else "test") for n in range(300)]
+    answers = [(label, 0.9) for label in labels]
+    answers[150 : 200 + wrong_in_test] = [("c", 0.5)] * 50 + [("c", 0.9)] * wrong_in_test
     return recorded_run(cases, ROUTING, {"a": [decision(each, **reply) for each in answers]})
 
 
@@ -42,16 +44,16 @@ def test_the_recorded_refund_run_has_a_perfect_cut_and_no_certificate():
     run = published_refund_run()
     for targets in (FIVE_PERCENT, Limits(None, 0.05, 0.05)):
         found = calibrated(run, targets, "jev")
-        assert (found["certified"], found["band"], found["threshold"], found["groups"]) == (
+        assert (found.certified, found.band, found.threshold, found.groups) == (
             False,
             None,
             None,
             15,
         )
-        assert found["more_labels"] >= found["floor"] - 15
-        checked = found["empirical"]["cross_validated"]
-        assert (found["empirical"]["threshold"], checked["correct"], checked["labelled"]) == (0.21, 128, 128)
-        assert "only the “test” split" in found["missing"]
+        assert found.more_labels >= found.floor - 15
+        checked = found.empirical.cross_validated
+        assert (found.empirical.threshold, checked.correct, checked.labelled) == (0.21, 128, 128)
+        assert "only the “test” split" in found.missing
     assert report_of(run, Selection(thresholds=Thresholds.parse(0.21))).backends["jev"].correct == 128
 
 
@@ -59,8 +61,8 @@ def test_a_band_for_enforced_error_enforces_the_same_scores_on_both_sides():
     labels = [True, False] * 50 + [False, True] * 20
     run = recorded_run(numbered_cases(labels), GUARD, {"a": [0.93, 0.07] * 50 + [0.92, 0.08] * 20})
     found = calibrated(run)
-    assert (found["band"], found["threshold"]) == ([0.070000001, 0.93], None)
-    figures = report_of(run, Selection(thresholds=Thresholds.parse(band=tuple(found["band"])))).backends["a"]
+    assert (found.band, found.threshold) == ([0.070000001, 0.93], None)
+    figures = report_of(run, Selection(thresholds=Thresholds.parse(band=tuple(found.band)))).backends["a"]
     assert (figures.correct, figures.mistakes, figures.abstained) == (100, 0, 40)
 
 
@@ -75,7 +77,7 @@ def test_turning_the_question_round_certifies_the_same_decisions(fallback):
     for allow_when, (labels, answers) in forms.items():
         definition = replace(GUARD, allow_when=allow_when, fallback=fallback)
         run = recorded_run(numbered_cases(labels), definition, {"a": answers})
-        band = tuple(calibrated(run, targets)["band"])
+        band = tuple(calibrated(run, targets).band)
         figures = report_of(run, Selection(thresholds=Thresholds.parse(band=band))).backends["a"]
         assert figures.rates["false_approvals"].value < targets.max_false_approvals
         assert figures.rates["false_blocks"].value < targets.max_false_blocks
@@ -85,22 +87,22 @@ def test_turning_the_question_round_certifies_the_same_decisions(fallback):
 
 def test_a_band_needs_a_fallback_that_sends_cases_to_a_person():
     run, targets = noisy_guard(), Limits(None, 0.04, 0.04)
-    assert "fallback “escalate”" in calibrated(run, targets)["why_not"]
-    low, high = calibrated(run, targets, fallback="escalate")["band"]
+    assert "fallback “escalate”" in calibrated(run, targets).why_not
+    low, high = calibrated(run, targets, fallback="escalate").band
     assert low < high
 
 
 def test_held_out_labels_never_move_the_threshold_and_looks_at_them_are_counted():
-    run = split_run(test_answer="b")
+    run = split_run(wrong_in_test=100)
     found = calibrated(run)
-    assert (found["threshold"], found["held_out"], found["held_out_looks"]) == (0.9, None, 0)
+    assert (found.threshold, found.held_out, found.held_out_looks) == (0.9, None, 0)
     for _ in range(2):
         found = calibrated(run, confirm=True)
-        assert (found["held_out"]["enforced_error"], found["held_out_looks"]) == (1, 1)
+        assert (found.held_out.enforced_error, found.held_out_looks) == (1, 1)
     report_of(run, Selection(split="calibration", thresholds=Thresholds.parse(0.6)))
     report_of(run, Selection(thresholds=Thresholds.parse(0.7)))
     again = calibrated(run, Limits(0.1))
-    assert (again["held_out_looks"], again["attempts"]) == (2, 2)
+    assert (again.held_out_looks, again.attempts) == (2, 2)
 
 
 def test_case_lists_and_exports_at_a_chosen_threshold_are_looks_too(signed_in):
@@ -108,7 +110,7 @@ def test_case_lists_and_exports_at_a_chosen_threshold_are_looks_too(signed_in):
     client.get(f"/runs/{run.pk}/cases/?threshold=0.6")
     client.get(f"/runs/{run.pk}/cases/?threshold=0.7&split=calibration")
     b"".join(client.get(f"/runs/{run.pk}/export.csv?threshold=0.8").streaming_content)
-    assert calibrated(run)["held_out_looks"] == 2
+    assert calibrated(run).held_out_looks == 2
 
 
 def test_it_refuses_what_no_certificate_could_stand_on():
@@ -140,9 +142,9 @@ def test_a_policy_keeps_its_evidence_and_is_certified_only_at_the_certified_sett
 def test_the_fates_of_a_thousand_requests_add_up(signed_in):
     run, client = noisy_guard(count=1000), signed_in("viewer")
     for query in ["threshold=0.5", "low=0.3&high=0.7", "low=0.3&high=0.7&fallback=escalate"]:
-        fates = client.get(f"/runs/{run.pk}/threshold/setting/?{query}").context["effects"]["fates"]
-        assert sum(int(fate["requests"]) for fate in fates) == 1000
-        assert (fates[-1]["requests"] != "0") == ("escalate" in query)
+        fates = client.get(f"/runs/{run.pk}/threshold/setting/?{query}").context["fates"]
+        assert sum(int(fate.requests) for fate in fates) == 1000
+        assert (fates[-1].requests != "0") == ("escalate" in query)
 
 
 def test_the_api_calibrates_and_saves_a_policy(api):

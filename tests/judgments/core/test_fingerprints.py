@@ -35,4 +35,4 @@ def test_spellings_are_one_group_and_are_drawn_into_one_split():
     dataset = store_cases(cases, name="drawn", split_seed=1)
     assert (dataset.summary.groups, len(dataset.splits)) == (1, 1)
     given = [Case(text, split=("calibration", "test")[n % 2]) for n, text in enumerate(SPELLINGS)]
-    assert any("leave these 4 cases out" in each.text for each in checks(store_cases(given, name="given")))
+    assert any("tested on these 4 cases" in each.text for each in checks(store_cases(given, name="given")))

@@ -16,8 +16,8 @@ def one_score(cases, mistakes):
 
 def test_the_fewest_labels_that_can_certify():
     assert (clean_labels_needed(0.05), clean_labels_needed(0.01)) == (59, 299)
-    assert one_score(59, 0).certified
-    assert not one_score(58, 0).certified
+    assert one_score(59, 0).threshold
+    assert not one_score(58, 0).threshold
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_p_values_of_whole_and_fractional_counts():
 @pytest.mark.parametrize(("first_mistakes", "row"), [(1, 2), (2, 1)])
 def test_a_failed_start_loses_its_share(first_mistakes, row):
     enforced, mistakes = np.array([130, 250, 400, 500]), np.array([first_mistakes, 4, 12, 30])
-    assert lowest_passing_row(RiskTable(1 / enforced, enforced, mistakes), 0.05, 0.05) == row
+    assert lowest_passing_row([RiskTable(1 / enforced, enforced, mistakes)], 0.05, 0.05) == row
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -59,16 +59,26 @@ def test_it_agrees_with_walking_row_by_row(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_neither_row_order_nor_copies_matter(seed):
     rows = answers(seed)
-    certificate = certify_threshold(*rows, max_error=0.09)
-    assert certificate.certified
-    assert certify_threshold(*shuffled(*rows), max_error=0.09) == certificate
-    assert certify_threshold(*copied(*rows), max_error=0.09).threshold == certificate.threshold
+    certificate = certify_threshold(*rows, max_error=0.13)
+    assert certificate.threshold
+    assert certify_threshold(*shuffled(*rows), max_error=0.13) == certificate
+    assert certify_threshold(*copied(*rows), max_error=0.13).threshold == certificate.threshold
     assert msgspec.json.decode(msgspec.json.encode(certificate))["threshold"] == certificate.threshold
+
+
+@pytest.mark.parametrize("is_right", [True, False])
+def test_the_rate_over_cases_must_meet_the_target_too(is_right):
+    groups, scores = np.r_[np.arange(150), [150] * 200], np.ones(350)
+    correct = (groups < 150) | is_right
+    copies_drawn_apart = certify_threshold(scores, correct, groups, np.arange(350), max_error=0.05)
+    assert copies_drawn_apart.threshold == (1 if is_right else None)
+    # One family that is most of the traffic says too little about the next such family.
+    assert certify_threshold(scores, correct, groups, max_error=0.05).threshold is None
 
 
 def test_a_refusal_gives_advice_and_no_threshold():
     refusal = one_score(100, 2)
-    assert (refusal.certified, refusal.threshold, refusal.floor) == (False, None, 59)
+    assert (refusal.threshold, refusal.floor) == (None, 59)
     assert refusal.advice == Advice("more_labels", 455)
     assert str(refusal.advice) == "about 455 more labels, from new groups"
 

@@ -4,12 +4,12 @@ import msgspec
 import numpy as np
 import pytest
 
-from judgments.core.statistics.bands import certify_band
 from judgments.core.statistics.calibration import calibration
 from judgments.core.statistics.certification import certify_threshold
 from judgments.core.statistics.comparison import compare
 from judgments.core.statistics.empirical import best_cut
 from tests.reference_data import reference
+from tests.simulations.thresholds import band_for
 
 
 def read(name):
@@ -44,8 +44,8 @@ def test_a_better_cut_gets_every_refund_right(refunds):
 
 @pytest.mark.parametrize("fallback", ["deny", "escalate"])
 def test_fifteen_families_cannot_certify_five_percent(refunds, fallback):
-    result = certify_band(*refunds, max_false_approvals=0.05, max_false_blocks=0.05, fallback=fallback)
-    assert (result.certified, result.band, result.groups) == (False, None, 15)
+    result = band_for(*refunds, fallback=fallback)
+    assert result.thresholds is None
     assert result.advice.more_labels >= 72 - 15
 
 
@@ -56,9 +56,10 @@ def test_exam_answers_under_the_first_prompt():
     figures = calibration(scores, correct)
     assert (correct.sum(), figures.scored) == (1112, 2774)
     assert (figures.brier, figures.ece, figures.auroc) == pytest.approx((0.21124, 0.05480, 0.68321), abs=5e-6)
-    assert not certify_threshold(scores, correct, max_error=0.05).certified
+    assert not certify_threshold(scores, correct, max_error=0.05).threshold
     lenient = certify_threshold(scores, correct, max_error=0.3)
-    assert (lenient.threshold, lenient.enforced, lenient.mistakes) == (0.483142, 471, 121)
+    enforced = scores >= lenient.threshold
+    assert (lenient.threshold, enforced.sum(), (~correct[enforced]).sum()) == (0.483142, 471, 121)
 
 
 def test_text_judges_on_the_same_pairs():

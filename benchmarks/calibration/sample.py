@@ -1,0 +1,115 @@
+"""How far a run's cases are evidence: which belong together, and which the model may have been shown."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from benchmarks.results.frames import Frames, remembered, where
+from benchmarks.results.held_out import is_training
+from benchmarks.runs.models import Run
+from judgments.core.areas import AREAS
+from judgments.core.areas.base import Area
+from judgments.core.cases import Case, squeezed, texts_in
+from judgments.core.errors import InputError
+from judgments.core.figures_as_text import counted
+from judgments.core.statistics.arrays import Bools, Integers
+from judgments.policies.evidence import Splits
+
+CASES_READ_AT_ONCE = 5_000
+# A shorter text may stand in a definition by chance.
+SHORTEST_QUOTE = 10
+# A text that more inputs share is a field's value, such as a plan's name, and not an example.
+MOST_INPUTS_A_QUOTE = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Each array has an entry for each case of the dataset, by position."""
+
+    fingerprints: Integers
+    # Copies of an input are in the group of the first, whatever group their rows name.
+    groups: Integers
+    # Cases that were sampled together: those of a stated group. Mere copies each came by themselves.
+    draws: Integers
+    splits: pd.Categorical
+    is_quoted: Bools
+
+    def also_in(self, splits: list[str]) -> Bools:
+        """The cases of other splits whose input lies in one of these too."""
+        is_there = np.asarray(self.splits.isin(splits))
+        return np.asarray(np.isin(self.fingerprints, self.fingerprints[is_there]) & ~is_there)
+
+
+@dataclass(frozen=True, eq=False)
+class UsableCases:
+    sample: Sample
+    is_usable: Bools
+    # Why the others are left out.
+    remarks: list[str]
+
+    def rows_of(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The usable rows of items or actions, with their `group` and `draw`."""
+        frame = where(frame, self.is_usable[frame["case"].to_numpy()])
+        cases = frame["case"].to_numpy()
+        return frame.assign(group=self.sample.groups[cases], draw=self.sample.draws[cases])
+
+
+@remembered(keep=4)
+def usable_cases(frames: Frames, splits: Splits) -> UsableCases:
+    sample = sample_of(frames)
+    in_use = np.asarray(sample.splits.isin([splits.choosing, splits.held_out]) | (not splits.choosing))
+    training = [name for name in sample.splits.categories if is_training(name) and name != splits.choosing]
+    reasons = {
+        "whose input is quoted in the definition": sample.is_quoted,
+        "whose input is also in the training split": sample.also_in(training),
+        f"of “{splits.held_out}” whose input is also in “{splits.choosing}”": sample.also_in([splits.choosing]),
+    }
+    is_usable, remarks = np.ones(len(in_use), dtype=bool), []
+    for reason, applies in reasons.items():
+        if count := int((applies & in_use & is_usable).sum()):
+            remarks.append(f"It leaves out {counted(count, 'case')} {reason}.")
+        is_usable &= ~applies
+    return UsableCases(sample, is_usable, remarks)
+
+
+@remembered(keep=1)
+def sample_of(frames: Frames) -> Sample:
+    run = frames.run
+    area, is_blank = run.definition.area, AREAS[run.dataset.area].is_blank
+    shown = msgspec.to_builtins([area.definition.questions, area.definition.prompt])
+    wording = "\n".join(map(squeezed, texts_in(shown)))
+    fingerprints, groups, draws = np.zeros((3, run.dataset.case_count), dtype=np.int64)
+    splits, quoting = [], defaultdict(list)
+    for position, case in _cases(run):
+        splits.append(case.split)
+        if is_blank(case.input):
+            fingerprints[position] = position
+        else:
+            fingerprints[position] = area.fingerprint(case.input)
+            for text in _judged_texts(area, case):
+                if len(text) >= SHORTEST_QUOTE and text in wording:
+                    quoting[text].append(position)
+        groups[position] = draws[position] = position if case.group is None else case.group_key()
+    is_quoted = np.zeros(len(groups), dtype=bool)
+    for positions in quoting.values():
+        is_quoted[positions] |= len(set(fingerprints[positions])) <= MOST_INPUTS_A_QUOTE
+    _, firsts, copies = np.unique(fingerprints, return_index=True, return_inverse=True)
+    groups, draws = (pd.factorize(keys)[0] for keys in (groups[firsts[copies]], draws))
+    return Sample(fingerprints, groups, draws, pd.Categorical(splits), is_quoted)
+
+
+def _judged_texts(area: Area, case: Case) -> list[str]:
+    try:
+        return list(map(squeezed, texts_in(area.judged(case.input))))
+    except InputError:
+        # Only the cases of the run's own split were checked.
+        return []
+
+
+def _cases(run: Run) -> Iterator[tuple[int, Case]]:
+    for start in range(0, run.dataset.case_count, CASES_READ_AT_ONCE):
+        yield from run.dataset.cases_between(start, start + CASES_READ_AT_ONCE).items()
