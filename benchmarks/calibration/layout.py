@@ -20,7 +20,7 @@ USUAL_TARGET = 0.05
 REQUESTS = 1000
 # Each fate's title, its colour among the outcomes, and the view that lists its cases.
 FATES = {
-    "right": ("Handled rightly", "correct", "correct"),
+    "right": ("Handled rightly", "correct", "enforced_correct"),
     "wrong": ("Handled wrongly", "mistakes", "enforced_mistakes"),
     "wrongly_approved": ("Wrongly approved", "mistakes", "false_approvals"),
     "wrongly_blocked": ("Wrongly blocked", "errors", "false_blocks"),

@@ -6,11 +6,10 @@ import msgspec
 
 from benchmarks.calibration.documents import ReliabilityFigures
 from benchmarks.calibration.subject import Subject
-from benchmarks.reports.charts import DIAGONAL
 from benchmarks.results.figures import score_figures
 from benchmarks.results.frames import Frames, remembered
 from benchmarks.results.outcomes import scored
-from judgments.core.charts import SHARE_AXIS, Figure, axis, colour, figure, label
+from judgments.core.charts import DIAGONAL, SHARE_AXIS, Figure, axis, colour, figure, label
 from judgments.core.statistics.calibration import Reliability, calibration, reliability
 
 

@@ -27,6 +27,10 @@ VIEWS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
     "errors": ("Errors", lambda items: items["outcome"] == Outcome.ERROR),
     "unlabelled": ("Unlabelled", lambda items: items["outcome"] == Outcome.UNLABELLED),
     "enforced": ("Enforced", lambda items: items["automated"] & (items["outcome"] != Outcome.UNLABELLED)),
+    "enforced_correct": (
+        "Enforced and correct",
+        lambda items: items["automated"] & (items["outcome"] == Outcome.CORRECT),
+    ),
     "enforced_mistakes": (
         "Enforced mistakes",
         lambda items: items["automated"] & (items["outcome"] == Outcome.MISTAKE),

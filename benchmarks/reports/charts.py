@@ -10,7 +10,7 @@ from benchmarks.results.actions import error_curves
 from benchmarks.results.frames import remembered
 from benchmarks.results.outcomes import Outcome, enforceable, labelled, scored
 from benchmarks.results.reading import Readout
-from judgments.core.charts import SHARE_AXIS, Figure, axis, colour, figure, label
+from judgments.core.charts import DIAGONAL, SHARE_AXIS, Figure, axis, colour, figure, label
 from judgments.core.statistics.arrays import Floats
 from judgments.core.statistics.calibration import observed_curve
 from judgments.core.statistics.risk_coverage import risk_coverage
@@ -21,14 +21,6 @@ NO_SCORES = "No backend gave a score here, so there is no curve."
 CUTS = np.linspace(0, 1, 101).round(2)
 LATENCY_BINS = 40
 # Where a perfectly calibrated backend lies.
-DIAGONAL = {
-    "type": "line",
-    "x0": 0,
-    "y0": 0,
-    "x1": 1,
-    "y1": 1,
-    "line": {"color": "var(--muted)", "width": 1, "dash": "dash"},
-}
 
 
 def coverage_chart(readout: Readout) -> Figure:

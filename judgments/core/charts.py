@@ -7,6 +7,14 @@ Figure = dict[str, Any]
 
 SERIES_COLOURS = 8
 SHARE_AXIS = {"tickformat": ".0%", "range": [0, 1.02]}
+DIAGONAL = {
+    "type": "line",
+    "x0": 0,
+    "y0": 0,
+    "x1": 1,
+    "y1": 1,
+    "line": {"color": "var(--muted)", "width": 1, "dash": "dash"},
+}
 
 
 def figure(traces: list[dict[str, Any]], *, empty: str = "Nothing to draw yet.", **layout: Any) -> Figure:
