@@ -43,8 +43,7 @@ def save_policy(
         served_model=served_model,
         **msgspec.structs.asdict(thresholds),
         fallback=subject.kind.fallback,
-        # A certificate for one scenario says nothing about the traffic that a policy will meet.
-        is_certified=thresholds == certified and not evidence.withdrawn and not subject.selection.scenario,
+        is_certified=thresholds == certified and not evidence.withdrawn and subject.can_certify_a_policy,
         is_stand_in=subject.is_stand_in,
         evidence=msgspec.to_builtins(evidence),
         created_by=created_by,

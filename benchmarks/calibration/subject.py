@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks.calibration.sample import UsableCases, usable_cases
 from benchmarks.results.actions import ALLOWED, actions_of
 from benchmarks.results.frames import Frames, Results, decision_numbers, remembered, where
-from benchmarks.results.held_out import is_training, splits_of
+from benchmarks.results.held_out import is_training, skipped_by, splits_of
 from benchmarks.results.outcomes import Outcome, labelled
 from benchmarks.results.reading import Readout, judged, read
 from benchmarks.results.selection import Selection
@@ -96,12 +96,21 @@ class Subject:
         """Why nothing is held out, if nothing is."""
         if self.splits.held_out:
             return None
+        if skipped := skipped_by(self.run):
+            return (
+                f"This run left out the “{skipped}” split. A policy is certified only from a run that has it."
+            )
         splits = self.frames.splits
         if len(splits) > 1 and not self.splits.choosing:
             return "No split is named like “calibration” or “test”, so all were used and nothing is held out."
         has = f"only the “{self.splits.choosing or splits[0]}” split" if splits else "no splits"
         beside = " beside its training cases" if len(splits) > 1 else ""
         return f"This run has {has}{beside}, so nothing is held out: a threshold chosen here is not confirmed."
+
+    @property
+    def can_certify_a_policy(self) -> bool:
+        """One scenario says nothing of all traffic, and the confirmation must not be skipped."""
+        return not self.selection.scenario and not skipped_by(self.run)
 
     def fitted(self, given: Thresholds) -> Thresholds:
         """Just the parts that these items are read by."""

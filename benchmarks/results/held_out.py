@@ -25,6 +25,12 @@ def splits_of(run: Run, choosing: str = "") -> Splits:
     return Splits(choosing, (held_out or next(iter(others), None)) if choosing else None)
 
 
+def skipped_by(run: Run) -> str | None:
+    """The dataset's held-out split, if the run was limited to another."""
+    name = _first_named(list(run.dataset.splits), HELD_OUT_NAMES)
+    return name if run.options.split not in ("", name) else None
+
+
 def is_training(split: str) -> bool:
     return split.strip().casefold().startswith("train")
 

@@ -19,6 +19,7 @@ from judgments.core.definitions import Definition
 from judgments.core.errors import InputError
 from judgments.core.limits import Limits
 from judgments.core.questions import Answer, Choice, YesNo
+from judgments.core.requirements.document import definition_from_markdown
 from judgments.core.thresholds import Thresholds
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.creating import create_purpose
@@ -26,6 +27,7 @@ from judgments.purposes.modes.serving import served_policy
 from tests.benchmarks.calibration.test_calibrating import FIVE_PERCENT, calibrated, split_run
 from tests.benchmarks.running import GUARD, ROUTING, launch_cases, numbered_cases, recorded_run, run_cases
 from tests.judgments.client import conftest as client_fixtures
+from tests.judgments.core.requirements.juries import rules
 
 pytestmark = pytest.mark.django_db
 server = client_fixtures.server
@@ -77,6 +79,14 @@ def test_a_policy_cannot_dodge_the_confirmation(signed_in, thresholds):
     policy = saved(split_run(24), thresholds=thresholds)
     assert (policy.is_certified, policy.grounds.confirmation) == (False, "missed")
     assert "certificate was withdrawn" in signed_in("viewer").get(policy.get_absolute_url()).text
+
+
+def test_a_run_that_leaves_out_the_held_out_split_certifies_no_policy():
+    rows = right(100, split="calibration") + right(2, 100, split="test")
+    answers = {"a": [(pick, 0.9) for _, pick in rows[:100]]}
+    policy = saved(recorded_run([case for case, _ in rows], ROUTING, answers, split="calibration"))
+    assert (policy.is_certified, policy.minimum) == (False, 0.9)
+    assert "left out the “test” split" in policy.grounds.missing
 
 
 @pytest.mark.parametrize(("wrong", "holds"), [(0, True), (4, True), (24, False)])
@@ -243,6 +253,17 @@ def test_a_selectors_other_question_must_meet_the_target_too(urgency, is_certifi
     cases = numbered_cases({"team": team, "urgency": "a"} for team in "ab" * 50)
     answers = [answered(team=sure(team), urgency=sure(urgency)) for team in "ab" * 50]
     assert calibrated(recorded_run(cases, definition, {"a": answers}), kind="team").certified == is_certified
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("limits", [Limits(0.2), Limits(None, 0.2, 0.2)])
+def test_work_that_meets_one_requirement_and_needs_no_other_is_one_right_approval(stand_in, limits):
+    stand_in.answer = lambda state, *_: 0.02 if "broken" in str(state) else 0.98
+    golds = {"sound": {"RULE-1": "PASS", "RULE-2": "NOT_APPLICABLE"}, "broken": {"RULE-1": "FAIL"}}
+    cases = [Case(f"{state} work {n}", expected=gold) for state, gold in golds.items() for n in range(20)]
+    definition = definition_from_markdown(rules(2, conditional=[2]), "rules")
+    found = calibrated(run_cases(cases, definition, stand_in.spec(name="a")), limits)
+    assert (found.certified, found.observed.correct, found.observed.labelled) == (True, 40, 40)
 
 
 def two_question_case(number, gold):
