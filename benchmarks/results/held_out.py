@@ -36,9 +36,10 @@ def is_training(split: str) -> bool:
 
 
 def has_looked(run: Run, thresholds: Thresholds) -> bool:
-    """Whether the held-out split has been read at this setting."""
-    question = digest([run.key, thresholds])
-    return Look.objects.filter(dataset_id=run.dataset_id, at=Look.At.HELD_OUT, question=question).exists()
+    """Whether the held-out split has been read at this setting, here or in a run whose answers were reused."""
+    keys = [run.key, *(run.lineage.keys if run.lineage else ())]
+    questions = [digest([key, thresholds]) for key in keys]
+    return Look.objects.filter(at=Look.At.HELD_OUT, question__in=questions).exists()
 
 
 def note(run: Run, at: Look.At, *question: Any) -> None:
@@ -47,7 +48,8 @@ def note(run: Run, at: Look.At, *question: Any) -> None:
 
 def count(run: Run, at: Look.At) -> int:
     """Over every version of the dataset, since a corrected file holds much the same cases."""
-    return Look.objects.filter(dataset__name=run.dataset.name, at=at).count()
+    names = [run.dataset.name, *(run.lineage.datasets if run.lineage else ())]
+    return Look.objects.filter(dataset__name__in=names, at=at).count()
 
 
 def _first_named(splits: list[str], names: tuple[str, ...]) -> str | None:

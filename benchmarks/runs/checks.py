@@ -1,7 +1,7 @@
 """Whatever would spoil a run, found before any call is paid for."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
@@ -28,11 +28,35 @@ SAME_NAME_LIKENESS = 0.75
 KEEP_GOLD_OUT = "Take it out of the input, or list the fields to send under `input` in the definition."
 
 
+def check_side_by_side(specs: Sequence[BackendSpec], areas: Sequence[Area]) -> None:
+    """One report reads all of a run's backends, by their names and under one rule."""
+    if not specs:
+        raise InputError("Choose at least one backend.")
+    for name, count in Counter(spec.name for spec in specs).items():
+        if count > 1:
+            raise InputError(f"Two backends are called “{name}”. Name each one: NAME=SPEC.")
+    first, *others = [(area.name, area.kinds, area.definition.fallback) for area in areas]
+    if any(other != first for other in others):
+        cause = (
+            "Versions can stand side by side only if they differ in what is asked: wording, options, prompt or "
+            "input fields. These differ in their questions' names or types, thresholds, hand-offs or fallback."
+        )
+        raise InputError(Problem(cause, "Run them apart, and compare the two runs.", field="definition"))
+
+
 def checked_set_up(
-    dataset: DatasetVersion, area: Area, specs: Sequence[BackendSpec], options: RunOptions
+    dataset: DatasetVersion,
+    area: Area,
+    specs: Sequence[BackendSpec],
+    options: RunOptions,
+    checked_backends: Container[str] = (),
 ) -> RunOptions:
-    """All that can be checked without reading a case. Returns the options with the split as it is stored."""
-    _check_backends(specs, area)
+    """All that can be checked without reading a case. Returns the options as they are stored."""
+    for spec in specs:
+        if spec.can_be_asked:
+            check_can_answer(spec, area)
+            if spec.name not in checked_backends:
+                key_for(spec)
     _check_questions(dataset, area)
     split = _known_split(dataset, options.split)
     options.thresholds.require_use(has_band=area.has_band)
@@ -45,7 +69,9 @@ def checked_set_up(
         raise InputError(
             "Your own prompt is sent as it is written, so its options cannot be shuffled or renamed."
         )
-    return msgspec.structs.replace(options, split=split)
+    is_timed = not any(spec.is_recorded for spec in specs) or any(spec.can_be_asked for spec in specs)
+    budget_ms = options.budget_ms or (area.budget_ms if is_timed else None)
+    return msgspec.structs.replace(options, split=split, budget_ms=budget_ms)
 
 
 class CaseChecker:
@@ -63,14 +89,16 @@ class CaseChecker:
         self._repeats_gold: dict[str, bool] = {}
         self._has_baseline = any(spec.is_baseline for spec in specs)
         self._has_workflow = any(spec.protocol == "workflow" for spec in specs)
+        # Imported answers need a label and nothing else.
+        self._needs_input = any(spec.can_be_asked for spec in specs) or all(spec.is_baseline for spec in specs)
         self._seen: set[Problem] = set()
 
     def first_round(self, case: Case) -> list[Request] | None:
         """The requests that the case starts with, or None if it has a fault."""
-        if self._is_blank(case.input):
+        if self._needs_input and self._is_blank(case.input):
             raise InputError(f"The case “{case.id}” of {self._dataset} has a label but no input to send.")
         try:
-            requests = list(self._area.next_requests(case.input, {}).values())
+            requests = list(self._area.next_requests(case.input, {}).values()) if self._needs_input else []
             _check_no_gold(requests, case, self._gold_columns)
             self._note_gold_names(requests, case)
             self._area.items(case, {})
@@ -101,18 +129,6 @@ class CaseChecker:
                 repeats[path] = repeats.get(path, False) or _repeats(value, gold)
         for path, is_gold in repeats.items():
             self._repeats_gold[path] = self._repeats_gold.get(path, True) and is_gold
-
-
-def _check_backends(specs: Sequence[BackendSpec], area: Area) -> None:
-    if not specs:
-        raise InputError("Choose at least one backend.")
-    for name, count in Counter(spec.name for spec in specs).items():
-        if count > 1:
-            raise InputError(f"Two backends are called “{name}”. Name each one: NAME=SPEC.")
-    for spec in specs:
-        if not spec.is_baseline:
-            check_can_answer(spec, area)
-            key_for(spec)
 
 
 def _check_questions(dataset: DatasetVersion, area: Area) -> None:

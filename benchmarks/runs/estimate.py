@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.planning import plan
+from benchmarks.runs.planning import plan_parts, side_by_side
 from judgments.core.backends.base import BackendSpec
 from judgments.definitions.models import DefinitionVersion
 
@@ -32,15 +32,20 @@ class Estimate:
 
 
 def estimate(
-    dataset: DatasetVersion, definition: DefinitionVersion, specs: Sequence[BackendSpec], options: RunOptions
+    dataset: DatasetVersion,
+    definition: DefinitionVersion,
+    specs: Sequence[BackendSpec],
+    options: RunOptions,
+    beside: Sequence[DefinitionVersion] = (),
 ) -> Estimate:
-    sample = plan(dataset, definition, specs, options, most_cases=SAMPLE_CASES)
+    parts = side_by_side(specs, [definition, *beside])
+    sample = plan_parts(dataset, parts, options, most_cases=SAMPLE_CASES)
     cases = dataset.splits[options.split] if options.split else dataset.case_count
     request_bytes = sum(stretch.request_bytes for stretch in sample.stretches)
     tokens_in = request_bytes / BYTES_PER_TOKEN + sample.requests * PROMPT_TOKENS
     tokens_out = sample.answer_options * TOKENS_PER_OPTION
     backends = []
-    for spec in specs:
+    for spec, _ in parts:
         scale = 0 if spec.is_baseline else sample.passes(spec) * cases / sample.cases
         cost = spec.cost_usd(tokens_in * scale, tokens_out * scale) if spec.url else 0.0
         backends.append(BackendEstimate(spec.name, round(sample.requests * scale), cost))

@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
 from benchmarks.runs.ledger import Claim
-from benchmarks.runs.models import Run
+from benchmarks.runs.models import RunBackend
 from benchmarks.runs.sheets import Finished
 from judgments.backends.throttle import throttle_for
-from judgments.core.backends.base import Backend, BackendSpec
+from judgments.core.backends.base import Backend
 from judgments.core.backends.connect import connect
 from judgments.core.backends.permuted import Renamed, Shuffled
 from judgments.core.decide import decide
@@ -24,10 +24,10 @@ Job = tuple[Claim, int]
 
 
 class Lane:
-    def __init__(self, run: Run, spec: BackendSpec, finish: Callable[[Claim, Finished], None]) -> None:
-        self.run, self.spec, self.finish = run, spec, finish
-        self.area, self.options = run.definition.area, run.options
-        self.throttle = throttle_for(spec)
+    def __init__(self, part: RunBackend, finish: Callable[[Claim, Finished], None]) -> None:
+        self.run, self.spec, self.finish = part.run, part.spec, finish
+        self.area, self.options = part.definition.area, part.run.options
+        self.throttle = throttle_for(self.spec)
         # None for the baseline, which calls nothing.
         self.backend: Backend | None = None
         self.activity = ""
@@ -92,6 +92,7 @@ class Lane:
             budget_ms=self.options.budget_ms or self.area.budget_ms,
             retries=self.options.retries,
             throttle=self.throttle,
+            held=dict(claim.held[position]) if position in claim.held else None,
         )
         failure = decision.failure
         if failure and failure.stops_backend:

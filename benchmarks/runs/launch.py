@@ -17,20 +17,17 @@ from judgments.jobs import wake_workers
 @transaction.atomic
 def launch(planned: Plan, *, created_by: str = "", in_process: bool = False) -> Run:
     """Create the run. Unless the caller carries it out in its own process, a worker is woken for it."""
-    options = planned.options
-    if options.budget_ms is None:
-        options = msgspec.structs.replace(options, budget_ms=planned.definition.area.budget_ms)
     run = create_run(
         planned.dataset,
         planned.definition,
-        options,
+        planned.options,
         case_count=planned.cases,
         created_by=created_by,
         in_process=in_process,
     )
-    for spec in planned.specs:
+    for spec, definition in planned.parts:
         passes = planned.passes(spec)
-        backend = add_backend(run, spec, total=planned.cases * passes)
+        backend = add_backend(run, spec, planned.cases * passes, definition)
         Batch.objects.bulk_create(
             Batch(backend=backend, repeat=repeat, start=stretch.start, stop=stretch.stop, size=stretch.cases)
             for repeat in range(passes)
@@ -49,6 +46,13 @@ def create_run(
     )
 
 
-def add_backend(run: Run, spec: BackendSpec, total: int) -> RunBackend:
-    description = msgspec.json.encode(spec).decode()
-    return RunBackend.objects.create(run=run, name=spec.name, description=description, total=total)
+def add_backend(
+    run: Run, spec: BackendSpec, total: int, definition: DefinitionVersion | None = None
+) -> RunBackend:
+    return RunBackend.objects.create(
+        run=run,
+        name=spec.name,
+        description=msgspec.json.encode(spec).decode(),
+        other_definition=None if definition == run.definition else definition,
+        total=total,
+    )

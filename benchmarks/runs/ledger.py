@@ -4,6 +4,7 @@ import time
 import uuid
 from dataclasses import dataclass, field
 
+import msgspec
 from django.db import transaction
 from django.db.models.functions import Greatest, Now
 
@@ -12,6 +13,7 @@ from benchmarks.runs.models import LEASE, Batch, Run, RunBackend, State
 from benchmarks.runs.records import score_records, write_records
 from benchmarks.runs.sheets import SHEET_VERSION, Finished, Tables
 from judgments.core.cases import Case
+from judgments.core.decisions import Reply
 
 RENEW_EVERY_S = 1
 
@@ -19,9 +21,11 @@ RENEW_EVERY_S = 1
 @dataclass(eq=False)
 class Claim:
     batch: Batch
-    is_baseline: bool
+    backend: RunBackend
     # The cases that have no record yet, by position.
     cases: dict[int, Case] = field(default_factory=dict)
+    # Reused replies that spare a case some of its calls.
+    held: dict[int, dict[str, Reply]] = field(default_factory=dict)
     sheet: Tables = field(default_factory=Tables.empty)
     # True once another worker has taken the batch over.
     is_lost: bool = False
@@ -31,7 +35,7 @@ class Ledger:
     """Every method blocks, and all are called on one thread."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.dataset, self.area = run, run.dataset, run.definition.area
+        self.run, self.dataset = run, run.dataset
         # A resume starts the run anew: what this worker has seen and set up before it no longer counts.
         self.not_resumed = Run.objects.filter(pk=run.pk, started_at=run.started_at)
         self.claims: list[Claim] = []
@@ -50,14 +54,15 @@ class Ledger:
             if still_free.update(lease=lease, leased_until=Now() + LEASE):
                 batch = Batch.objects.get(pk=batch_id)
                 batch.lease = lease
-                self.claims.append(self._opened(Claim(batch, backend.spec.is_baseline)))
+                self.claims.append(self._opened(Claim(batch, backend)))
                 return self.claims[-1]
         return None
 
     def store(self, claim: Claim, finished: list[Finished]) -> None:
         """Only the holder of the lease can write, so each decision is stored once."""
         batch, done = claim.batch, claim.batch.done + len(finished)
-        added = Tables.of(self.area, finished, batch.repeat, is_baseline=claim.is_baseline)
+        area, spec = claim.backend.definition.area, claim.backend.spec
+        added = Tables.of(area, finished, batch.repeat, is_baseline=spec.is_baseline)
         sheet = Tables.joined([claim.sheet, added])
         with transaction.atomic():
             held = Batch.objects.filter(pk=batch.pk, lease=batch.lease, done=batch.done)
@@ -96,8 +101,9 @@ class Ledger:
     def _opened(self, claim: Claim) -> Claim:
         batch = claim.batch
         claim.cases = self.dataset.cases_between(batch.start, batch.stop, self.run.options.split)
+        claim.held = msgspec.json.decode(batch.held_replies, type=dict[int, dict[str, Reply]])
         if batch.done:
-            claim.sheet = score_records(batch, self.area, claim.cases)
+            claim.sheet = score_records(batch, claim.backend.definition.area, claim.cases)
             for position in claim.sheet.calls["case"].to_pylist():
                 del claim.cases[position]
         return claim

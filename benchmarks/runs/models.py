@@ -18,7 +18,7 @@ from judgments.storage import DecisionRecord
 # How long the claim of a worker that has gone silent still holds.
 LEASE = timedelta(seconds=5)
 
-_read_replies = msgspec.json.Decoder(dict[str, Reply]).decode
+read_replies = msgspec.json.Decoder(dict[str, Reply]).decode
 
 
 class State(models.TextChoices):
@@ -34,6 +34,31 @@ class Source(models.TextChoices):
     IMPORTED = "imported"
 
 
+class Lineage(msgspec.Struct):
+    """Whose answers a run reused, and what was changed about the cases once those answers were known."""
+
+    run: int
+    # The runs and datasets that the answers have been through. Looks at those still count.
+    keys: list[uuid.UUID]
+    datasets: list[str]
+    relabelled: int
+    removed: int
+    # To another split.
+    moved: int
+
+    def after(self, earlier: "Lineage | None") -> "Lineage":
+        if earlier is None:
+            return self
+        return Lineage(
+            self.run,
+            [*earlier.keys, *self.keys],
+            sorted({*earlier.datasets, *self.datasets}),
+            earlier.relabelled + self.relabelled,
+            earlier.removed + self.removed,
+            earlier.moved + self.moved,
+        )
+
+
 class Run(models.Model):
     # Unlike the number, this is never used again, not even in a restored copy.
     key = models.UUIDField(default=uuid.uuid4, unique=True)
@@ -45,6 +70,8 @@ class Run(models.Model):
     source = models.TextField(choices=Source.choices, default=Source.LIVE)
     # What an imported run's files said about it.
     manifest = models.JSONField(default=dict)
+    # The `Lineage` as JSON text, or null.
+    lineage_json = models.TextField(default="null")
     state = models.TextField(choices=State.choices, default=State.RUNNING, db_index=True)
     # True while a command carries the run out by itself; workers then leave it alone.
     in_process = models.BooleanField(default=False)
@@ -74,6 +101,20 @@ class Run(models.Model):
     @cached_property
     def options(self) -> RunOptions:
         return msgspec.convert(self.settings, RunOptions)
+
+    @cached_property
+    def lineage(self) -> Lineage | None:
+        lineage: Lineage | None = msgspec.json.decode(self.lineage_json, type=Lineage | None)
+        return lineage
+
+    @property
+    def definitions(self) -> list[DefinitionVersion]:
+        """Its own, then any that stand beside it. All score the same kinds of item by the same rule."""
+        return list(dict.fromkeys([self.definition, *(each.definition for each in self.backends.all())]))
+
+    def definition_of(self, backend: str) -> DefinitionVersion:
+        """The version that this backend was asked by. A panel has the run's."""
+        return next((each.definition for each in self.backends.all() if each.name == backend), self.definition)
 
     @property
     def is_complete(self) -> bool:
@@ -109,9 +150,13 @@ class RunBackend(models.Model):
     name = models.TextField()
     # The `BackendSpec` as JSON text.
     description = models.TextField()
+    # Set where it is asked by another version than the run's own.
+    other_definition = models.ForeignKey(DefinitionVersion, null=True, on_delete=models.PROTECT)
     # Decisions: cases times passes.
     total = models.PositiveBigIntegerField()
     done = models.PositiveBigIntegerField(default=0)
+    # Replies that were taken over from an earlier run.
+    reused = models.PositiveBigIntegerField(default=0)
     # As of the last resume, from which the pace is measured.
     done_at_start = models.PositiveBigIntegerField(default=0)
     stopped_because = models.TextField(default="")
@@ -131,6 +176,37 @@ class RunBackend(models.Model):
     def spec(self) -> BackendSpec:
         return msgspec.json.decode(self.description, type=BackendSpec)
 
+    @property
+    def definition(self) -> DefinitionVersion:
+        return self.other_definition or self.run.definition
+
+
+class Pause(models.Model):
+    """A time when a backend's calls failed alike, and no further one was started."""
+
+    class Outcome(models.TextChoices):
+        WENT_ON = "went_on"
+        # Another case was answered, so the failures are those cases' own and stay in the figures.
+        FAILURES_KEPT = "failures_kept"
+        STOPPED = "stopped"
+
+    backend = models.ForeignKey(RunBackend, on_delete=models.CASCADE, related_name="pauses")
+    started_at = models.DateTimeField(default=timezone.now)
+    seconds = models.FloatField(default=0)
+    reason = models.TextField()
+    detail = models.TextField()
+    outcome = models.TextField(choices=Outcome.choices, default=Outcome.STOPPED)
+    # Failed decisions that were set aside, to be made again, and so are in no figure.
+    made_again = models.PositiveIntegerField(default=0)
+    # Decisions that were made only to see whether the backend answers at all.
+    probes = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Pause for {self.reason}"
+
 
 class Batch(models.Model):
     """A stretch of cases for one backend and pass: what a worker claims, under a lease."""
@@ -147,6 +223,8 @@ class Batch(models.Model):
     leased_until = models.DateTimeField(null=True)
     # Kept here and not with the sheet, so that old sheets are found without reading any.
     sheet_version = models.PositiveSmallIntegerField(default=0)
+    # Reused replies to cases that still need other calls, as JSON text: by position, then by request hash.
+    held_replies = models.TextField(default="{}")
 
     class Meta:
         indexes = [models.Index(fields=["backend", "is_open", "id"], name="open_batches")]
@@ -190,4 +268,4 @@ class RunRecord(DecisionRecord):
 
     @property
     def decision(self) -> Decision:
-        return Decision(_read_replies(self.replies), self.elapsed_ms)
+        return Decision(read_replies(self.replies), self.elapsed_ms)

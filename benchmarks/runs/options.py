@@ -45,6 +45,12 @@ class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
             raise InputError(f"A run can repeat its cases at most {MAX_PASSES} times.")
         return options
 
+    def variation_of(self, repeat: int) -> tuple[Variation, int | None] | None:
+        """What a pass varies, with the seed if that matters. None if there is no such pass."""
+        if repeat >= len(passes := self.passes):
+            return None
+        return passes[repeat], None if passes[repeat] == "repeat" else self.seed
+
     @property
     def passes(self) -> list[Variation]:
         """What each pass over the cases varies. A decision's `repeat` is its place in this list."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import msgspec
 from django.db import transaction
 from django.utils import timezone
 
@@ -67,20 +68,32 @@ def store_recorded_run(
 
 
 def _store_batch(backend: RunBackend, repeat: int, positions: list[int], decisions: Recorded) -> None:
-    start, stop, size = positions[0], positions[-1] + 1, len(positions)
-    cases = backend.run.dataset.cases_between(start, stop)
+    cases = backend.run.dataset.cases_between(positions[0], positions[-1] + 1)
     missing = Decision() if backend.spec.is_baseline else NOT_RECORDED
     finished = [Finished(at, cases[at], decisions.get((at, repeat), missing)) for at in positions]
-    sheet = Tables.of(backend.run.definition.area, finished, repeat, is_baseline=backend.spec.is_baseline)
+    store_batch(backend, repeat, positions, finished)
+
+
+def store_batch(
+    backend: RunBackend,
+    repeat: int,
+    positions: list[int],
+    finished: list[Finished],
+    held_replies: dict[int, dict[str, Reply]] | None = None,
+) -> None:
+    """A new batch with the decisions that are at hand. It stays open if others are missing."""
+    sheet = Tables.of(backend.definition.area, finished, repeat, is_baseline=backend.spec.is_baseline)
     with transaction.atomic():
         batch = Batch.objects.create(
             backend=backend,
             repeat=repeat,
-            start=start,
-            stop=stop,
-            size=size,
-            done=size,
-            is_open=False,
+            start=positions[0],
+            stop=positions[-1] + 1,
+            size=len(positions),
+            done=len(finished),
+            is_open=len(finished) < len(positions),
             sheet_version=SHEET_VERSION,
+            held_replies=msgspec.json.encode(held_replies or {}).decode(),
         )
-        write_records(batch, finished, sheet)
+        if finished:
+            write_records(batch, finished, sheet)

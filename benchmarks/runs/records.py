@@ -27,7 +27,9 @@ def write_records(batch: Batch, finished: list[Finished], sheet: Tables) -> None
     ]
     insert_rows(RunRecord, COLUMNS, rows)
     Sheet(batch=batch, **sheet.encode()).save()
-    RunBackend.objects.filter(pk=batch.backend_id).update(done=F("done") + len(finished))
+    reused = sum(reply.reused_from is not None for each in finished for reply in each.decision.replies.values())
+    backend = RunBackend.objects.filter(pk=batch.backend_id)
+    backend.update(done=F("done") + len(finished), reused=F("reused") + reused)
 
 
 def score_records(batch: Batch, area: Area, cases: Mapping[int, Case]) -> Tables:
@@ -38,8 +40,11 @@ def score_records(batch: Batch, area: Area, cases: Mapping[int, Case]) -> Tables
 
 def rebuild_old_sheets(run: Run) -> None:
     old = Batch.objects.filter(backend__run=run, done__gt=0).exclude(sheet_version=SHEET_VERSION)
+    areas = {backend.pk: backend.definition.area for backend in run.backends.all()}
     for batch in old.select_related("backend"):
-        sheet = score_records(batch, run.definition.area, run.dataset.cases_between(batch.start, batch.stop))
+        sheet = score_records(
+            batch, areas[batch.backend_id], run.dataset.cases_between(batch.start, batch.stop)
+        )
         with transaction.atomic():
             # A worker may have written a newer sheet in the meantime.
             if Batch.objects.filter(pk=batch.pk, done=batch.done).update(sheet_version=SHEET_VERSION):

@@ -49,8 +49,9 @@ def work_on(
     if run.state == State.RUNNING:
         backends = [each for each in run.backends.all() if each.done < each.total and not each.stopped_because]
         with ThreadPoolExecutor(1, "storage") as storage:
+            shift = Shift(run, backends, storage, should_yield, should_stop)
             try:
-                asyncio.run(Shift(run, backends, storage, should_yield, should_stop).work())
+                asyncio.run(shift.work())
             finally:
                 storage.submit(connections.close_all)
     settle(run)
@@ -77,7 +78,7 @@ class Shift:
     ) -> None:
         self.storage, self.should_yield, self.should_stop = storage, should_yield, should_stop
         self.ledger = Ledger(run)
-        self.lanes = {backend: Lane(run, backend.spec, self._finish) for backend in backends}
+        self.lanes = {backend: Lane(backend, self._finish) for backend in backends}
         self.unwritten: dict[Claim, list[Finished]] = defaultdict(list)
         self.lags_ms: deque[float] = deque(maxlen=5000)
         self.may_call = asyncio.Event()

@@ -59,7 +59,7 @@ def compare(
     from benchmarks.datasets.storing import on_probation, store_file
     from benchmarks.runs.launch import launch
     from benchmarks.runs.options import RunOptions
-    from benchmarks.runs.planning import plan
+    from benchmarks.runs.planning import plan, side_by_side
     from judgments.backends.resolve import resolve_spec
     from judgments.core.areas import BUILT_IN
     from judgments.core.definitions import CUSTOM
@@ -87,7 +87,9 @@ def compare(
     with on_probation(dataset):
         planned = plan(dataset, DefinitionVersion.draft(definition), specs, options)
     say(describe_in_words(dataset), err=True)
-    run = launch(replace(planned, definition=DefinitionVersion.store(definition)), in_process=True)
+    run = launch(
+        replace(planned, parts=side_by_side(specs, [DefinitionVersion.store(definition)])), in_process=True
+    )
     _carry_out(run, as_json=as_json, output=output)
 
 

@@ -24,17 +24,23 @@ async def decide(
     budget_ms: float,
     retries: int | None = None,
     throttle: Throttle | None = None,
+    held: dict[str, Reply] | None = None,
 ) -> Decision:
     """Ask all that the area wants to know about one input, under one budget for every request and retry.
 
     It is given the input alone, so gold cannot reach a backend. Time spent in our own throttle is
-    neither the backend's latency nor taken from its budget.
+    neither the backend's latency nor taken from its budget. A reply that is `held` under its request's hash
+    is taken out and used, with the time that it once took, in place of a call.
     """
     replies: dict[str, Reply] = {}
     spent_ms = 0.0
     retries = backend.default_retries if retries is None else retries
     while requests := area.next_requests(input, replies):
         for name, request in requests.items():
+            if held and (reply := held.pop(request.sha256, None)):
+                replies[name] = reply
+                spent_ms += reply.elapsed_ms or 0
+                continue
             if throttle:
                 await throttle()
             asking = _Asking(backend, request, (budget_ms - spent_ms) / 1000, retries, throttle)

@@ -89,6 +89,8 @@ class Reply(msgspec.Struct, omit_defaults=True):
     request_sha256: str | None = None
     attempts: int = 1
     elapsed_ms: float | None = None
+    # The number of the run that paid for it, where another run took it over.
+    reused_from: int | None = None
 
 
 # By the name that the area gave the request. A request that was never made is absent.

@@ -11,6 +11,8 @@ from judgments.core.decisions import Reply, Request
 BASELINE = "baseline"
 # A panel or a cascade, made from the stored answers of other backends.
 DERIVED = "derived"
+# Imported answers, with nothing behind them to ask.
+RECORDED = "recorded"
 
 
 class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,6 +36,10 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     options: dict[str, Any] = {}
     # Without it, cached input costs as much as any other.
     usd_per_million_cached_input: float | None = None
+    # Those of the `options` that a command laid over a saved backend's own.
+    command_options: dict[str, Any] = {}
+    # Of a Python function's source, which can change under the same name.
+    code_sha256: str | None = None
 
     @property
     def is_baseline(self) -> bool:
@@ -46,6 +52,19 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def is_derived(self) -> bool:
         return self.protocol == DERIVED
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.protocol == RECORDED
+
+    @property
+    def can_be_asked(self) -> bool:
+        return self.protocol not in (BASELINE, DERIVED, RECORDED)
+
+    def is_same_model(self, other: "BackendSpec") -> bool:
+        """Whether the answers of both may count as one backend's. A key, a price or a rate limit may differ."""
+        parts = ["protocol", "model", "url", "options", "code_sha256", *(["name"] if self.is_recorded else [])]
+        return all(getattr(self, part) == getattr(other, part) for part in parts)
 
     def cost_usd(self, input_tokens: float, output_tokens: float, cached_tokens: float = 0) -> float | None:
         """`cached_tokens` are a part of `input_tokens`."""

@@ -1,7 +1,9 @@
 """A Python function of the user's own, called in this process."""
 
 import asyncio
+import hashlib
 import inspect
+import marshal
 import math
 import re
 import sys
@@ -57,7 +59,16 @@ def import_function(name: str) -> BackendSpec:
 def function_spec(function: Function, name: str) -> BackendSpec:
     """The same for a function at hand. Runs record the name as the model's."""
     _named[name] = function
-    return BackendSpec(PYTHON, PYTHON, model=name)
+    return BackendSpec(PYTHON, PYTHON, model=name, code_sha256=_code_sha256(function))
+
+
+def _code_sha256(function: Function) -> str:
+    """Of the function's own code. What it calls or reads, such as a model's weights, is not seen."""
+    try:
+        code = inspect.getsource(function if inspect.isroutine(function) else type(function)).encode()
+    except (OSError, TypeError):
+        code = marshal.dumps(getattr(function, "__code__", None), 2)
+    return hashlib.sha256(code).hexdigest()
 
 
 class FunctionBackend(Backend):

@@ -1,0 +1,201 @@
+"""A new run that takes over the answers of an earlier one, and calls only for those that are missing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import msgspec
+from django.db.models import F
+from django.utils import timezone
+
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.runs.donors import Donor, donors_for
+from benchmarks.runs.launch import add_backend, create_run
+from benchmarks.runs.matching import Matching
+from benchmarks.runs.models import Lineage, Run, RunBackend, RunRecord, Source, State
+from benchmarks.runs.options import RunOptions
+from benchmarks.runs.planning import Part, Plan, plan_parts, side_by_side
+from benchmarks.runs.recorded import NOT_RECORDED, store_batch
+from benchmarks.runs.sheets import Finished
+from judgments.core.backends.base import BackendSpec
+from judgments.core.cases import Case
+from judgments.core.decisions import Decision
+from judgments.core.errors import InputError, Problem
+from judgments.jobs import wake_workers
+
+NOT_ASKED = "The earlier run holds no answer to these cases, and nothing is asked until you resume."
+
+
+def rescore(run: Run, dataset: DatasetVersion, *, created_by: str = "", may_call: bool = False) -> Run:
+    """The run's answers, scored against another version's labels, as a new run.
+
+    Cases that are new or changed wait in a stopped run, unless backends `may_call` for them.
+    """
+    reuse = Reuse(run, dataset)
+    return reuse.launch(reuse.plan(parts_of(run)), created_by=created_by, may_call=may_call)
+
+
+def parts_of(run: Run) -> list[Part]:
+    return [Part(backend.spec, backend.definition) for backend in run.backends.all()]
+
+
+def with_backends(run: Run, specs: Sequence[BackendSpec]) -> list[Part]:
+    """The run's parts, and these backends on each of its definition versions."""
+    return [*parts_of(run), *side_by_side(specs, run.definitions)]
+
+
+@dataclass(frozen=True)
+class Reuse:
+    source: Run
+    dataset: DatasetVersion
+
+    @cached_property
+    def matching(self) -> Matching:
+        return Matching.between(self.source.dataset, self.dataset)
+
+    @cached_property
+    def same_cases(self) -> dict[int, int]:
+        return self.matching.same_cases()
+
+    @cached_property
+    def changes(self) -> Lineage:
+        """What became of the source's cases in this dataset version."""
+        old, new, split = self.matching.old, self.matching.new, self.source.options.split
+        kept = [(old[before], new[now]) for now, before in self.same_cases.items()]
+        kept = [(before, now) for before, now in kept if split in ("", before.split)]
+        return Lineage(
+            run=self.source.pk,
+            keys=[self.source.key],
+            datasets=[self.source.dataset.name],
+            relabelled=sum(before.gold != now.gold for before, now in kept),
+            removed=sum(split in ("", case.split) for case in old) - len(kept),
+            moved=sum(before.split != now.split for before, now in kept),
+        )
+
+    @property
+    def new_cases(self) -> int:
+        """Those of the source's split that it has no answer to."""
+        old, split = self.matching.old, self.source.options.split
+        answered = {now for now, before in self.same_cases.items() if split in ("", old[before].split)}
+        return sum(
+            split in ("", case.split) and at not in answered for at, case in enumerate(self.matching.new)
+        )
+
+    def plan(self, parts: Sequence[Part], options: RunOptions | None = None) -> Plan:
+        """Raises `InputError` on whatever would spoil the run. Without options, those of the source hold."""
+        if self.source.is_active:
+            raise InputError(f"{self.source} is still going. Let it finish, or cancel it, before reusing it.")
+        donors = donors_for(parts, self.source)
+        options = self._comparable(options or self.source.options, donors)
+        is_same_set_up = options.split == self.source.options.split and all(
+            donor and donor.has_same_definition for donor in donors
+        )
+        return plan_parts(
+            self.dataset,
+            parts,
+            options,
+            checked_cases=self._unchanged_cases() if is_same_set_up and not self.new_cases else (),
+            checked_backends=[part.spec.name for part, donor in zip(parts, donors, strict=True) if donor],
+        )
+
+    def launch(
+        self, planned: Plan, *, created_by: str = "", in_process: bool = False, may_call: bool = True
+    ) -> Run:
+        planned = replace(planned, left_out=self._never_run(planned))
+        # Until every answer is copied it stands as an import, which nobody can resume.
+        run = create_run(
+            planned.dataset,
+            planned.definition,
+            planned.options,
+            case_count=planned.cases,
+            source=Source.IMPORTED,
+            manifest=self.source.manifest,
+            lineage_json=msgspec.json.encode(self.changes.after(self.source.lineage)).decode(),
+            created_by=created_by,
+            in_process=True,
+        )
+        try:
+            self._fill(run, planned)
+        except BaseException:
+            run.delete()
+            raise
+        _hand_over(run, planned, in_process=in_process, may_call=may_call)
+        return run
+
+    def _fill(self, run: Run, planned: Plan) -> None:
+        backends: dict[RunBackend, Donor | None] = {}
+        for part, donor in zip(planned.parts, donors_for(planned.parts, self.source), strict=True):
+            spec = donor.priced(part.spec) if donor else part.spec
+            passes = donor.passes if donor and spec.is_recorded else planned.passes(spec)
+            backend = add_backend(run, spec, planned.cases * passes, part.definition)
+            backends[backend] = donor
+            if donor:
+                donor.pass_on_its_record(backend)
+        for stretch in planned.stretches:
+            cases = self.dataset.cases_between(stretch.start, stretch.stop, planned.options.split)
+            if cases := {at: case for at, case in cases.items() if at not in planned.left_out}:
+                for backend, donor in backends.items():
+                    for repeat in range(backend.total // planned.cases):
+                        self._fill_batch(backend, donor, repeat, cases)
+
+    def _fill_batch(
+        self, backend: RunBackend, donor: Donor | None, repeat: int, cases: dict[int, Case]
+    ) -> None:
+        spec, positions = backend.spec, self.matching.positions
+        wanted = [positions[at] for at in cases if at in positions]
+        earlier = donor.decisions(wanted, repeat, backend.run.options) if donor else {}
+        finished, in_part = [], {}
+        for at, case in cases.items():
+            whole = None
+            if donor and (decision := earlier.get(positions.get(at, -1))) is not None:
+                whole = donor.whole(decision, case, is_same_case=at in self.same_cases)
+                if whole is None and spec.can_be_asked and (held := donor.in_part(decision, case)):
+                    in_part[at] = held
+            if whole is None and not spec.can_be_asked:
+                whole = Decision() if spec.is_baseline else NOT_RECORDED
+            if whole is not None:
+                finished.append(Finished(at, case, whole))
+        store_batch(backend, repeat, list(cases), finished, in_part)
+
+    def _comparable(self, options: RunOptions, donors: Sequence[Donor | None]) -> RunOptions:
+        """An answer that came late, or at the third try, is none under a tighter budget or fewer retries."""
+        if not any(donor and donor.backend.spec.can_be_asked for donor in donors):
+            return options
+        limits = {name: getattr(self.source.options, name) for name in ("budget_ms", "retries")}
+        for name, theirs in limits.items():
+            if getattr(options, name) not in (None, theirs):
+                cause = f"The answers of {str(self.source).lower()} were given under another value."
+                raise InputError(Problem(cause, "Leave this option out, or reuse nothing.", field=name))
+        return msgspec.structs.replace(options, **limits)
+
+    def _unchanged_cases(self) -> set[int]:
+        old, new = self.matching.old, self.matching.new
+        return {at for at, before in self.same_cases.items() if old[before] == new[at]}
+
+    def _never_run(self, planned: Plan) -> set[int]:
+        """An import may cover only some cases of its dataset. While nothing is asked, the others stay out."""
+        if any(part.spec.can_be_asked for part in planned.parts) or self.source.source == Source.LIVE:
+            return set()
+        records = RunRecord.objects.filter(backend=self.source.backends.first())
+        covered = set(records.values_list("position", flat=True))
+        split, new = planned.options.split, self.matching.new
+        return {
+            at
+            for at, before in self.same_cases.items()
+            if before not in covered and split in ("", new[at].split)
+        }
+
+
+def _hand_over(run: Run, planned: Plan, *, in_process: bool, may_call: bool) -> None:
+    unfinished = run.backends.filter(done__lt=F("total"))
+    if any(part.spec.can_be_asked for part in planned.parts):
+        run.source = Source.LIVE
+    run.in_process, run.started_at = in_process, timezone.now()
+    unfinished.update(done_at_start=F("done"), stopped_because="" if may_call else NOT_ASKED)
+    if not unfinished.exists():
+        run.state, run.finished_at = State.COMPLETE, timezone.now()
+    elif not may_call:
+        run.state, run.finished_at = State.STOPPED, timezone.now()
+    run.save()
+    if run.state == State.RUNNING and not in_process:
+        wake_workers()
