@@ -31,7 +31,6 @@ class RiskPoint:
 @dataclass(frozen=True)
 class RiskCoverage:
     points: list[RiskPoint]
-    aurc: float | None
     augrc: float | None
 
 
@@ -59,13 +58,13 @@ def risk_table(scores: Floats, correct: Bools, groups: Groups = None, *, by_case
 def risk_coverage(
     scores: Floats, correct: Bools, labelled: int | None = None, max_points: int = MAX_POINTS
 ) -> RiskCoverage:
-    """The thinned curve and its exact areas. `labelled` includes the cases that got no scored answer."""
+    """The thinned curve and its exact area. `labelled` includes the cases that got no scored answer."""
     table = risk_table(scores, correct)
     cases = labelled or len(scores)
     rows = thin(table.enforced, max_points)
     columns = (table.thresholds[rows].tolist(), table.enforced[rows].tolist(), table.mistakes[rows].tolist())
     points = [RiskPoint(t, int(n), int(k), n / cases, k / n) for t, n, k in zip(*columns, strict=True)]
-    return RiskCoverage(points, aurc(table), augrc(table))
+    return RiskCoverage(points, augrc(table))
 
 
 def thin(positions: Floats, max_points: int = MAX_POINTS) -> Integers:
@@ -73,14 +72,6 @@ def thin(positions: Floats, max_points: int = MAX_POINTS) -> Integers:
     if len(positions) <= max_points:
         return np.arange(len(positions))
     return np.unique(np.searchsorted(positions, np.linspace(positions[0], positions[-1], max_points)))
-
-
-def aurc(table: RiskTable) -> float | None:
-    """The mean error among the i most confident answers, over every i. Takes an ungrouped table."""
-    if not len(table.enforced):
-        return None
-    taken = np.arange(1, table.enforced[-1] + 1)
-    return float(np.mean(np.interp(taken, np.r_[0, table.enforced], np.r_[0, table.mistakes]) / taken))
 
 
 def augrc(table: RiskTable) -> float | None:

@@ -10,7 +10,7 @@ from tests.judgments.core.statistics.samples import CORRECT, SCORES, SEEDS, answ
 def test_tied_scores_make_one_point():
     curve = risk_coverage(SCORES, CORRECT)
     assert [(point.enforced, point.mistakes) for point in curve.points] == [(3, 1), (5, 1), (7, 2), (8, 3)]
-    assert (curve.aurc, curve.augrc) == pytest.approx((0.295089, 0.140625), abs=1e-6)
+    assert curve.augrc == pytest.approx(0.140625)
 
 
 def test_cases_without_an_answer_lower_the_coverage():
@@ -18,7 +18,7 @@ def test_cases_without_an_answer_lower_the_coverage():
 
 
 def test_no_answers_make_no_curve():
-    assert risk_coverage(SCORES[:0], CORRECT[:0]) == RiskCoverage([], None, None)
+    assert risk_coverage(SCORES[:0], CORRECT[:0]) == RiskCoverage([], None)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
