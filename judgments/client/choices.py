@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 from typing import Any
 
-from judgments.client.decision_point import DecisionPoint
+from judgments.client.decision_point import DecisionPoint, as_option
 from judgments.client.judgment import Judgment
 from judgments.client.policy import Policy
 from judgments.core.decisions import Mode
@@ -19,10 +19,18 @@ class Router(DecisionPoint):
 
     def choose(self, input: Any, original: str, *, among: Container[str] | None = None) -> str:
         """`among` names the options that can be used right now."""
-        return _chosen(self.judge(input), original, among)
+        return self._choose(self.judge(input, baseline=original), original, among)
 
     async def achoose(self, input: Any, original: str, *, among: Container[str] | None = None) -> str:
-        return _chosen(await self.ajudge(input), original, among)
+        return self._choose(await self.ajudge(input, baseline=original), original, among)
+
+    def _choose(self, judgment: Judgment, original: str, among: Container[str] | None) -> str:
+        choice = judgment.recommendation
+        if not (judgment.is_applied and isinstance(choice, str) and (among is None or choice in among)):
+            choice = original
+        if judgment.mode != Mode.OFF:
+            self._send_receipt(judgment, "executed", None, None if choice is None else as_option(choice))
+        return choice
 
     def _counts(self, policy: Policy, item: Item) -> bool:
         return item.kind == (policy.kind or policy.area.headline[0].name)
@@ -34,10 +42,23 @@ class Selector(DecisionPoint):
     kind = "selection"
 
     def select(self, input: Any, candidates: Iterable[str]) -> list[str]:
-        return _selected(self.judge(input), candidates)
+        return self._select(self.judge(input), candidates)
 
     async def aselect(self, input: Any, candidates: Iterable[str]) -> list[str]:
-        return _selected(await self.ajudge(input), candidates)
+        return self._select(await self.ajudge(input), candidates)
+
+    def _select(self, judgment: Judgment, candidates: Iterable[str]) -> list[str]:
+        rule, items = judgment.policy.rule, judgment.items if judgment.is_applied else []
+        unwanted = {item.key for item in items if rule.ruling([item]) == DENY}
+        kept = [candidate for candidate in candidates if candidate not in unwanted]
+        if judgment.mode != Mode.OFF:
+            self._send_receipt(judgment, "executed", None, [as_option(each) for each in kept])
+        return kept
+
+    def _baseline(self, judgment: Judgment) -> dict[str, str] | None:
+        """Without the model, every candidate stays."""
+        kinds = judgment.policy.rule.kinds
+        return {item.key: keep for item in judgment.items if (keep := kinds[item.kind].allow)} or None
 
     def _counts(self, policy: Policy, item: Item) -> bool:
         return policy.rule.kinds[item.kind].allow is not None
@@ -52,16 +73,3 @@ class Recorder(DecisionPoint):
     def policy(self) -> Policy:
         policy = super().policy
         return replace(policy, mode=Mode.SHADOW) if policy.mode == Mode.ENFORCE else policy
-
-
-def _chosen(judgment: Judgment, original: str, among: Container[str] | None) -> str:
-    choice = judgment.recommendation
-    if not judgment.is_applied or not isinstance(choice, str):
-        return original
-    return choice if among is None or choice in among else original
-
-
-def _selected(judgment: Judgment, candidates: Iterable[str]) -> list[str]:
-    rule, items = judgment.policy.rule, judgment.items if judgment.is_applied else []
-    unwanted = {item.key for item in items if rule.ruling([item]) == DENY}
-    return [candidate for candidate in candidates if candidate not in unwanted]

@@ -6,9 +6,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from enum import Enum
 from functools import partial
 from time import perf_counter
 from typing import Any, ClassVar, Unpack
+from uuid import uuid4
 
 import msgspec
 
@@ -30,7 +32,17 @@ from judgments.core.decisions import Decision, Mode, Status
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus
-from judgments.core.telemetry import MAX_INPUT_BYTES, WHOLE, DecisionKind, Name, Part, Record
+from judgments.core.sizes import MAX_NAME_CHARACTERS
+from judgments.core.telemetry import (
+    MAX_INPUT_BYTES,
+    WHOLE,
+    DecisionKind,
+    Execution,
+    Name,
+    Part,
+    Receipt,
+    Record,
+)
 
 DEFAULT_BUDGET_MS = 2000
 # No limit: a call that queued for a connection would spend its budget there, and the model be blamed.
@@ -70,16 +82,16 @@ class DecisionPoint:
     def policy(self) -> Policy:
         return self._watch.current
 
-    def judge(self, input: Any) -> Judgment:
+    def judge(self, input: Any, *, baseline: str | None = None) -> Judgment:
         """Only cancellation is raised; every other failure is a judgment whose status is ERROR."""
-        judgment = self._begin()
+        judgment = self._begin(baseline)
         if self._is_to_ask(judgment):
             with self._recording(judgment), self._asking(judgment, input) as request:
                 self._read(judgment, request.result(self.budget_ms / 1000 + GRACE_S))
         return judgment
 
-    async def ajudge(self, input: Any) -> Judgment:
-        judgment = self._begin()
+    async def ajudge(self, input: Any, *, baseline: str | None = None) -> Judgment:
+        judgment = self._begin(baseline)
         if self._is_to_ask(judgment):
             with self._recording(judgment), self._asking(judgment, input) as request:
                 async with asyncio.timeout(self.budget_ms / 1000 + GRACE_S):
@@ -115,6 +127,15 @@ class DecisionPoint:
             parts.append(part)
         return parts
 
+    def _baseline(self, judgment: Judgment) -> str | dict[str, str] | None:
+        return judgment.baseline
+
+    def _send_receipt(
+        self, judgment: Judgment, execution: Execution, call_id: str | None, done: str | list[str] | None = None
+    ) -> None:
+        run_id, at = judgment.task.id, datetime.now(UTC)
+        self._link.report(Receipt(self.purpose, execution, judgment.id, run_id, call_id, uuid4().hex, at, done))
+
     def _connector(self) -> Callable[[], Backend]:
         backend = self._options["backend"]
         if isinstance(backend, Backend):
@@ -139,10 +160,10 @@ class DecisionPoint:
         if process.http:
             process.keep_running(self._watch.keep_refreshing(process.http, self._link.refresh_s))
 
-    def _begin(self) -> Judgment:
+    def _begin(self, baseline: object) -> Judgment:
         task = current_task.get() or Task()
         task.raise_if_cancelled()
-        return Judgment(self.policy, task)
+        return Judgment(self.policy, task, baseline=None if baseline is None else as_option(baseline))
 
     def _is_to_ask(self, judgment: Judgment) -> bool:
         if judgment.policy.is_unknown:
@@ -235,7 +256,14 @@ class DecisionPoint:
             stand_in=self._stand_in,
             kind=self.kind,
             parts=self._parts(judgment),
+            baseline=self._baseline(judgment),
         )
+
+
+def as_option(option: object) -> str:
+    """An application may pass its own objects as options. They must not cost it the record."""
+    name = option.value if isinstance(option, Enum) else option
+    return str(name).encode(errors="replace").decode()[:MAX_NAME_CHARACTERS]
 
 
 def _doubt(judgment: Judgment) -> tuple[str, str] | None:

@@ -5,10 +5,8 @@ import inspect
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar, overload
-from uuid import uuid4
 
 from judgments.client.decision_point import DecisionPoint
 from judgments.client.inputs import PendingCalls
@@ -17,7 +15,7 @@ from judgments.client.policy import Policy
 from judgments.core.decisions import Mode, Status
 from judgments.core.items import Item
 from judgments.core.rule import ALLOW, DENY, Ruling
-from judgments.core.telemetry import WHOLE, Execution, Part, Receipt
+from judgments.core.telemetry import WHOLE, Execution, Part
 from judgments.core.thresholds import Fallback
 
 Result = TypeVar("Result")
@@ -119,10 +117,6 @@ class _Gatekeeper(DecisionPoint):
             for key, items in _actions(judgment).items()
             if items
         ]
-
-    def _send_receipt(self, judgment: Judgment, execution: Execution, call_id: str | None) -> None:
-        run_id, at = judgment.task.id, datetime.now(UTC)
-        self._link.report(Receipt(self.purpose, execution, judgment.id, run_id, call_id, uuid4().hex, at))
 
 
 class Guard(_Gatekeeper):

@@ -19,6 +19,8 @@ class Judgment:
     started: float = field(default_factory=perf_counter)
     # A copy in plain JSON, which the caller's later changes do not reach.
     input: Any = None
+    # What the application does without the model.
+    baseline: str | None = None
     status: Status = Status.SKIPPED
     reason: str = "DISABLED"
     # What went wrong, in words.

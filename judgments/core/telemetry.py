@@ -34,6 +34,8 @@ DecisionKind = Literal["guard", "choice", "selection", "observation"]
 
 # The key of a part that is the whole decision.
 WHOLE = ""
+# The reason of a record that holds only an input and today's answer, and its version unless it names one.
+NOT_ASKED, NO_VERSION = "NOT_ASKED", "today"
 
 
 class Part(msgspec.Struct, omit_defaults=True):
@@ -83,6 +85,10 @@ class Record(Line, tag="record"):
     # For a sender that leaves these out, they are guessed from `recommendation` and `reason`.
     kind: DecisionKind | None = None
     parts: list[Part] | None = None
+    # What the application does without the model: a label, or a map from part to label.
+    baseline: str | dict[str, str] | None = None
+    # The application's own fields, such as a trace's id. Those that a line has beside ours are moved here.
+    extra: Any = None
 
 
 class Receipt(Line, tag="receipt"):
@@ -97,6 +103,8 @@ class Receipt(Line, tag="receipt"):
     # Two executions need two ids: a receipt that repeats an id is taken as sent twice.
     id: Id | None = None
     at: datetime | None = None
+    # The option that a router took, or the candidates that a selector kept.
+    done: str | list[str] | None = None
 
     def __post_init__(self) -> None:
         if self.decision_id is None and self.run_id is None:

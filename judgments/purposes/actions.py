@@ -4,9 +4,12 @@ from typing import Any
 
 from judgments.core.cases import as_text
 from judgments.core.rule import ALLOW, DENY
+from judgments.core.telemetry import WHOLE
 
 # By call, question or `WHOLE`: the label that is acted on. None where a person or the fallback takes over.
 Actions = dict[str, str | None]
+# What the application does without the model: one label for every action, or a label for each.
+Baseline = str | dict[str, str] | None
 
 MAX_LABEL_LENGTH = 200
 RULINGS = (ALLOW, DENY)
@@ -18,6 +21,22 @@ def pending_calls(input: Any) -> list[str]:
     if not isinstance(calls, list):
         return []
     return [as_label(call["id"]) for call in calls if isinstance(call, dict) and "id" in call]
+
+
+def baseline_for(baseline: Baseline, item: str) -> str | None:
+    """Today's label for one action."""
+    if isinstance(baseline, dict):
+        # A lone call or question is kept as the whole decision.
+        is_lone = item == WHOLE and len(baseline) == 1
+        baseline = next(iter(baseline.values())) if is_lone else baseline.get(item)
+    return None if baseline is None else as_label(baseline)
+
+
+def agrees(actions: Actions, baseline: Baseline) -> bool | None:
+    """Whether all that the model decided is what today's way does. None if there is nothing to compare."""
+    pairs = [(label, baseline_for(baseline, item)) for item, label in actions.items()]
+    same = [label == today for label, today in pairs if label is not None and today is not None]
+    return all(same) if same else None
 
 
 def as_label(value: Any) -> str:

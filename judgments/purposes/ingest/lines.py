@@ -9,11 +9,23 @@ from judgments.core.backends.specs import BUILT_IN
 from judgments.core.errors import InputError, Problem, in_plain_words
 from judgments.core.files.cells import as_time
 from judgments.core.files.columns import as_number, find_column, loose_name
-from judgments.core.telemetry import MAX_INPUT_BYTES, Dropped, LateInput, Line, Outcome, Receipt, Record
+from judgments.core.telemetry import (
+    MAX_INPUT_BYTES,
+    NO_VERSION,
+    NOT_ASKED,
+    Dropped,
+    LateInput,
+    Line,
+    Outcome,
+    Receipt,
+    Record,
+)
 from judgments.purposes.creating import check_name
 from judgments.purposes.ingest.agentscope_records import as_own_fields
 
 MAX_RECOMMENDATION_BYTES = 100_000
+MAX_EXTRA_BYTES = 10_000
+LEFT_OUT = "fields too large to keep"
 SYNTHETIC_MODEL = BUILT_IN["offline"].model
 
 _TYPES: dict[str, type[Line]] = {
@@ -24,9 +36,13 @@ _TYPES: dict[str, type[Line]] = {
     "dropped": Dropped,
 }
 _FIELDS = {"type", "elapsed"} | {field for shape in _TYPES.values() for field in shape.__struct_fields__}
-_JSON_FIELDS = {"input", "recommendation", "parts"}
+_JSON_FIELDS = {"input", "recommendation", "parts", "baseline", "extra", "done"}
 _PLAIN_FIELDS = _FIELDS - _JSON_FIELDS
 _NUMBERS = {"elapsed_ms", "probability", "budget_ms", "end_to_end_ms", "count", "input_tokens", "output_tokens"}
+# A record with any of these tells of a call. Were it taken for one that asked nothing, a failure would be lost.
+_OF_A_CALL = frozenset({"status", "reason", "elapsed_ms", "model", "recommendation", "parts", "probability"})
+_UNASKED = {"version": NO_VERSION, "mode": "SHADOW", "status": "SKIPPED", "reason": NOT_ASKED, "elapsed_ms": 0}
+_OF_RECORDS = {"type", "elapsed", *Record.__struct_fields__}
 _OF_CASES = ("input", "text", "prompt", "messages", "expected", "label")
 _encode = msgspec.json.Encoder().encode
 _check_purpose = lru_cache(maxsize=1024)(check_name)
@@ -38,6 +54,8 @@ def checked(row: dict[str, Any], *, is_text: bool = False) -> tuple[Line, int]:
     kind = row.get("type", "record")
     if not isinstance(kind, str) or kind not in _TYPES:
         raise InputError(Problem(f"A line's type is one of {', '.join(_TYPES)}.", field="type"))
+    if "status" not in row and kind == "record" and _asked_no_model(row):
+        row = _UNASKED | row
     if (at := row.get("at")) is not None:
         row["at"] = as_time(at, "at")
     try:
@@ -57,7 +75,12 @@ def checked(row: dict[str, Any], *, is_text: bool = False) -> tuple[Line, int]:
             line.stand_in = "synthetic"
         size = len(_encoded(line.recommendation, "recommendation", MAX_RECOMMENDATION_BYTES))
         size += len(_encoded(line.parts, "parts", MAX_RECOMMENDATION_BYTES)) if line.parts else 0
+        size += len(_encoded(line.baseline, "baseline", MAX_RECOMMENDATION_BYTES)) if line.baseline else 0
+        if line.extra or not row.keys() <= _OF_RECORDS:
+            size += _encode_extra(line, row)
         return line, size + _encode_input(line)
+    if kind == "receipt" and line.done:
+        return line, len(_encoded(line.done, "done", MAX_RECOMMENDATION_BYTES))
     if kind == "input" and line.input is None:
         raise InputError(Problem("A late input cannot be null.", field="input"))
     return line, _encode_input(line) if kind == "input" else 0
@@ -74,6 +97,25 @@ def purpose_of(row: Any) -> list[str]:
     fields = row.get("payload", row) if isinstance(row, dict) else None
     name = fields.get("purpose") if isinstance(fields, dict) else None
     return [name] if isinstance(name, str) and name.isprintable() else []
+
+
+def _asked_no_model(row: dict[str, Any]) -> bool:
+    return _OF_A_CALL.isdisjoint(row) and (row.get("input") is not None or row.get("baseline") is not None)
+
+
+def _encode_extra(line: Record, row: dict[str, Any]) -> int:
+    """Fields that are too large to keep do not cost the record."""
+    extra = {name: value for name, value in row.items() if name not in _OF_RECORDS}
+    if line.extra:
+        extra |= line.extra if isinstance(line.extra, dict) else {"extra": line.extra}
+    if len(encoded := _encode(extra)) > MAX_EXTRA_BYTES:
+        kept, room = {}, MAX_EXTRA_BYTES
+        for size, name in sorted((len(_encode({name: value})), name) for name, value in extra.items()):
+            if (room := room - size) >= 0:
+                kept[name] = extra[name]
+        encoded = _encode(kept | {LEFT_OUT: len(extra) - len(kept)})
+    line.extra = msgspec.Raw(encoded)
+    return len(encoded)
 
 
 def _encode_input(line: Record | LateInput) -> int:
@@ -108,7 +150,8 @@ def _from_cells(cells: dict[str, str]) -> dict[str, Any]:
             row[field] = _json_or_text(cells[column] if field == "input" else text)
         else:
             row[field] = text.upper() if field in ("mode", "status") else text
-    return row
+    others = cells.keys() - columns.values()
+    return {name: text for name, text in cells.items() if name in others and text.strip()} | row
 
 
 @lru_cache(maxsize=16)

@@ -11,6 +11,7 @@ from django.db import connection, models, transaction
 from django.utils import timezone
 
 from judgments.core import telemetry
+from judgments.purposes.actions import agrees
 from judgments.purposes.creating import ensure_purpose
 from judgments.purposes.ingest.agentscope_records import GENERATION_CALL, derived_from
 from judgments.purposes.ingest.guessing import Recommendation
@@ -54,7 +55,11 @@ class RecordRow(msgspec.Struct, gc=False):
     probability: float | None
     verdict: str
     actions: str
+    budget_ms: float | None
+    agrees: bool | None
     recommendation: str | None
+    baseline: str | None
+    extra: str | None
     input: str | None
 
 
@@ -151,7 +156,11 @@ class _Writer:
                 probability=line.probability,
                 verdict=verdict,
                 actions=actions,
+                budget_ms=line.budget_ms,
+                agrees=None if line.baseline is None else agrees(Record.decode_actions(actions), line.baseline),
                 recommendation=_json(line.recommendation),
+                baseline=_json(line.baseline),
+                extra=_json(line.extra or None),
                 input=_json(line.input),
             )
             rows.append(row)
@@ -175,8 +184,8 @@ class _Writer:
         for line in lines:
             run_id = line.run_id if line.decision_id is None else None
             ids = map(_text, (line.id, line.decision_id, run_id, line.call_id))
-            rows.append((line.at, *ids, line.execution))
-        self._insert(Receipt, ["key", "decision_key", "run_id", "call_id", "execution"], rows)
+            rows.append((line.at, *ids, line.execution, _json(line.done)))
+        self._insert(Receipt, ["key", "decision_key", "run_id", "call_id", "execution", "done"], rows)
 
     def _write_dropped(self, lines: list[telemetry.Dropped]) -> None:
         self._insert(DroppedCount, ["key", "count"], [(None, _text(line.id), line.count) for line in lines])

@@ -8,6 +8,7 @@ from judgments.purposes.models.records import (
     Receipt,
     ReceiptFinding,
     Record,
+    Upload,
 )
 from judgments.purposes.models.reviews import CANNOT_TELL, Attempt, Draw, Review
 
@@ -27,4 +28,5 @@ __all__ = [
     "Record",
     "Review",
     "Tally",
+    "Upload",
 ]

@@ -34,6 +34,9 @@ class AuditEvent(models.Model):
         ROLLBACK = "rollback", "Rolled back"
         MODE = "mode", "Mode changed"
         PRUNED = "pruned", "Records pruned"
+        ERASED = "erased", "Inputs erased"
+        UPLOAD_DELETED = "upload-deleted", "Upload deleted"
+        DELETED = "deleted", "Purpose deleted"
 
     purpose = models.ForeignKey("Purpose", on_delete=models.PROTECT, related_name="audit_log")
     action = models.TextField(choices=Action.choices)

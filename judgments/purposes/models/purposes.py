@@ -11,8 +11,20 @@ from judgments.core.decisions import Mode
 from judgments.policies.models import PolicyVersion
 
 
+class InUse(models.Manager["Purpose"]):
+    def get_queryset(self) -> models.QuerySet["Purpose"]:
+        return super().get_queryset().filter(state=Purpose.State.IN_USE)
+
+
 class Purpose(models.Model):
+    class State(models.TextChoices):
+        IN_USE = "in-use"
+        DELETING = "deleting"
+        # Its log and its attempts stay, and are there again if the name is used again.
+        DELETED = "deleted"
+
     name = models.TextField(unique=True)
+    state = models.TextField(choices=State.choices, default=State.IN_USE)
     mode = models.TextField(default=Mode.SHADOW.value)
     policy = models.ForeignKey(PolicyVersion, null=True, on_delete=models.PROTECT)
     # The attempt at the gate that is under way.
@@ -33,6 +45,9 @@ class Purpose(models.Model):
     generation_usd = models.FloatField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = InUse()
+    with_deleted = models.Manager["Purpose"]()
+
     def __str__(self) -> str:
         return self.name
 
@@ -43,7 +58,7 @@ class Purpose(models.Model):
     def locked(self) -> Iterator[Self]:
         """A transaction in which this purpose is up to date, and nobody else changes it or its parts."""
         with transaction.atomic():
-            self.refresh_from_db(from_queryset=type(self).objects.select_for_update(no_key=True))
+            self.refresh_from_db(from_queryset=type(self).with_deleted.select_for_update(no_key=True))
             yield self
 
     @property

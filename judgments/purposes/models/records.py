@@ -6,10 +6,11 @@ from typing import Any
 
 import msgspec
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 
 from judgments.core.cases import as_text
-from judgments.purposes.actions import Actions
+from judgments.purposes.actions import Actions, Baseline
 from judgments.purposes.models.purposes import Cohort, Purpose
 from judgments.storage import DecisionRecord
 
@@ -18,7 +19,38 @@ UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
 PREVIEW_LENGTH = 120
 
 
-class Record(DecisionRecord):
+class Upload(models.Model):
+    """A file of records. It stays after it is deleted, so that the list says what became of it."""
+
+    class State(models.TextChoices):
+        STORED = "stored"
+        DELETING = "deleting"
+        DELETED = "deleted"
+
+    name = models.TextField()
+    actor = models.TextField()
+    purposes = models.ManyToManyField(Purpose, related_name="uploads")
+    lines = models.BigIntegerField(default=0)
+    state = models.TextField(choices=State.choices, default=State.STORED)
+    at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Line(models.Model):
+    """A line that an application has sent, or that came in a file."""
+
+    upload = models.ForeignKey(Upload, null=True, on_delete=models.DO_NOTHING, related_name="+", **UNCHECKED)
+
+    class Meta:
+        abstract = True
+        indexes = [
+            models.Index(fields=["upload"], condition=Q(upload__isnull=False), name="%(class)s_by_upload")
+        ]
+
+
+class Record(DecisionRecord, Line):
     purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
     cohort = models.ForeignKey(Cohort, on_delete=models.CASCADE, **UNCHECKED)
     position = models.BigIntegerField()
@@ -30,11 +62,18 @@ class Record(DecisionRecord):
     # "allow" or "deny" where a guard decided, and otherwise empty.
     verdict = models.TextField()
     probability = models.FloatField(null=True)
-    # True once pruning has kept it only for its review. It cannot be drawn again.
+    budget_ms = models.FloatField(null=True)
+    # Whether all that was decided is what the baseline says. Null where there is nothing to compare.
+    agrees = models.BooleanField(null=True)
+    # An erased input is never taken in again.
+    erased_at = models.DateTimeField(null=True)
+    # True once it is kept only for its review. It cannot be drawn again.
     is_archived = models.BooleanField(db_default=False)
     # These are JSON, kept as text.
     actions = models.TextField(default="{}")
     recommendation = models.TextField(null=True)
+    baseline = models.TextField(null=True)
+    extra = models.TextField(null=True)
     input = models.TextField(null=True)
 
     class Meta:
@@ -42,7 +81,11 @@ class Record(DecisionRecord):
             models.UniqueConstraint(fields=["purpose", "key"], name="one_record_an_id"),
             models.UniqueConstraint(fields=["cohort", "position"], name="one_record_a_position"),
         ]
-        indexes = [models.Index(fields=["run_id", "cohort"]), models.Index(fields=["purpose", "at"])]
+        indexes = [
+            *Line.Meta.indexes,
+            models.Index(fields=["run_id", "cohort"]),
+            models.Index(fields=["purpose", "at"]),
+        ]
 
     def __str__(self) -> str:
         return self.key or f"record {self.pk}"
@@ -66,13 +109,21 @@ class Record(DecisionRecord):
         return msgspec.json.decode(self.recommendation or "null")
 
     @property
+    def baseline_value(self) -> Baseline:
+        return msgspec.json.decode(self.baseline or "null")  # type: ignore[no-any-return]
+
+    @property
+    def extra_value(self) -> dict[str, Any]:
+        return msgspec.json.decode(self.extra or "{}")  # type: ignore[no-any-return]
+
+    @property
     def acted_on(self) -> Actions:
         return self.decode_actions(self.actions)
 
     decode_actions = staticmethod(msgspec.json.Decoder(Actions).decode)
 
 
-class Receipt(models.Model):
+class Receipt(Line):
     purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
     key = models.TextField(null=True)
     decision_key = models.TextField(null=True)
@@ -80,11 +131,14 @@ class Receipt(models.Model):
     run_id = models.TextField(null=True)
     call_id = models.TextField(null=True)
     execution = models.TextField()
+    # JSON: the option that was taken, or the candidates that were kept.
+    done = models.TextField(null=True)
     at = models.DateTimeField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_receipt_an_id")]
         indexes = [
+            *Line.Meta.indexes,
             models.Index(fields=["purpose", "decision_key"]),
             models.Index(fields=["purpose", "run_id"]),
         ]
@@ -92,12 +146,17 @@ class Receipt(models.Model):
     def __str__(self) -> str:
         return self.execution
 
+    @property
+    def done_value(self) -> str | list[str] | None:
+        return msgspec.json.decode(self.done or "null")  # type: ignore[no-any-return]
+
 
 class ReceiptFinding(models.Model):
     """What the receipts show about a record. It is worked out again whenever one arrives."""
 
     class Kind(models.TextChoices):
         BLOCKED = "blocked"
+        STOPPED_BY_FALLBACK = "stopped_by_fallback"
         DENIED_YET_EXECUTED = "denied_yet_executed"
         EXECUTED_TWICE = "executed_twice"
         UNKNOWN_OUTCOME = "unknown_outcome"
@@ -113,7 +172,7 @@ class ReceiptFinding(models.Model):
         return self.get_kind_display().lower()
 
 
-class Outcome(models.Model):
+class Outcome(Line):
     """One fact about how a task ended. A task may span purposes, so it belongs to none."""
 
     # From `subject_of`.
@@ -125,6 +184,7 @@ class Outcome(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["subject", "measure"], name="one_outcome")]
+        indexes = Line.Meta.indexes
 
     def __str__(self) -> str:
         return f"{self.measure} of {self.subject}"
@@ -134,7 +194,7 @@ class Outcome(models.Model):
         return f"decision/{purpose}/{decision_key}" if run_id is None else f"run/{run_id}"
 
 
-class EarlyInput(models.Model):
+class EarlyInput(Line):
     """An input that waits for its record."""
 
     purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
@@ -144,12 +204,13 @@ class EarlyInput(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_early_input")]
+        indexes = Line.Meta.indexes
 
     def __str__(self) -> str:
         return self.key
 
 
-class DroppedCount(models.Model):
+class DroppedCount(Line):
     purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
     key = models.TextField(null=True)
     count = models.BigIntegerField()
@@ -157,12 +218,13 @@ class DroppedCount(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_dropped_count")]
+        indexes = Line.Meta.indexes
 
     def __str__(self) -> str:
         return f"{self.count} dropped"
 
 
-class DerivedRecord(models.Model):
+class DerivedRecord(Line):
     """A metric, check or generation call that follows a decision. It enters no count or latency."""
 
     purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
@@ -177,6 +239,7 @@ class DerivedRecord(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_derived_record")]
+        indexes = Line.Meta.indexes
 
     def __str__(self) -> str:
         return self.name

@@ -64,8 +64,9 @@ def test_a_guard_has_one_part_for_each_action(client, stand_in, lines):
 def test_a_selection_is_acted_on_whole_or_not_at_all(client, stand_in, lines):
     stand_in.answer = lambda state, name, _: 0.1 if name == "pay" else state
     selector = client.selector("s", backend=stand_in.spec(), definition=yes_no("find", "pay"), band=(0.2, 0.8))
-    selector.select(0.9, []), selector.select(0.5, [])
-    assert [(line.kind, line.parts) for line in lines] == [
+    selector.select(0.9, ["find", "pay"]), selector.select(0.5, [])
+    assert (lines[0].baseline, lines[1].done) == ({"find": "yes", "pay": "yes"}, ["find", "pay"])
+    assert [(line.kind, line.parts) for line in lines[::2]] == [
         ("selection", [Part("find", "yes", 0.9), Part("pay", "no", 0.1)]),
         ("selection", [Part("find", None, 0.5, "undecided"), Part("pay", "no", 0.1, "undecided")]),
     ]
@@ -77,7 +78,12 @@ def test_a_router_hands_back_a_pick_that_means_a_person(client, stand_in, lines)
     router = client.router("r", backend=stand_in.spec(), definition=definition, mode="ENFORCE")
     picks = [router.choose(pick, "person", among=["small", "large"]) for pick in ("small", "large")]
     assert picks == ["small", "person"]
-    assert [(line.kind, line.status, line.recommendation, line.parts[0].state) for line in lines] == [
+    assert [line.baseline for line in lines[::2]] == ["person", "person"]
+    assert [(line.decision_id, line.done) for line in lines[1::2]] == [
+        (lines[0].id, "small"),
+        (lines[2].id, "person"),
+    ]
+    assert [(line.kind, line.status, line.recommendation, line.parts[0].state) for line in lines[::2]] == [
         ("choice", "DECIDED", "small", "decided"),
         ("choice", "INCONCLUSIVE", "large", "hand_off"),
     ]
