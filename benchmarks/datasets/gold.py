@@ -47,16 +47,20 @@ class Corrections:
 
 
 def label_doubts(labels: Iterable[str], answers: Collection[str] | None, options: FileOptions) -> list[Problem]:
-    """About labels that no answer or option equals. `answers` is None while none are known."""
-    # Evalsite's own option for handing a case to a person is a label wherever it stands.
-    known = {NONE} if answers is None else {folded(answer).removesuffix(".0") for answer in answers}
-    by_letters = {_letters(answer): answer for answer in sorted(answers or ())}
+    """About labels that no answer or option equals.
+
+    While no `answers` are known, `labels` come commonest first, and the commonest spelling is the option.
+    """
+    labels = list(labels)
+    by_letters = {_letters(each): each for each in reversed(labels if answers is None else sorted(answers))}
+    if answers is None:
+        # Evalsite's own option for handing a case to a person is no mark.
+        labels = [label for label in labels if label != NONE]
+        answers = [label for label in by_letters.values() if not is_mark(label)]
+    known = {folded(answer).removesuffix(".0") for answer in answers}
     doubts: list[Problem] = []
     for label in sorted(labels):
-        if (
-            label in options.keep_label
-            or (label if answers is None else folded(label).removesuffix(".0")) in known
-        ):
+        if label in options.keep_label or folded(label).removesuffix(".0") in known:
             continue
         keep = Offer("keep_label", label, f"“{label}” is a label of its own")
         or_keep = f"or that it is a label of its own (--keep-label={shlex.quote(label)})."

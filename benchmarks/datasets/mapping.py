@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from benchmarks.datasets.columns import ColumnMapping, GivenMapping, choose, listed, unused
-from benchmarks.datasets.samples import Sample
+from benchmarks.datasets.samples import SAMPLE_ROWS, Sample
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.cells import nested_in
 from judgments.core.files.columns import find_column, loose_name
@@ -74,7 +74,7 @@ def _turns(sample: Sample, mapping: ColumnMapping) -> ColumnMapping:
     inputs, labels = mapping.get("input", []), mapping.get("expected")
     if "input" not in mapping and takes_reply(mapping):
         return {"input": [f"{mapping['expected'][0].removesuffix(REPLY)}{PROMPT}"]}
-    if len(inputs) != 1 or not is_conversation(_nested(sample.columns.get(inputs[0]))):
+    if len(inputs) != 1 or not is_conversation(_first_nested(sample, inputs[0])):
         return {}
     prompt, reply = f"{inputs[0]}.{PROMPT}", f"{inputs[0]}.{REPLY}"
     if labels == [reply] or (labels and sample.always_agree(labels[0], reply)):
@@ -85,7 +85,8 @@ def _turns(sample: Sample, mapping: ColumnMapping) -> ColumnMapping:
     return {"input": [prompt], "expected": [reply]}
 
 
-def _nested(value: Any) -> Any:
+def _first_nested(sample: Sample, path: str) -> Any:
+    value = sample.columns[path] if path in sample.columns else sample.first_value(path, SAMPLE_ROWS)
     return nested_in(value) if isinstance(value, str) else value
 
 
@@ -108,9 +109,7 @@ def doubts(sample: Sample, mapping: ColumnMapping) -> list[Problem]:
             no_header = " If those are the first case, say that there is no header (--no-header)."
             problems.append(Problem(cause, choose(field) + no_header * sample.file.is_table, field=field))
         elif field == "expected" and field not in mapping and free and not _is_own_format(columns):
-            replies = [
-                f"{name}.{REPLY}" for name in inputs if is_conversation(_nested(sample.columns.get(name)))
-            ]
+            replies = [f"{name}.{REPLY}" for name in inputs if is_conversation(_first_nested(sample, name))]
             cause = f"No column is known to hold the label; it could be {listed(replies + free)}."
             remedy = f"{choose(field)} If the cases have no labels, map it to nothing (--map expected=)."
             problems.append(Problem(cause, remedy, field=field))
@@ -121,6 +120,9 @@ def doubts(sample: Sample, mapping: ColumnMapping) -> list[Problem]:
         ):
             cause = f"{listed(sent)} is also part of the input, so a backend would see it."
             problems.append(Problem(cause, "Take it out of the input.", field=field))
+    if sources := [path for path in sample.label_sources if any(overlap(path, name) for name in inputs)]:
+        cause = f"{listed(sources)} holds the label, so a backend would see it."
+        problems.append(Problem(cause, "Take it out of the input.", field="expected"))
     return problems
 
 

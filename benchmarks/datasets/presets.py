@@ -29,13 +29,17 @@ class Preset(NamedTuple):
     inside: str = ""
     # For what no path can say.
     rewrite: Callable[[Row], Iterable[Row]] | None = None
+    # Where a rewritten row's label came from. No input may reach into these.
+    label_sources: tuple[str, ...] = ()
     # A list of labels then means “any of these”, not “all of these”.
     lists_alternatives: bool = False
     # Its keys are too common to mean anything outside its own document.
     needs_document: bool = False
 
     def fits(self, row: Row) -> bool:
-        if self.inside and ("input" in row or not isinstance(row.get(self.inside), dict)):
+        if self.inside and (
+            row.keys() & {"input", "text", "label"} or not isinstance(row.get(self.inside), dict)
+        ):
             return False
         return all(mark in row or value_at(row, mark) is not None for mark in self.marks)
 
@@ -62,7 +66,8 @@ def _asserted_label(row: Row) -> Iterator[Row]:
     assertions = _objects(test.get("assert") if isinstance(test, dict) else None)
     label = next((each.get("value") for each in assertions if each.get("type") in _NAMING_ASSERTIONS), None)
     if isinstance(label, str) and (variable := _TEMPLATE_VARIABLE.fullmatch(label)):
-        label = value_at(row, f"vars.{variable[1]}")
+        # The variable is the label, so it leaves those that may be sent.
+        label = row["vars"].pop(variable[1], None) if isinstance(row.get("vars"), dict) else None
     if provider := value_at(row, "provider.label") or value_at(row, "provider.id"):
         # Each column of its table is one provider with one prompt.
         row["column"] = f"{provider} #{as_text(row.get('promptIdx', 0))}"
@@ -94,6 +99,7 @@ PRESETS = [
         cases={"expected": "choices.*"},
         inside="data",
         rewrite=_choices_by_control,
+        label_sources=("annotations",),
     ),
     Preset("Langfuse", ("input", "expectedOutput"), rows=("data",), rewrite=_decoded_cells),
     Preset(
@@ -112,6 +118,7 @@ PRESETS = [
         },
         inside="vars",
         rewrite=_asserted_label,
+        label_sources=("testCase", "assert", "gradingResult"),
     ),
     Preset(
         "promptfoo",
@@ -120,6 +127,7 @@ PRESETS = [
         cases={"expected": "asserted"},
         inside="vars",
         rewrite=_asserted_label,
+        label_sources=("testCase", "assert", "gradingResult"),
     ),
     Preset(
         "Inspect",

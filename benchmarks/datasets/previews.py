@@ -1,5 +1,6 @@
 """How a file's first rows would be read, before anything is stored."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -41,7 +42,7 @@ def preview_of(file: CaseFile) -> CasesPreview:
     preview = CasesPreview(file.area, file.columns, file.mapping, file.doubts(), problems.found)
     if preview.doubts:
         return preview
-    labels: set[str] = set()
+    labels: Counter[str] = Counter()
     try:
         for _, case in islice(file.cases(problems), SAMPLE_ROWS):
             if len(preview.examples) < _SHOWN_CASES:
@@ -53,5 +54,5 @@ def preview_of(file: CaseFile) -> CasesPreview:
     except InputError as error:
         preview.problems = error.problems
     if area is None:
-        preview.doubts = label_doubts(labels, None, file.sample.file.options)
+        preview.doubts = label_doubts(dict(labels.most_common()), None, file.sample.file.options)
     return preview

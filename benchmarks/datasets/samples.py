@@ -50,6 +50,10 @@ class Sample:
     def inside(self) -> str:
         return self.preset.inside if self.preset else ""
 
+    @property
+    def label_sources(self) -> tuple[str, ...]:
+        return self.preset.label_sources if self.preset else ()
+
     def rows(self, reject: Reject) -> Iterator[tuple[int, Row]]:
         rows = self.file.rows(reject)
         if self.preset and (rewrite := self.preset.rewrite):

@@ -1,5 +1,6 @@
 """A run as a file. The large formats go out batch by batch, in flat memory."""
 
+import codecs
 import csv
 import io
 import re
@@ -67,7 +68,8 @@ def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
 
 def as_csv(run: Run, selection: Selection) -> Iterator[bytes]:
     """One row a scored item."""
-    yield _csv_lines([CSV_COLUMNS])
+    # Without the mark, Excel reads UTF-8 in the system's old code page.
+    yield codecs.BOM_UTF8 + _csv_lines([CSV_COLUMNS])
     for batch, results in chain(_stored(run, selection), _derived(run)):
         cases, items, calls = _judged(run, selection, batch, results)
         rows, provenance = [], _provenance(run, results.spec)

@@ -14,8 +14,11 @@ from benchmarks.reports.report import report_of
 from benchmarks.results.reading import read
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
+from judgments.core.cases import YES, as_text
 from judgments.core.charts import colour
+from judgments.core.definitions import CUSTOM
 from judgments.core.figures import ItemFigures
+from judgments.core.questions import YesNo
 from judgments.core.thresholds import Thresholds
 from judgments.core.workflows import MEASURE_TITLES
 
@@ -50,6 +53,7 @@ VARIATIONS = {"repeat": "Asked again", "order": "Options shuffled", "names": "Op
 LEVELS = {"execution": "Execution: was the decision carried out?", "task": "Task: was the job done?"}
 # Under this many timed decisions, P95 is simply the slowest.
 FEW_TIMED = 20
+MOST_CONDITIONS = 4
 
 
 def report_layout(run: Run, selection: Selection, *, with_links: bool = True) -> dict[str, Any]:
@@ -82,6 +86,7 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "misplaced": misplaced_thresholds(readout),
         "backends": _rows(report.backends, link),
         "is_guard": any(each.false_approvals is not None for each in backends),
+        "goes_ahead": _goes_ahead(run, report),
         "has_few_timed": any(0 < each.timed < FEW_TIMED for each in backends),
         "has_end_to_end": any(each.end_to_end_ms.p50 is not None for each in backends),
         "kinds": {
@@ -97,6 +102,22 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "measures": _measures(report, area.measure_titles | MEASURE_TITLES, link),
         "stability": _stability(report, link),
     }
+
+
+def _goes_ahead(run: Run, report: Report) -> str:
+    """Which answer lets the action through. An import keeps the file's own two labels as its criteria."""
+    area, conditions = run.definition.area, []
+    guards = [kind for kind in area.kinds if kind.allow is not None]
+    for kind in guards[:MOST_CONDITIONS]:
+        question, answer = area.definition.questions.get(kind.name), f"“{kind.allow}”"
+        if report.imported and area.name == CUSTOM and isinstance(question, YesNo) and question.criteria:
+            own_label = as_text(question.criteria.get("true" if kind.allow == YES else "false", kind.allow))
+            answer = f"“{own_label[:80]}”, which counts as {kind.allow}"
+        conditions.append(
+            f"the answer to “{kind.title}” is {answer}" if guards[1:] else f"the answer is {answer}"
+        )
+    rest = ", and so on" if guards[MOST_CONDITIONS:] else ""
+    return f"The action goes ahead when {' and '.join(conditions)}{rest}." if guards else ""
 
 
 def pair_rows(pairs: list[Pair], link: Callable[[Pair], str]) -> list[Row]:

@@ -34,6 +34,8 @@ def print_tables(run: Run, selection: Selection, with_other_run: list[Pair]) -> 
     console.print(
         _table(["", *names], [*_item_rows(backends, ITEM_RATES | ACTION_RATES), *_call_rows(backends)])
     )
+    if layout["is_guard"]:
+        console.print(_text(layout["goes_ahead"], "dim"))
     for kind in run.definition.area.kinds:
         if kind.title in layout["kinds"]:
             own = [each.kinds[kind.name] for each in backends]

@@ -7,6 +7,7 @@ import msgspec
 
 from judgments.core.cases import as_text
 from judgments.core.errors import InputError
+from judgments.core.json_text import as_json
 
 # The guard reads `text` and `calls`; a chat-completions message would otherwise reach it empty.
 _CHAT_FIELDS = {"content", "tool_calls", "tool_call_id"}
@@ -23,7 +24,7 @@ class PendingCalls:
 def as_plain_json(input: Any) -> Any:
     """A copy that the caller's later changes do not reach."""
     try:
-        return msgspec.json.decode(msgspec.json.encode(input, enc_hook=_in_form))
+        return msgspec.json.decode(as_json(input, enc_hook=_in_form))
     except (TypeError, ValueError, KeyError, AttributeError) as error:
         raise InputError(f"The input cannot be sent as JSON: {error!r}.") from None
 

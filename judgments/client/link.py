@@ -12,12 +12,12 @@ from functools import partial
 from typing import Any, TypeVar
 
 import httpx
-import msgspec
 
 from judgments.client.outbox import Outbox, Queued, log
 from judgments.client.workers import close_with_worker
 from judgments.core.backends.base import Backend
 from judgments.core.errors import InputError
+from judgments.core.json_text import as_json
 from judgments.core.telemetry import Line
 
 Result = TypeVar("Result")
@@ -116,7 +116,7 @@ class Link:
         elif process.http:
             close_with_worker(self.close)
             try:
-                process.outbox.put(Queued(purpose, msgspec.json.encode(line)))
+                process.outbox.put(Queued(purpose, as_json(line)))
             except (TypeError, ValueError) as error:
                 process.outbox.drop(purpose, repr(error))
         for observer in self.observers:

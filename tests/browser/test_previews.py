@@ -58,4 +58,4 @@ def test_an_import_asks_what_only_its_owner_knows_and_keeps_the_answers(page, tm
     choose(page, "x", "Latency in ms")
     expect(page.get_by_role("radio", name="ham")).to_be_checked()
     page.get_by_role("button", name="Import the results").click()
-    expect(page.get_by_text("Imported as run")).to_be_visible()
+    expect(page.get_by_text("The action goes ahead when the answer is “ham”")).to_be_visible()

@@ -116,7 +116,7 @@ def test_cases_that_were_imported_as_labels_alone_are_not_sent(api):
 )
 def test_a_label_finds_its_option_and_is_exported_as_it_is(options, label, option):
     compare([{"input": "x", "expected": label}], choice(*options), "--output", "items.csv")
-    (row,) = csv.DictReader(Path("items.csv").read_text(encoding="utf-8").splitlines())
+    (row,) = csv.DictReader(Path("items.csv").read_text(encoding="utf-8-sig").splitlines())
     assert row["expected"] == option
 
 

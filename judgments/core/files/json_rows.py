@@ -11,9 +11,9 @@ from judgments.core import sizes
 from judgments.core.errors import InputError, Problem, Reject
 from judgments.core.files.json_values import FIX_THE_JSON, Values, too_deep
 from judgments.core.files.text import Text, check_empty_rows, require_utf8
+from judgments.core.json_text import as_json
 
 _decode = msgspec.json.Decoder().decode
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 # A line that ends before its object does, and a key on the next.
 _INDENTED_OBJECT = re.compile(r'\s*\{(?:[^\r\n]*,)?[ \t]*[\r\n]\s*"')
 # No array goes on like this, so it is JSON Lines with a bad first line.
@@ -66,8 +66,7 @@ def row_from(source: str, line: int) -> dict[str, Any]:
 def _as_python_writes_it(source: str) -> Any:
     """NaN and Infinity become null, and half an emoji becomes U+FFFD. None if there is another fault."""
     try:
-        value = json.loads(source, parse_constant=lambda _: None)
-        return _decode(_HALF_A_CHARACTER.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+        return _decode(as_json(json.loads(source)))
     except (ValueError, msgspec.DecodeError, RecursionError):
         return None
 

@@ -53,7 +53,7 @@ class File:
             raise InputError(Problem(cause, "Save it as .xlsx without a password, or as CSV."))
         if binary := {b"PK\3\4": Format.WORKBOOK, b"PAR1": Format.PARQUET}.get(signature):
             return binary
-        head, extension = self._text().head.lstrip(), self._extension
+        head, extension = self.text().head.lstrip(), self._extension
         if extension in (".yaml", ".yml"):
             return Format.YAML
         starts = ('{"', '[{"') if extension in (".csv", ".tsv") else ("{", "[")
@@ -87,7 +87,7 @@ class File:
         """If the file is one JSON or YAML document, the lists in it that could be its rows, longest first."""
         if self.format not in (Format.JSON, Format.YAML) or self._extension in (".jsonl", ".ndjson"):
             return []
-        return inner_lists.find(self._text(), is_yaml=self.format is Format.YAML)
+        return inner_lists.find(self.text(), is_yaml=self.format is Format.YAML)
 
     def _rows(self, reject: Reject) -> Iterator[tuple[int, Row]]:
         options = self.options
@@ -99,7 +99,7 @@ class File:
             from judgments.core.files.parquet import parquet_rows
 
             return parquet_rows(self.stream)
-        text = self._text()
+        text = self.text()
         require_utf8(text.head, line=1)
         if self.format is Format.TABLE:
             return table_rows(text, reject, no_header=options.no_header)
@@ -119,9 +119,21 @@ class File:
     def _extension(self) -> str:
         return PurePath(self.name.lower().removesuffix(".gz")).suffix
 
-    def _text(self) -> Text:
-        self.stream.seek(0)
-        return Text(self.stream, self.options.encoding)
+    def text(self, max_bytes: int | None = None) -> Text:
+        return Text(_Cursor(self.stream), self.options.encoding, max_bytes)
+
+
+class _Cursor:
+    """Its own place in a shared stream, so that one reading of a file does not disturb another."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._position = stream, 0
+
+    def read(self, size: int, /) -> bytes:
+        self._stream.seek(self._position)
+        data = self._stream.read(size)
+        self._position += len(data)
+        return data
 
 
 def _stopping_at_encoding(reject: Reject) -> Reject:

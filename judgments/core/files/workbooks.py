@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time
+from itertools import islice
 from typing import IO, Any
 
 from openpyxl import Workbook, load_workbook
@@ -12,7 +13,7 @@ from openpyxl import Workbook, load_workbook
 from judgments.core import sizes
 from judgments.core.errors import InputError, Problem, Reject
 from judgments.core.files.columns import find_column
-from judgments.core.files.headers import Cells, filled, named_rows
+from judgments.core.files.headers import MAX_TITLES, Cells, filled, named_rows, usual_names_in
 from judgments.core.files.options import FileOptions
 from judgments.core.files.text import require_size, too_long
 
@@ -42,13 +43,24 @@ def workbook_rows(
 
 def _records(stream: IO[bytes], wanted: str) -> Iterator[Cells]:
     with _opened(stream) as workbook:
-        names = [find_column(wanted, workbook.sheetnames)] if wanted else _filled_sheets(workbook)
+        names = [find_column(wanted, workbook.sheetnames)] if wanted else _likely_sheets(workbook)
         if None in names or len(names) > 1:
             sheets = ", ".join(f"“{name}”" for name in workbook.sheetnames[:20])
             cause = f"There is no sheet “{wanted}”." if wanted else "The workbook has several sheets."
             raise InputError(Problem(cause, f"Choose one of {sheets} (--sheet NAME).", field="sheet"))
         for name in filter(None, names):
             yield from _sheet_records(workbook[name])
+
+
+def _likely_sheets(workbook: Workbook) -> list[str]:
+    """Those with a header of usual names, which notes lack; or else all."""
+
+    def has_usual_header(name: str) -> bool:
+        first_rows = islice(filled(_sheet_records(workbook[name])), MAX_TITLES + 1)
+        return any(usual_names_in(row.cells) > 1 for row in first_rows)
+
+    names = _filled_sheets(workbook)
+    return list(filter(has_usual_header, names)) or names
 
 
 def _filled_sheets(workbook: Workbook) -> list[str]:

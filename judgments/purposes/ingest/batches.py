@@ -139,8 +139,7 @@ class _Reader:
                 self._reject(replace(error.problems[0], line=line))
 
     def _text(self) -> Text:
-        self.file.stream.seek(0)
-        return Text(self.file.stream, self.file.options.encoding, MAX_BATCH_BYTES if self.is_batch else None)
+        return self.file.text(MAX_BATCH_BYTES if self.is_batch else None)
 
     def _reject(self, problem: Problem) -> None:
         self._count()

@@ -36,6 +36,12 @@ def test_a_conversation_is_whole_if_it_is_what_is_judged():
     assert pairs([{"messages": ANSWERED, "label": "Ship"}]) == [(ASKED, "Ship")]
 
 
+def test_a_late_key_beside_conversations_costs_no_row():
+    rows = [{"messages": [*ASKED, {"role": "assistant", "content": "x" * 300}], "label": "a"}] * 3_000
+    rows[1_500] = rows[0] | {"note": 1}
+    assert store(rows).case_count == 3_000
+
+
 def test_a_conversation_beside_an_unknown_column_is_asked_about():
     assert "“messages.reply”, “verdict”" in str(refusal([{"messages": ANSWERED, "verdict": "good"}]))
 
@@ -124,6 +130,16 @@ def annotation(*choices, **more):
 )  # fmt: skip
 def test_the_exports_of_other_tools_need_no_options(filename, content, input):
     assert pairs(content, filename) == [(input, "ship")]
+
+
+def test_what_a_preset_reads_the_label_from_is_never_sent():
+    tests = [{"vars": {"q": "Late", "team": "ship"}, "assert": [{"type": "equals", "value": "{{team}}"}]}]
+    assert "a backend would see it" in str(refusal(tests, mapping={"input": "assert"}))
+    assert pairs(tests, mapping={"input": "vars"}) == [({"q": "Late"}, "ship")]
+
+
+def test_a_conversation_at_a_path_is_parted_too():
+    assert pairs([{"a": {"chat": ANSWERED}}], mapping={"input": "a.chat"}) == [(ASKED, "ship")]
 
 
 def test_acceptable_answers_are_not_taken_for_a_set_of_labels():

@@ -16,6 +16,7 @@ from benchmarks.datasets.storing import store_cases, store_file
 from judgments.core import sizes
 from judgments.core.cases import Case
 from judgments.core.errors import InputError
+from judgments.core.files.options import FileOptions
 from judgments.core.files.rows import File
 from tests.reference_data import reference
 
@@ -143,7 +144,9 @@ def test_the_summary_finds_duplicates_conflicts_and_leaks():
 
 
 def test_the_usual_splits_are_known_in_any_case_and_other_slips_are_pointed_out():
-    dataset = store("text,label,split\na,Café,TEST\nb,cafe\u0301.,ｔｅｓｔ\nc,x,Dev\n")
+    content = "text,label,split\na,Café,TEST\nb,cafe\u0301.,ｔｅｓｔ\nc,x,Dev\n"
+    assert "only in punctuation" in str(refusal(content))
+    dataset = store(content, options=FileOptions(keep_label=("cafe\u0301.",)))
     assert dataset.splits == {"test": 2, "Dev": 1}
     assert "The labels “Café” and “cafe\u0301.” differ only in spelling." in [c.text for c in checks(dataset)]
 

@@ -71,7 +71,9 @@ def test_an_export_refuses_what_the_report_refuses(signed_in, extension, query):
 
 
 def test_a_csv_has_a_row_an_item_and_no_formula(signed_in, run):
-    rows = list(csv.DictReader(io.StringIO(exported(signed_in(), run, "csv"))))
+    text = exported(signed_in(), run, "csv")
+    rows = list(csv.DictReader(io.StringIO(text[1:])))
+    assert text[0] == "\N{BYTE ORDER MARK}"
     assert len(rows) == 24
     assert [row["input"] for row in rows[:3]] == ["'=1+1", '{"z":1,"a":"退款"}', "text 2"]
     assert [rows[n]["outcome"] for n in (0, 1, 2, 11)] == ["correct", "mistake", "unlabelled", "error"]

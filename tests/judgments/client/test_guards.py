@@ -34,6 +34,11 @@ def executions(lines):
     return [line.execution for line in lines if isinstance(line, Receipt)]
 
 
+def test_half_an_emoji_is_judged_and_recorded_as_a_replacement(guard, refund, lines):
+    assert guard().call(refund, {"order": "A1"}, "Refund it \ud83d") == "refunded A1"
+    assert "Refund it \ufffd" in str(lines[0].input)
+
+
 def test_it_runs_an_allowed_call_once_and_records_the_facts(guard, refund, lines):
     assert guard().call(refund, {"order": "A1"}, ASKED) == "refunded A1"
     record, receipt = lines

@@ -72,6 +72,12 @@ def test_one_of_several_sheets_must_be_chosen():
             read(data, sheet=sheet)
 
 
+def test_a_sheet_of_notes_is_passed_over():
+    assert read(workbook(Notes=[["From March"]], Cases=[["text", "label"], ["a", "b"]])) == [
+        {"text": "a", "label": "b"}
+    ]
+
+
 def test_a_sheet_that_understates_its_size_loses_no_row():
     data = repacked(workbook(a=[["text"], ["a"], ["b"]]), "sheet2", lambda xml: xml.replace(b"A1:A3", b"A1:A2"))
     assert len(read(data)) == 2

@@ -217,7 +217,7 @@ def test_an_endless_row_is_refused_at_the_limit(start):
             return data
 
         def seek(self, position):
-            self.given = 0
+            self.given = position
 
     stream = Endless()
     with pytest.raises(InputError, match="limit of 8,000,000"):
