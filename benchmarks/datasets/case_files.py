@@ -39,8 +39,10 @@ class CaseFile:
         return unused(self.columns, self.mapping) if self.area == CUSTOM else []
 
     def doubts(self) -> list[Problem]:
-        doubts = mappings.doubts(self.sample, self.mapping) if self.area == CUSTOM else []
-        return doubts and (self.sample.document_doubts() or doubts)
+        if self.area != CUSTOM:
+            return []
+        doubts = mappings.doubts(self.sample, self.mapping)
+        return doubts if self.mapping.get("input") else self.sample.document_doubts() or doubts
 
     def cases(self, problems: Problems) -> Iterator[tuple[int, Case]]:
         """Each good case, after its line. The faults of the others are added to `problems`."""

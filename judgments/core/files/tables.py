@@ -17,6 +17,7 @@ from judgments.core.files.text import Text, require_utf8, too_long
 # In order of preference: the rarer a character is in text, the more it means when it divides every row.
 _SEPARATORS = "\t;,|"
 _SAMPLE_CHARACTERS = 256 * 1024
+_SAMPLE_RECORDS = 2_000
 # A spreadsheet may pad a row with empty cells to this width.
 _WIDEST_SHEET = 16_384
 
@@ -42,7 +43,7 @@ def _best_layout(head: str, no_header: bool) -> _Layout:
         rows: list[Cells] = []
         with suppress(InputError):
             records = _records(io.StringIO(head, newline=""), _Layout(separator), lambda _: None)
-            rows.extend(islice(filled(records), headers.FIRST_ROWS))
+            rows.extend(islice(filled(islice(records, _SAMPLE_RECORDS)), headers.FIRST_ROWS))
         if not rows:
             continue
         header, *body = (row.cells for row in rows[0 if no_header else headers.header_position(rows) :])
@@ -68,7 +69,7 @@ def _records(lines: Iterator[str], layout: _Layout, reject: Reject) -> Iterator[
             return
         except csv.Error:
             cells = None
-        if cells is not None and len(feed.record) == 1 and len(cells) >= layout.width:
+        if cells is not None and len(feed.record) == 1 and not 0 < len(cells) < layout.width:
             yield Cells(feed.line, cells)
         else:
             yield from _doubtful_records(feed, cells, layout, reject)
@@ -112,14 +113,14 @@ class _Feed(Iterator[str]):
     def __init__(self, lines: Iterator[str], separator: str) -> None:
         self._lines, self._separator = lines, separator
         self._given_back: list[str] = []
-        self._characters = 0
+        self._characters = self._cells = 0
         self.record: list[str] = []
         # Where the record starts.
         self.line = 1
 
     def start_record(self) -> None:
         self.line += len(self.record)
-        self.record, self._characters = [], 0
+        self.record, self._characters, self._cells = [], 0, 0
 
     def give_back_last_line(self) -> None:
         self._given_back.append(self.record.pop())
@@ -140,5 +141,9 @@ class _Feed(Iterator[str]):
                 raise InputError(replace(too_long(self.line), remedy="Shorten it, or close its quote."))
             self._given_back.append(line)
             raise csv.Error
-        if not self.record and line.partition('"')[0].count(self._separator) > _WIDEST_SHEET:
+        # Only the cells that are certain: those that end in a quote, and those before the first quote.
+        self._cells += line.replace('""', "").count(f'"{self._separator}')
+        if not self.record:
+            self._cells += line.partition('"')[0].count(self._separator)
+        if self._cells > _WIDEST_SHEET:
             raise InputError(replace(TOO_WIDE, line=self.line))

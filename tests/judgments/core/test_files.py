@@ -138,8 +138,10 @@ def test_json_as_python_writes_it_is_read():
         (b"a,b\n", b",\n" * 100_000, "empty lines"),
         (b"a,b\n", b"xy," * 2_000_000, "2,000 columns"),
         (b"a,b\n", (b'"' + b"x" * 1000 + b'\n",') * 9_000, "limit of 8,000,000"),
+        (b"a,b\n", b'"x\n",' * 50_000, "2,000 columns"),
+        (b"a\tb\n", b'"x\n"\t' * 50_000, "2,000 columns"),
     ],
-    ids=["blank JSON", "blank table", "wide", "wide over many lines"],
+    ids=["blank JSON", "blank table", "wide", "long over many lines", "wide CSV lines", "wide TSV lines"],
 )
 def test_odd_packed_input_is_refused(start, filling, message, monkeypatch):
     monkeypatch.setattr(sizes, "MAX_EMPTY_ROWS", 1_000)

@@ -78,6 +78,11 @@ def test_the_rows_at_a_path_are_found_whatever_surrounds_them(rows, outer, inner
     assert found.get("data.list", 0) == len(rows)
 
 
+def test_the_search_for_lists_ends_early_in_a_huge_document():
+    endless = b'{"set": [{"a": 1}' + b",{}" * 150_000
+    assert [each.path for each in File("x.json", io.BytesIO(endless)).inner_lists] == ["set"]
+
+
 def test_rows_are_found_in_yaml_and_in_each_of_several_documents():
     assert read("set:\n  - {text: a, label: no}\n", "x.yml", rows="set") == [{"text": "a", "label": "no"}]
     assert read('{"r": [{"a": 1}]}\n{"r": [{"a": 2}]}', rows="r") == [{"a": 1}, {"a": 2}]
