@@ -14,6 +14,7 @@ PREFIX = "EVALSITE_"
 NAMES = (
     "CELERY_BROKER_URL",
     "DATABASE_URL",
+    "EVALSITE_ALERT_URLS",
     "EVALSITE_ALLOWED_HOSTS",
     "EVALSITE_DEBUG",
     "EVALSITE_HOME",
@@ -85,6 +86,15 @@ def allowed_hosts() -> list[str]:
     if any("/" in host or ":" in host.rpartition("]")[2] for host in hosts):
         raise InputError("EVALSITE_ALLOWED_HOSTS takes host names with no scheme or port, between commas.")
     return hosts
+
+
+def alert_urls() -> list[str]:
+    """An address may hold commas of its own, as between the recipients of an e-mail."""
+    scheme = r"[a-zA-Z][a-zA-Z0-9]*://"
+    urls = re.split(rf"[\s,]+(?={scheme})", text("EVALSITE_ALERT_URLS").strip(", "))
+    if urls[0] and not re.match(scheme, urls[0]):
+        raise InputError("EVALSITE_ALERT_URLS takes addresses such as slack://TOKEN/CHANNEL, between commas.")
+    return list(dict.fromkeys(filter(None, urls)))
 
 
 def database() -> dict[str, Any] | None:

@@ -22,6 +22,7 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 SECRET_KEY = environment.secret_key() or stored_secret_key()
 DEBUG = environment.flag("EVALSITE_DEBUG")
 
+ALERT_URLS = environment.alert_urls()
 SITE_URL = environment.site_url()
 _site = urlsplit(SITE_URL)
 # Empty unless the site lives under a path of its host.
@@ -65,6 +66,7 @@ INSTALLED_APPS = [
     "judgments.definitions",
     "judgments.backends",
     "judgments.policies",
+    "judgments.notifications",
     "judgments.purposes",
     "judgments.verdicts",
     "benchmarks.datasets",
@@ -174,5 +176,6 @@ LOGGING = {
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    # Apprise's messages may quote an address, which is a secret.
+    "loggers": {"django.request": {"level": "ERROR"}, "apprise": {"level": "CRITICAL"}},
 }

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 SCORE_BINS = 20
 MAX_REASONS = 50
 OTHER_REASONS = "(other reasons)"
+# Among the picks: an action that went to a person or the fallback.
+NO_PICK = ""
+MAX_PICKS = 300
+OTHER_PICKS = "(other picks)"
 FAILED = (Status.ERROR, Status.CANCELLED)
 
 
@@ -29,6 +33,8 @@ class Totals(msgspec.Struct, omit_defaults=True):
     # By milliseconds, rounded up, so that no percentile is ever too low.
     latencies: dict[int, int] = {}
     scores: dict[int, int] = {}
+    # Actions by the label that was acted on. Only a day has them.
+    picks: dict[str, int] = {}
 
     @classmethod
     def of(cls, row: Cohort | Tally) -> Self:
@@ -41,6 +47,9 @@ class Totals(msgspec.Struct, omit_defaults=True):
         for reason, count in other.reasons.items():
             has_room = reason in self.reasons or len(self.reasons) < MAX_REASONS
             add_counts(self.reasons, {reason if has_room else OTHER_REASONS: count})
+        for pick, count in other.picks.items():
+            has_room = pick in self.picks or pick == NO_PICK or len(self.picks) < MAX_PICKS
+            add_counts(self.picks, {pick if has_room else OTHER_PICKS: count})
 
 
 class Figures:
@@ -137,4 +146,5 @@ def rounded_up(milliseconds: int, digits: int) -> int:
 
 
 def score_bin(probability: float) -> int:
-    return min(int(probability * SCORE_BINS + 1e-9), SCORE_BINS - 1)
+    """A bin includes its upper edge, as those of a policy's benchmark do."""
+    return math.ceil(probability * SCORE_BINS - 1e-9) - 1 if probability > 1e-9 else 0

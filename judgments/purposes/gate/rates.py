@@ -103,7 +103,7 @@ def lagging_scenarios(pool: Pool) -> list[str]:
 def _rate(attempt: Attempt, name: str, limit: float, scenario: str | None, sample: list[Reviewed]) -> ErrorRate:
     from judgments.core.statistics.gate import assess, attempt_delta
 
-    among = [row for row in sample if _is_among(attempt, name, row)]
+    among = [row for row in sample if is_among(attempt, name, row)]
     errors = [row.label for row in among if row.is_error]
     inputs = len({row.input_hash for row in among} - {""})
     tasks = len({row.task_id or row.record for row in among})
@@ -113,7 +113,7 @@ def _rate(attempt: Attempt, name: str, limit: float, scenario: str | None, sampl
     return ErrorRate(name, RATE_TITLES[name], scenario, share=share, inputs=inputs, tasks=tasks, **vars(bound))
 
 
-def _is_among(attempt: Attempt, rate: str, row: Reviewed) -> bool:
+def is_among(attempt: Attempt, rate: str, row: Reviewed) -> bool:
     """Whether the draw is in the rate's denominator."""
     if rate == "enforced_error":
         return row.answer is not None

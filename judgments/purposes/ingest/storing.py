@@ -109,6 +109,7 @@ class _Writer:
         tasks = {str(line.run_id) for line in (*records, *receipts) if line.run_id is not None}
         join_receipts(self.purpose, self.cohorts, keys, tasks, self.tallies)
         self.tallies.save(self.cohorts)
+        self.purpose.has_changed = True
         self.purpose.save()
         return len(records) + len(receipts) + len(dropped) + len(derived) + len(inputs)
 
@@ -164,7 +165,7 @@ class _Writer:
                 input=_json(line.input),
             )
             rows.append(row)
-            counted[row.scenario, row.at[:HOUR_LENGTH]].append((line, verdict))
+            counted[row.scenario, row.at[:HOUR_LENGTH]].append((line, verdict, actions))
             if size > cohort.most_actions:
                 cohort.most_actions = size
         if not cohort.stand_in and cohort.mode != self.purpose.mode:

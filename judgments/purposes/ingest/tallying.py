@@ -11,7 +11,7 @@ import msgspec
 from judgments.core import telemetry
 from judgments.core.rule import DENY
 from judgments.purposes.models import Cohort, Record, Tally
-from judgments.purposes.totals import Totals, rounded_up, score_bin
+from judgments.purposes.totals import NO_PICK, Totals, rounded_up, score_bin
 from judgments.storage import insert_rows
 
 # Significant digits of a latency. The gate reads the cohort's and the days', which are at most 1% too high.
@@ -26,8 +26,8 @@ class Place(NamedTuple):
     value: str
 
 
-# A record and its verdict.
-Counted = tuple[telemetry.Record, str]
+# A record, its verdict, and its `Actions` as JSON.
+Counted = tuple[telemetry.Record, str, str]
 
 
 class Tallies:
@@ -88,7 +88,7 @@ def _places(cohort: int, scenario: str, hour: str) -> list[Place]:
 
 
 def _totals(records: list[Counted], by: str) -> Totals:
-    lines, verdicts = zip(*records, strict=True)
+    lines, verdicts, actions = zip(*records, strict=True)
     milliseconds = [math.ceil(line.elapsed_ms) for line in lines]
     digits = GATE_DIGITS if by in (WHOLE_COHORT, Tally.By.DAY) else CHART_DIGITS
     totals = Totals(
@@ -98,8 +98,19 @@ def _totals(records: list[Counted], by: str) -> Totals:
     if by == WHOLE_COHORT:
         totals.counts |= _details(lines) | {"verdicts": len(verdicts) - verdicts.count("")}
         totals.reasons = Counter([line.reason for line in lines])
+    if by in (WHOLE_COHORT, Tally.By.DAY):
         totals.scores = Counter([score_bin(line.probability) for line in lines if line.probability is not None])
+    if by == Tally.By.DAY:
+        totals.picks = _picks(actions)
     return totals
+
+
+def _picks(actions: Sequence[str]) -> Counter[str]:
+    picks: Counter[str] = Counter()
+    for text, count in Counter(actions).items():
+        for label in Record.decode_actions(text).values():
+            picks[label or NO_PICK] += count
+    return picks
 
 
 def _details(lines: Sequence[telemetry.Record]) -> dict[str, int]:

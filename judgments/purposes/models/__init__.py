@@ -11,9 +11,11 @@ from judgments.purposes.models.records import (
     Upload,
 )
 from judgments.purposes.models.reviews import CANNOT_TELL, Attempt, Draw, Review
+from judgments.purposes.models.watch import Alert, Standing, Watch
 
 __all__ = [
     "CANNOT_TELL",
+    "Alert",
     "Attempt",
     "AuditEvent",
     "Cohort",
@@ -27,6 +29,8 @@ __all__ = [
     "ReceiptFinding",
     "Record",
     "Review",
+    "Standing",
     "Tally",
     "Upload",
+    "Watch",
 ]

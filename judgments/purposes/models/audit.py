@@ -33,6 +33,8 @@ class AuditEvent(models.Model):
         OVERRIDE = "override", "Gate overridden"
         ROLLBACK = "rollback", "Rolled back"
         MODE = "mode", "Mode changed"
+        ACKNOWLEDGED = "acknowledged", "Alert acknowledged"
+        WATCH = "watch", "Watch changed"
         PRUNED = "pruned", "Records pruned"
         ERASED = "erased", "Inputs erased"
         UPLOAD_DELETED = "upload-deleted", "Upload deleted"

@@ -36,6 +36,8 @@ class Purpose(models.Model):
     # When a person last chose the mode, and how many real records since then were made in another.
     mode_set_at = models.DateTimeField(null=True)
     in_other_mode = models.BigIntegerField(default=0)
+    # True if anything has happened to it since its `Standing` was stored.
+    has_changed = models.BooleanField(default=True)
     dropped = models.BigIntegerField(default=0)
     # Lines that named this purpose and were turned away.
     rejected = models.BigIntegerField(default=0)
@@ -59,6 +61,9 @@ class Purpose(models.Model):
         """A transaction in which this purpose is up to date, and nobody else changes it or its parts."""
         with transaction.atomic():
             self.refresh_from_db(from_queryset=type(self).with_deleted.select_for_update(no_key=True))
+            if not self.has_changed:
+                self.has_changed = True
+                self.save(update_fields=["has_changed"])
             yield self
 
     @property
