@@ -1,7 +1,6 @@
 """Purposes that stop nothing: without a decision, the application goes on as it would have."""
 
 from collections.abc import Container, Iterable
-from dataclasses import replace
 from typing import Any
 
 from judgments.client.decision_point import DecisionPoint, as_option
@@ -32,7 +31,8 @@ class Router(DecisionPoint):
             self._send_receipt(judgment, "executed", None, None if choice is None else as_option(choice))
         return choice
 
-    def _counts(self, policy: Policy, item: Item) -> bool:
+    @classmethod
+    def _counts(cls, policy: Policy, item: Item) -> bool:
         return item.kind == (policy.kind or policy.area.headline[0].name)
 
 
@@ -60,7 +60,8 @@ class Selector(DecisionPoint):
         kinds = judgment.policy.rule.kinds
         return {item.key: keep for item in judgment.items if (keep := kinds[item.kind].allow)} or None
 
-    def _counts(self, policy: Policy, item: Item) -> bool:
+    @classmethod
+    def _counts(cls, policy: Policy, item: Item) -> bool:
         return policy.rule.kinds[item.kind].allow is not None
 
 
@@ -72,4 +73,4 @@ class Recorder(DecisionPoint):
     @property
     def policy(self) -> Policy:
         policy = super().policy
-        return replace(policy, mode=Mode.SHADOW) if policy.mode == Mode.ENFORCE else policy
+        return policy.changed(mode=Mode.SHADOW) if policy.mode == Mode.ENFORCE else policy

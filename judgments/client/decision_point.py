@@ -2,18 +2,17 @@
 
 import asyncio
 import concurrent.futures
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from enum import Enum
-from functools import partial
 from time import perf_counter
 from typing import Any, ClassVar, Unpack
 from uuid import uuid4
 
 import msgspec
 
+from judgments.client.connections import Connection, Connections, Route
 from judgments.client.inputs import as_plain_json
 from judgments.client.judgment import Judgment, probability_of
 from judgments.client.link import Link, Process
@@ -22,10 +21,6 @@ from judgments.client.outbox import log
 from judgments.client.policy import Policy
 from judgments.client.tasks import Cancelled, Task, current_task
 from judgments.client.watch import PolicyWatch
-from judgments.core.backends.base import Backend
-from judgments.core.backends.connect import check_can_answer, connect
-from judgments.core.backends.keys import key_in_environment
-from judgments.core.backends.specs import parse_spec
 from judgments.core.cases import Case
 from judgments.core.decide import decide
 from judgments.core.decisions import Decision, Mode, Status
@@ -45,8 +40,6 @@ from judgments.core.telemetry import (
 )
 
 DEFAULT_BUDGET_MS = 2000
-# No limit: a call that queued for a connection would spend its budget there, and the model be blamed.
-CONNECTIONS = sys.maxsize
 # How far past the budget a caller waits for a backend that blocks the loop.
 GRACE_S = 0.25
 
@@ -72,10 +65,11 @@ class DecisionPoint:
         self._watch.start_from_disk(needs_policy=self.kind == "guard" and not is_mode_stated)
         if http := link.process.http:
             link.submit(self._watch.refresh(http)).result()
-        self._connect = self._connector()
-        self._backend = link.submit(self._open_backend(link.process))
-        self._backend.result()
-        self._first_process = link.process
+        self._connections = Connections(options, self.policy)
+        for given in self._connections.given:
+            if given.spec and given.spec.is_synthetic:
+                self._stand_in = "synthetic"
+            given.open(link.process).result()
         link.start(self._start)
 
     @property
@@ -84,25 +78,48 @@ class DecisionPoint:
 
     def judge(self, input: Any, *, baseline: str | None = None) -> Judgment:
         """Only cancellation is raised; every other failure is a judgment whose status is ERROR."""
-        judgment = self._begin(baseline)
+        judgment, routes = self._begin(baseline)
         if self._is_to_ask(judgment):
-            with self._recording(judgment), self._asking(judgment, input) as request:
+            with self._recording(judgment), self._asking(judgment, routes, input) as request:
                 self._read(judgment, request.result(self.budget_ms / 1000 + GRACE_S))
         return judgment
 
     async def ajudge(self, input: Any, *, baseline: str | None = None) -> Judgment:
-        judgment = self._begin(baseline)
+        judgment, routes = self._begin(baseline)
         if self._is_to_ask(judgment):
-            with self._recording(judgment), self._asking(judgment, input) as request:
+            with self._recording(judgment), self._asking(judgment, routes, input) as request:
                 async with asyncio.timeout(self.budget_ms / 1000 + GRACE_S):
                     self._read(judgment, await asyncio.wrap_future(request))
         return judgment
 
-    def _counts(self, policy: Policy, item: Item) -> bool:
+    @classmethod
+    def read(cls, judgment: Judgment, decision: Decision) -> str | None:
+        """Fills the judgment in, and says why if it is held back. A challenger's answers are read so too."""
+        judgment.decision = decision
+        items = judgment.policy.area.items(Case(judgment.input), decision.replies)
+        judgment.items = [item for item in items if cls._counts(judgment.policy, item)]
+        if failure := decision.failure:
+            _fail(judgment, failure.reason, failure.detail)
+        elif not decision.replies:
+            judgment.reason = "NOTHING_TO_DECIDE"
+        elif not judgment.items:
+            _fail(judgment, "UNSUITABLE_DEFINITION", "The definition asks nothing that this purpose can use.")
+        else:
+            cls._conclude(judgment)
+        if (doubt := _doubt(judgment)) is None:
+            return None
+        judgment.is_held_back = True
+        if judgment.status != Status.ERROR:
+            judgment.status, (judgment.reason, judgment.detail) = Status.INCONCLUSIVE, doubt
+        return doubt[1]
+
+    @classmethod
+    def _counts(cls, policy: Policy, item: Item) -> bool:
         """Whether the item is part of what this purpose decides."""
         return item.status != ItemStatus.SKIPPED and policy.rule.kinds[item.kind] in policy.area.headline
 
-    def _conclude(self, judgment: Judgment) -> None:
+    @classmethod
+    def _conclude(cls, judgment: Judgment) -> None:
         """Set status, reason and recommendation from answers that all arrived."""
         labels = judgment.labels
         decided = {key: label for key, label in labels.items() if label is not None}
@@ -114,11 +131,12 @@ class DecisionPoint:
             judgment.status, judgment.reason = Status.DECIDED, "DECIDED"
         judgment.recommendation = next(iter(labels.values())) if len(labels) == 1 else decided or None
 
-    def _parts(self, judgment: Judgment) -> list[Part]:
+    @classmethod
+    def parts(cls, judgment: Judgment) -> list[Part]:
         """A decision is followed whole or not at all."""
         rule, parts = judgment.policy.rule, []
         for item in judgment.items:
-            key = item.key if len(judgment.items) > 1 or self.kind == "selection" else WHOLE
+            key = item.key if len(judgment.items) > 1 or cls.kind == "selection" else WHOLE
             part = Part(key, rule.label(item), probability_of([item]), "undecided")
             if judgment.status == Status.DECIDED:
                 part.state = "decided"
@@ -136,34 +154,19 @@ class DecisionPoint:
         run_id, at = judgment.task.id, datetime.now(UTC)
         self._link.report(Receipt(self.purpose, execution, judgment.id, run_id, call_id, uuid4().hex, at, done))
 
-    def _connector(self) -> Callable[[], Backend]:
-        backend = self._options["backend"]
-        if isinstance(backend, Backend):
-            return lambda: backend
-        spec = parse_spec(backend)
-        if spec.is_baseline:
-            raise InputError("The baseline decides nothing. To call no backend, use the mode OFF.")
-        check_can_answer(spec, self.policy.area)
-        if spec.is_synthetic:
-            self._stand_in = "synthetic"
-        return partial(connect, spec, self._options.get("key") or key_in_environment(spec), CONNECTIONS)
-
-    async def _open_backend(self, process: Process) -> Backend:
-        process.backends.append(backend := self._connect())
-        await backend.prepare(log.info)
-        return backend
-
     def _start(self, process: Process) -> None:
         """A forked process goes on under its parent's policy, and waits for nothing here."""
-        if process is not self._first_process:
-            self._backend = process.submit(self._open_backend(process))
+        for route in self._connections.routes(self.policy, process):
+            route.connection.open(process)
         if process.http:
             process.keep_running(self._watch.keep_refreshing(process.http, self._link.refresh_s))
 
-    def _begin(self, baseline: object) -> Judgment:
+    def _begin(self, baseline: object) -> tuple[Judgment, list[Route]]:
         task = current_task.get() or Task()
         task.raise_if_cancelled()
-        return Judgment(self.policy, task, baseline=None if baseline is None else as_option(baseline))
+        routes = self._connections.routes(self.policy, self._link.process)
+        baseline = None if baseline is None else as_option(baseline)
+        return Judgment(routes[0].policy, task, baseline=baseline), routes
 
     def _is_to_ask(self, judgment: Judgment) -> bool:
         if judgment.policy.is_unknown:
@@ -173,43 +176,51 @@ class DecisionPoint:
         return judgment.mode != Mode.OFF
 
     @contextmanager
-    def _asking(self, judgment: Judgment, input: Any) -> Iterator[concurrent.futures.Future[Decision]]:
+    def _asking(
+        self, judgment: Judgment, routes: list[Route], input: Any
+    ) -> Iterator[concurrent.futures.Future[Decision]]:
         judgment.input = as_plain_json(input)
-        request = self._link.submit(self._decide(judgment))
+        request = self._link.submit(self._decide(judgment, routes))
         with judgment.task.waiting_for(request):
             yield request
 
-    async def _decide(self, judgment: Judgment) -> Decision:
-        if not self._backend.done():
-            await asyncio.wait([asyncio.wrap_future(self._backend)], timeout=self.budget_ms / 1000)
-        if error := self._backend.exception(timeout=0):
-            raise RuntimeError("The backend could not start in this process.") from error
-        left_ms = self.budget_ms - (perf_counter() - judgment.started) * 1000
+    async def _decide(self, judgment: Judgment, routes: list[Route]) -> Decision:
+        """Takes the first route that gives an answer under the policy that was signed for the model."""
+        process, decision = self._link.process, Decision()
+        signed_models = [route.policy.served_model for route in routes]
+        asked: dict[Connection, tuple[Policy, Decision]] = {}
+        for route in routes:
+            route.connection.open(process)
+        for policy, connection in routes:
+            asked_under, earlier = asked.get(connection, (policy, None))
+            if earlier and (earlier.failure or not policy.covers(earlier)):
+                continue
+            if asked and (policy.signed_version or not (earlier or connection.is_usable(process))):
+                continue
+            if earlier and asked_under.area.definition == policy.area.definition:
+                judgment.policy = policy
+                return earlier
+            if asked and self._left_ms(judgment) <= 0:
+                break
+            judgment.policy = policy
+            decision = await self._ask(judgment, connection)
+            if connection.has_served(decision, signed_models) and policy.covers(decision):
+                break
+            asked[connection] = policy, decision
+        return decision
+
+    async def _ask(self, judgment: Judgment, connection: Connection) -> Decision:
+        backend = await connection.ready(self._link.process, self.budget_ms / 1000)
         area, retries = judgment.policy.area, self._options.get("retries")
-        return await decide(area, self._backend.result(), judgment.input, budget_ms=left_ms, retries=retries)
+        return await decide(area, backend, judgment.input, budget_ms=self._left_ms(judgment), retries=retries)
+
+    def _left_ms(self, judgment: Judgment) -> float:
+        return self.budget_ms - (perf_counter() - judgment.started) * 1000
 
     def _read(self, judgment: Judgment, decision: Decision) -> None:
-        judgment.decision = decision
-        items = judgment.policy.area.items(Case(judgment.input), decision.replies)
-        judgment.items = [item for item in items if self._counts(judgment.policy, item)]
-        if failure := decision.failure:
-            _fail(judgment, failure.reason, failure.detail)
-        elif not decision.replies:
-            judgment.reason = "NOTHING_TO_DECIDE"
-        elif not judgment.items:
-            _fail(judgment, "UNSUITABLE_DEFINITION", "The definition asks nothing that this purpose can use.")
-        else:
-            self._conclude(judgment)
-        if doubt := _doubt(judgment):
-            self._hold_back(judgment, *doubt)
-
-    def _hold_back(self, judgment: Judgment, reason: str, detail: str) -> None:
-        judgment.is_held_back = True
-        if judgment.status != Status.ERROR:
-            judgment.status, judgment.reason, judgment.detail = Status.INCONCLUSIVE, reason, detail
-        if detail not in self._warnings:
-            self._warnings.add(detail)
-            log.warning("%s treats its answers as undecided. %s", self.purpose, detail)
+        if (doubt := self.read(judgment, decision)) and doubt not in self._warnings:
+            self._warnings.add(doubt)
+            log.warning("%s treats its answers as undecided. %s", self.purpose, doubt)
 
     @contextmanager
     def _recording(self, judgment: Judgment) -> Iterator[None]:
@@ -255,7 +266,7 @@ class DecisionPoint:
             budget_ms=self.budget_ms,
             stand_in=self._stand_in,
             kind=self.kind,
-            parts=self._parts(judgment),
+            parts=self.parts(judgment),
             baseline=self._baseline(judgment),
         )
 

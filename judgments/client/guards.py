@@ -4,7 +4,6 @@ import asyncio
 import inspect
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, overload
 
@@ -94,10 +93,12 @@ class _Gatekeeper(DecisionPoint):
     async def acheck(self, input: Any) -> Check:
         return Check(await self.ajudge(input), self._send_receipt)
 
-    def _counts(self, policy: Policy, item: Item) -> bool:
+    @classmethod
+    def _counts(cls, policy: Policy, item: Item) -> bool:
         return policy.rule.kinds[item.kind].allow is not None
 
-    def _conclude(self, judgment: Judgment) -> None:
+    @classmethod
+    def _conclude(cls, judgment: Judgment) -> None:
         rule = judgment.policy.rule
         ruling = rule.ruling(judgment.items)
         judgment.status = Status.DECIDED if ruling else Status.INCONCLUSIVE
@@ -105,7 +106,8 @@ class _Gatekeeper(DecisionPoint):
         rulings = {key: said for key, items in _actions(judgment).items() if (said := rule.ruling(items))}
         judgment.recommendation = rulings.get(WHOLE) or rulings or None
 
-    def _parts(self, judgment: Judgment) -> list[Part]:
+    @classmethod
+    def parts(cls, judgment: Judgment) -> list[Part]:
         rule = judgment.policy.rule
         return [
             Part(
@@ -159,7 +161,7 @@ class Publisher(_Gatekeeper):
     @property
     def policy(self) -> Policy:
         """What has been shown cannot be taken back, so no fallback lets an unjudged text through."""
-        return replace(super().policy, fallback="deny")
+        return super().policy.changed(fallback="deny")
 
     def publish(self, text: str, input: Any = None) -> str | None:
         """The text, or None if it is withheld. `input` is what is judged, if that is more than the text."""

@@ -53,9 +53,7 @@ class Judgment:
 
     @property
     def is_from_another_model(self) -> bool:
-        """True if the policy was made for a model other than one that answered."""
-        models = {reply.model or "" for reply in self.decision.replies.values() if not reply.failure}
-        return self.policy.served_model is not None and not models <= {self.policy.served_model}
+        return not self.policy.covers(self.decision)
 
 
 def probability_of(items: list[Item]) -> float | None:

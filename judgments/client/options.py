@@ -22,6 +22,9 @@ class Options(TypedDict, total=False):
     backend: Required[str | Backend]
     # By default it is read from the variable that the SPEC names.
     key: str
+    # A second backend and its key, for a challenger at another address. It is asked only once that is promoted.
+    challenger: str | Backend
+    challenger_key: str
     budget_ms: float
     retries: int
     send_inputs: bool

@@ -1,13 +1,14 @@
 """The policy in force for one purpose: the last one that Evalsite served, over what the caller configured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from judgments.core.areas import area_of
 from judgments.core.areas.base import Area
-from judgments.core.decisions import Mode
+from judgments.core.decisions import Decision, Mode
 from judgments.core.rule import Rule
-from judgments.core.telemetry import ServedPolicy
+from judgments.core.telemetry import ServedPolicy, SignedBackend
 from judgments.core.thresholds import Fallback, Thresholds
 
 
@@ -27,10 +28,30 @@ class Policy:
     signed_version: str | None = None
     # True if Evalsite may be enforcing the purpose, and there is no telling under which policy.
     is_unknown: bool = False
+    # After a promotion: how the new model was asked, and the policy that stays signed beside this one.
+    backend: SignedBackend | None = None
+    previous: "Policy | None" = None
 
     @cached_property
     def rule(self) -> Rule:
         return self.area.rule(self.thresholds, self.kind, self.fallback)
+
+    @property
+    def in_force(self) -> list["Policy"]:
+        return [self, self.previous] if self.previous else [self]
+
+    @property
+    def model_names(self) -> set[str]:
+        """What its model answers as, and what it was asked for as."""
+        return {name for name in (self.served_model, self.backend and self.backend.model) if name}
+
+    def covers(self, decision: Decision) -> bool:
+        """False if the policy was made for a model other than one that answered."""
+        models = {reply.model or "" for reply in decision.replies.values() if not reply.failure}
+        return self.served_model is None or models <= {self.served_model}
+
+    def changed(self, **changes: Any) -> "Policy":
+        return replace(self, previous=self.previous and replace(self.previous, **changes), **changes)
 
     def under(self, served: ServedPolicy) -> "Policy":
         if served.definition is None:
@@ -42,5 +63,14 @@ class Policy:
         fallback = served.fallback or (served.definition or self).fallback
         signed = served.version if served.mode == Mode.ENFORCE and served.version != version else None
         return Policy(
-            served.mode, version, area, thresholds, fallback, served.kind, served.served_model, signed
+            served.mode,
+            version,
+            area,
+            thresholds,
+            fallback,
+            served.kind,
+            served.served_model,
+            signed,
+            backend=served.backend,
+            previous=served.previous and self.under(served.previous),
         )

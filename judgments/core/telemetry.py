@@ -144,6 +144,17 @@ class Dropped(Line, tag="dropped"):
     id: Id | None = None
 
 
+class SignedBackend(msgspec.Struct):
+    """How Evalsite asked a promoted challenger. Compare the address with your own."""
+
+    protocol: str
+    # The name that was asked for, which may be an alias of the served model.
+    model: str | None
+    url: str | None
+    # Extra fields of each request.
+    options: dict[str, Any]
+
+
 class ServedPolicy(msgspec.Struct):
     """What an application is to apply. Under ENFORCE it is what was signed off."""
 
@@ -160,3 +171,6 @@ class ServedPolicy(msgspec.Struct):
     fallback: Fallback | None = None
     # True while no person has chosen the mode. It then does not lower an application's own ENFORCE.
     is_default_mode: bool = False
+    backend: SignedBackend | None = None
+    # After a promotion: what was signed before. An application that cannot reach the new model enforces this.
+    previous: "ServedPolicy | None" = None
