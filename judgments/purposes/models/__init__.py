@@ -1,4 +1,5 @@
 from judgments.purposes.models.audit import AuditEvent
+from judgments.purposes.models.challengers import Challenger, ChallengerCall
 from judgments.purposes.models.purposes import Cohort, Purpose, Tally
 from judgments.purposes.models.records import (
     DerivedRecord,
@@ -18,6 +19,8 @@ __all__ = [
     "Alert",
     "Attempt",
     "AuditEvent",
+    "Challenger",
+    "ChallengerCall",
     "Cohort",
     "DerivedRecord",
     "Draw",

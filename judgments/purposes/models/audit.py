@@ -25,6 +25,7 @@ class AuditEvent(models.Model):
         CREATED = "created"
         POLICY = "policy", "Policy changed"
         ATTEMPT = "attempt", "Attempt started"
+        CHALLENGER = "challenger", "Challenger changed"
         CORRECTION = "correction", "Review corrected"
         HAND_PICK = "hand-pick", "Record hand-picked"
         VETO_LIFTED = "veto-lifted", "Veto lifted"

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from django.db import models, transaction
 from django.urls import reverse
 
 from judgments.core.decisions import Mode
 from judgments.policies.models import PolicyVersion
+
+if TYPE_CHECKING:
+    from judgments.purposes.models.reviews import Attempt
 
 
 class InUse(models.Manager["Purpose"]):
@@ -31,6 +34,9 @@ class Purpose(models.Model):
     attempt = models.ForeignKey("Attempt", null=True, on_delete=models.PROTECT, related_name="+")
     # The sign-off or override that ENFORCE rests on.
     enforcement = models.ForeignKey("AuditEvent", null=True, on_delete=models.PROTECT, related_name="+")
+    # After a promotion: the earlier one, which holds for applications that cannot reach the new model yet.
+    outgoing = models.ForeignKey("AuditEvent", null=True, on_delete=models.PROTECT, related_name="+")
+    challenger = models.ForeignKey("Challenger", null=True, on_delete=models.PROTECT, related_name="+")
     # The budget that the latest record stated.
     budget_ms = models.FloatField(null=True)
     # When a person last chose the mode, and how many real records since then were made in another.
@@ -65,6 +71,11 @@ class Purpose(models.Model):
                 self.has_changed = True
                 self.save(update_fields=["has_changed"])
             yield self
+
+    @property
+    def reviewed_attempts(self) -> list["Attempt"]:
+        """Those whose draws are handed to reviewers."""
+        return [each for each in (self.attempt, self.challenger and self.challenger.attempt) if each]
 
     @property
     def is_signed_off(self) -> bool:

@@ -41,6 +41,8 @@ class Attempt(models.Model):
     labels = models.JSONField()
     # True if its sample no longer stands for its pool, as after pruning. It cannot open or be taken up again.
     is_closed = models.BooleanField(default=False)
+    # True for a challenger's attempt, until it is promoted.
+    is_on_trial = models.BooleanField(default=False)
     started_by = models.TextField()
     started_at = models.DateTimeField(auto_now_add=True)
 
@@ -98,6 +100,8 @@ class Draw(models.Model):
 
     class State(models.TextChoices):
         WAITS_FOR_INPUT = "waits-for-input"
+        # A challenger has yet to be asked about it.
+        WAITS_FOR_ANSWER = "waits-for-answer"
         WAITS_FOR_LABEL = "waits-for-label"
         LABELLED = "labelled"
         # A correction to `proposed_label` waits for a second reviewer.
@@ -107,8 +111,10 @@ class Draw(models.Model):
         INPUT_LOST = "input-lost"
         # The policy was measured on this very input, so it is no evidence and needs no label.
         SET_ASIDE = "set-aside"
+        # Neither a challenger nor its champion acts on it, so a label would score nothing.
+        UNDECIDED = "undecided"
 
-    UNLABELLED = (State.WAITS_FOR_INPUT, State.WAITS_FOR_LABEL)
+    UNLABELLED = (State.WAITS_FOR_INPUT, State.WAITS_FOR_ANSWER, State.WAITS_FOR_LABEL)
     OPEN = (*UNLABELLED, State.DISPUTED)
     REVIEWED = (State.LABELLED, State.DISPUTED, State.VETO_LIFTED)
 
