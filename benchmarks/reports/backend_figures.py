@@ -6,7 +6,14 @@ import pandas as pd
 from msgspec import structs
 
 from benchmarks.reports import pairs
-from benchmarks.reports.documents import BackendFigures, Derivation, Latency, ScenarioFigures, TokenUsage
+from benchmarks.reports.documents import (
+    BackendFigures,
+    Derivation,
+    Latency,
+    PauseOfBackend,
+    ScenarioFigures,
+    TokenUsage,
+)
 from benchmarks.reports.stability import stability
 from benchmarks.results.figures import COUNTED, item_figures, score_figures, tally
 from benchmarks.results.frames import Results
@@ -50,12 +57,28 @@ def backend_figures(readout: Readout, name: str, scenarios: list[str]) -> Backen
 
 
 def with_progress(figures: BackendFigures, backend: RunBackend) -> BackendFigures:
-    """Adds how far the backend has come. Its figures count finished decisions only."""
+    """Adds how far the backend has come, and how. Its figures count finished decisions only."""
     # A workflow reports its own decision times, so the worker's delay shows only in the whole call.
     p50 = None if backend.spec.is_synthetic else figures.end_to_end_ms.p50 or figures.latency_ms.p50
     lag = backend.worker_lag_ms
+    pauses = [
+        PauseOfBackend(
+            each.started_at.isoformat(timespec="seconds"),
+            each.seconds,
+            each.reason,
+            each.detail,
+            each.outcome,
+            each.made_again,
+            each.probes,
+        )
+        for each in backend.pauses.all()
+    ]
     return structs.replace(
         figures,
+        definition=str(backend.definition),
+        reused=0 if backend.spec.is_baseline else backend.reused,
+        pauses=pauses,
+        made_again=sum(pause.made_again for pause in pauses),
         pending=backend.total - backend.done,
         stopped_because=backend.stopped_because or None,
         worker_lag_ms=lag or None,

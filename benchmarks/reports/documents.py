@@ -4,6 +4,7 @@ from typing import Any, NotRequired, TypedDict
 
 from msgspec import UNSET, Struct, UnsetType
 
+from benchmarks.runs.models import Lineage
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.summary import RunSummary
 from judgments.core.cases import Case
@@ -52,6 +53,17 @@ class Stability(Struct):
     largest_move: float | None
 
 
+class PauseOfBackend(Struct):
+    at: str
+    seconds: float
+    reason: str
+    detail: str
+    # went_on, failures_kept or stopped.
+    outcome: str
+    made_again: int
+    probes: int
+
+
 class BackendFigures(ScenarioFigures, kw_only=True):
     timed: int
     failures: dict[str, int]
@@ -73,6 +85,12 @@ class BackendFigures(ScenarioFigures, kw_only=True):
     stopped_because: str | None = None
     worker_lag_ms: float | None = None
     worker_was_bottleneck: bool = False
+    # The version that it was asked by.
+    definition: str | None = None
+    # Replies that were taken over from an earlier run.
+    reused: int = 0
+    pauses: list[PauseOfBackend] = []
+    made_again: int = 0
 
 
 class Pair(Struct, kw_only=True):
@@ -106,6 +124,7 @@ class Report(RunSummary):
     pairs: list[Pair]
     pairs_by_scenario: list[Pair]
     scenarios_left_out: int
+    reuse: Lineage | None
 
 
 class RunComparison(Struct):

@@ -1,9 +1,11 @@
 """What a report comes to, in plain sentences: for the page, the exported file and the terminal."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from benchmarks.reports.documents import BackendFigures, Derivation, Pair, Report
-from judgments.core.figures_as_text import duration, percent, points
+from benchmarks.runs.models import Lineage
+from judgments.core.figures_as_text import counted, duration, percent, points
 from judgments.core.statistics.comparison import MIN_DIFFERING_GROUPS
 
 NOTICEABLE_ERRORS = 0.1
@@ -54,6 +56,8 @@ def cautions(report: Report) -> list[str]:
         found.append(
             f"This run is incomplete: its figures cover the {done:,} of {total:,} decisions that finished."
         )
+    if report.reuse and (changes := _changes_since(report.reuse)):
+        found.append(changes)
     for name, figures in report.backends.items():
         found += _cautions_about(name, figures)
     return found
@@ -62,6 +66,8 @@ def cautions(report: Report) -> list[str]:
 def _cautions_about(name: str, figures: BackendFigures) -> Iterator[str]:
     if reason := figures.stopped_because:
         yield f"{name} stopped, and {figures.pending:,} cases wait for a resume. {reason}"
+    if figures.pauses:
+        yield _how_paused(name, figures)
     if figures.synthetic:
         yield f"{name} gives synthetic answers, which only check the wiring."
     if count := figures.beyond_thresholds:
@@ -81,6 +87,39 @@ def _cautions_about(name: str, figures: BackendFigures) -> Iterator[str]:
             f"The worker was the bottleneck: it ran up to {lag} late, which {name}'s latency includes. "
             "To measure it, use fewer cases in flight or a quieter machine."
         )
+
+
+def reuse_note(report: Report) -> str:
+    counts = [f"{each.reused:,} of {name}" for name, each in report.backends.items() if each.reused]
+    if not report.reuse or not counts:
+        return ""
+    return f"Replies reused from run {report.reuse.run}, with failures, latency and cost: {', '.join(counts)}."
+
+
+def _changes_since(lineage: Lineage) -> str:
+    changes = {
+        "got another label": lineage.relabelled,
+        "had the input changed or left the dataset": lineage.removed,
+        "moved to another split": lineage.moved,
+    }
+    if not (made := [f"{counted(count, 'case')} {what}" for what, count in changes.items() if count]):
+        return ""
+    return (
+        f"After the reused answers were known, {' and '.join(made)}. "
+        "Changes that were made only where a backend was wrong flatter it."
+    )
+
+
+def _how_paused(name: str, figures: BackendFigures) -> str:
+    reasons = Counter(pause.reason for pause in figures.pauses)
+    causes = ", ".join(reason for reason, _ in reasons.most_common(5))
+    paused = f"{name} was paused {counted(len(figures.pauses), 'time')} ({causes})."
+    if not figures.made_again:
+        return f"{paused} No failed call was set aside."
+    return (
+        f"{paused} Failed calls that were set aside to be made again, and are not in its figures: "
+        f"{figures.made_again:,}. In production they would have failed."
+    )
 
 
 def _how_derived(name: str, derived: Derivation) -> str:

@@ -83,6 +83,8 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "thresholds": Thresholds(**report.thresholds).in_words(no_at_low=kinds[0].no_at_low),
         "headline": findings.headline(report, kinds[0].title if len(kinds) < len(area.kinds) else ""),
         "cautions": findings.cautions(report),
+        "reuse_note": findings.reuse_note(report),
+        "has_pauses": any(each.pauses for each in backends),
         "misplaced": misplaced_thresholds(readout),
         "backends": _rows(report.backends, link),
         "is_guard": any(each.false_approvals is not None for each in backends),

@@ -35,6 +35,7 @@ def report_of(run: Run, selection: Selection | None = None) -> Report:
         pairs=overall,
         pairs_by_scenario=by_scenario,
         scenarios_left_out=left_out,
+        reuse=run.lineage,
     )
 
 

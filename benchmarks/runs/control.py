@@ -9,9 +9,9 @@ from django.db.models import F
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from benchmarks.runs.corrections import correct
 from benchmarks.runs.models import Run, RunBackend, Source, State
-from judgments.backends.resolve import key_for
-from judgments.core.errors import InputError
+from judgments.core.errors import InputError, Problem
 from judgments.jobs import wake_workers
 
 
@@ -37,14 +37,20 @@ def cancel(run: Run) -> None:
 
 @transaction.atomic
 def resume(run: Run, *, in_process: bool = False) -> None:
+    """Backends go on as they are now. One that cannot stays stopped; if none can, this raises `InputError`."""
     is_going_well = run.is_active and not run.backends.exclude(stopped_because="").exists()
     if run.is_complete or (is_going_well and not in_process):
         return
     if run.source != Source.LIVE:
         raise InputError(f"{run} is an import that did not finish. Delete it and import the file again.")
-    for backend in run.backends.filter(done__lt=F("total")):
-        key_for(backend.spec)
-    run.backends.update(stopped_because="", done_at_start=F("done"))
+    unfinished = run.backends.filter(done__lt=F("total"))
+    waiting = unfinished.exclude(stopped_because="") if run.is_active and not in_process else unfinished
+    refusals = {backend.pk: _refusal(backend) for backend in waiting}
+    if refusals and all(refusals.values()):
+        raise InputError(*(problem for problems in refusals.values() for problem in problems))
+    run.backends.update(stopped_because="", activity="", done_at_start=F("done"))
+    for backend_id, problems in refusals.items():
+        run.backends.filter(pk=backend_id).update(stopped_because=" ".join(map(str, problems)))
     run.state, run.in_process = State.RUNNING, in_process
     run.started_at, run.heartbeat_at, run.finished_at = timezone.now(), None, None
     run.save()
@@ -69,6 +75,14 @@ def settle(run: Run) -> None:
         Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=State.STOPPED, finished_at=Now())
     with suppress(Run.DoesNotExist):
         run.refresh_from_db()
+
+
+def _refusal(backend: RunBackend) -> list[Problem]:
+    try:
+        correct(backend)
+    except InputError as error:
+        return error.problems
+    return []
 
 
 def _ms_left(run: Run, backends: list[RunBackend]) -> float | None:

@@ -1,6 +1,6 @@
 """A backend of an earlier run, whose answers a backend of a new run may take over."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -79,12 +79,12 @@ class Donor:
         return held if area.has_follow_ups else {sha256: held[sha256] for sha256 in held.keys() & asked}
 
 
-def donors_for(parts: Sequence[Part], source: Run) -> list[Donor | None]:
+def donors_for(parts: Sequence[Part], source: Run, but_for: Collection[str] = ()) -> list[Donor | None]:
     """For each part, the source's backend with the same model behind it.
 
     A backend that is entered twice on one definition is asked twice, as a repeat is.
     """
-    backends = list(source.backends.all())
+    backends = list(source.backends.exclude(name__in=but_for))
     offers = [
         (place, Donor(backend, part))
         for place, part in enumerate(parts)

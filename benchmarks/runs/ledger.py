@@ -3,19 +3,23 @@
 import time
 import uuid
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import msgspec
 from django.db import transaction
 from django.db.models.functions import Greatest, Now
 
 from benchmarks.runs.free_work import claimable_batches
-from benchmarks.runs.models import LEASE, Batch, Run, RunBackend, State
+from benchmarks.runs.models import LEASE, Batch, Run, RunBackend, RunRecord, State
 from benchmarks.runs.records import score_records, write_records
 from benchmarks.runs.sheets import SHEET_VERSION, Finished, Tables
+from judgments.backends.models import SavedBackend
 from judgments.core.cases import Case
 from judgments.core.decisions import Reply
 
 RENEW_EVERY_S = 1
+# Where in the dataset the cases lie that a backend is probed with.
+SAMPLE_PLACES = (0.5, 0.9, 0.2)
 
 
 @dataclass(eq=False)
@@ -29,6 +33,15 @@ class Claim:
     sheet: Tables = field(default_factory=Tables.empty)
     # True once another worker has taken the batch over.
     is_lost: bool = False
+
+
+class Job(NamedTuple):
+    claim: Claim
+    position: int
+
+    @property
+    def case(self) -> Case:
+        return self.claim.cases[self.position]
 
 
 class Ledger:
@@ -84,6 +97,22 @@ class Ledger:
                 held = Batch.objects.filter(pk=claim.batch.pk, lease=claim.batch.lease)
                 claim.is_lost = not held.update(leased_until=Now() + LEASE)
         return bool(running.update(heartbeat_at=Now()))
+
+    def sample_inputs(self) -> list[Any]:
+        cases = self.dataset.stored_cases(self.run.options.split)
+        places = (int(self.dataset.case_count * share) for share in SAMPLE_PLACES)
+        found = (cases.filter(position__gte=place).first() or cases.last() for place in places)
+        return [stored.case.input for stored in found if stored]
+
+    def reused_models(self, backend: RunBackend) -> set[str]:
+        """Any other would have stopped the backend, so all its records are of these."""
+        records = RunRecord.objects.filter(backend=backend).exclude(model="")
+        return set(records.values_list("model", flat=True).distinct()) if backend.reused else set()
+
+    def deleted(self, backends: list[RunBackend]) -> list[RunBackend]:
+        """Those whose saved backend is gone."""
+        left = set(SavedBackend.objects.values_list("pk", flat=True))
+        return [each for each in backends if each.spec.saved_id not in left]
 
     def note(self, backend: RunBackend, **facts: str) -> None:
         RunBackend.objects.filter(pk=backend.pk, run__in=self.not_resumed).update(**facts)

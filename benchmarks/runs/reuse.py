@@ -1,6 +1,7 @@
 """A new run that takes over the answers of an earlier one, and calls only for those that are missing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from benchmarks.datasets.models import DatasetVersion
+from benchmarks.runs.corrections import as_it_is_now
 from benchmarks.runs.donors import Donor, donors_for
 from benchmarks.runs.launch import add_backend, create_run
 from benchmarks.runs.matching import Matching
@@ -35,19 +37,39 @@ def rescore(run: Run, dataset: DatasetVersion, *, created_by: str = "", may_call
     return reuse.launch(reuse.plan(parts_of(run)), created_by=created_by, may_call=may_call)
 
 
+def add_backends(run: Run, specs: Sequence[BackendSpec], *, created_by: str = "") -> Run:
+    """A new run with the run's answers, in which these backends are asked too, by each of its versions."""
+    reuse = Reuse(run, run.dataset)
+    parts = [*parts_of(run), *side_by_side(specs, run.definitions)]
+    return reuse.launch(reuse.plan(parts), created_by=created_by)
+
+
+def start_over(run: Run, *, created_by: str = "") -> Run:
+    """A new run in which stopped or changed backends begin again as they are now. Deleted ones are left out."""
+    parts, stopped = [], []
+    for backend in run.backends.all():
+        if backend.done == backend.total:
+            parts.append(Part(backend.spec, backend.definition))
+            continue
+        with suppress(InputError):
+            spec = as_it_is_now(backend.spec)
+            parts.append(Part(spec, backend.definition))
+            if backend.stopped_because:
+                stopped.append(backend.name)
+    reuse = Reuse(run, run.dataset, but_for=stopped)
+    return reuse.launch(reuse.plan(parts), created_by=created_by)
+
+
 def parts_of(run: Run) -> list[Part]:
     return [Part(backend.spec, backend.definition) for backend in run.backends.all()]
-
-
-def with_backends(run: Run, specs: Sequence[BackendSpec]) -> list[Part]:
-    """The run's parts, and these backends on each of its definition versions."""
-    return [*parts_of(run), *side_by_side(specs, run.definitions)]
 
 
 @dataclass(frozen=True)
 class Reuse:
     source: Run
     dataset: DatasetVersion
+    # The names of the source's backends whose answers are not wanted.
+    but_for: Collection[str] = ()
 
     @cached_property
     def matching(self) -> Matching:
@@ -85,7 +107,7 @@ class Reuse:
         """Raises `InputError` on whatever would spoil the run. Without options, those of the source hold."""
         if self.source.is_active:
             raise InputError(f"{self.source} is still going. Let it finish, or cancel it, before reusing it.")
-        donors = donors_for(parts, self.source)
+        donors = donors_for(parts, self.source, self.but_for)
         options = self._comparable(options or self.source.options, donors)
         is_same_set_up = options.split == self.source.options.split and all(
             donor and donor.has_same_definition for donor in donors
@@ -124,7 +146,9 @@ class Reuse:
 
     def _fill(self, run: Run, planned: Plan) -> None:
         backends: dict[RunBackend, Donor | None] = {}
-        for part, donor in zip(planned.parts, donors_for(planned.parts, self.source), strict=True):
+        for part, donor in zip(
+            planned.parts, donors_for(planned.parts, self.source, self.but_for), strict=True
+        ):
             spec = donor.priced(part.spec) if donor else part.spec
             passes = donor.passes if donor and spec.is_recorded else planned.passes(spec)
             backend = add_backend(run, spec, planned.cases * passes, part.definition)

@@ -113,6 +113,7 @@ class Shift:
             self.may_call.set()
             await asyncio.wait([deciding], timeout=STORE_EVERY_S)
             await self._store()
+            await self._stop_the_deleted()
             for backend, lane in self.lanes.items():
                 lane.is_yielding |= self.should_yield()
                 if backend.activity != lane.activity:
@@ -131,7 +132,11 @@ class Shift:
             watcher.cancel()
 
     async def _get_ready(self, backend: RunBackend) -> None:
-        await self.lanes[backend].get_ready(await self._database(key_for, backend.spec))
+        lane = self.lanes[backend]
+        await lane.get_ready(await self._database(key_for, backend.spec))
+        if lane.backend:
+            lane.watch.samples = await self._database(self.ledger.sample_inputs)
+            lane.reused_models = await self._database(self.ledger.reused_models, backend)
 
     async def _drive(self, backend: RunBackend) -> None:
         await self.lanes[backend].work(self._claims(backend), self.may_call)
@@ -169,9 +174,17 @@ class Shift:
         for claim in list(self.unwritten):
             if finished := self.unwritten.pop(claim, None):
                 await self._database(self.ledger.store, claim, finished)
+        for lane in self.lanes.values():
+            while lane.watch.ended_pauses:
+                await self._database(lane.watch.ended_pauses.pop(0).save)
+
+    async def _stop_the_deleted(self) -> None:
+        if saved := [backend for backend in self.lanes if backend.spec.saved_id]:
+            for backend in await self._database(self.ledger.deleted, saved):
+                self.lanes[backend].stop(f"The saved backend “{backend.name}” has been deleted.", grace_s=0)
 
     async def _stop(self, backend: RunBackend, reason: str) -> None:
-        await self._database(self.ledger.note, backend, stopped_because=reason.replace("\0", ""))
+        await self._database(self.ledger.note, backend, stopped_because=reason.replace("\0", ""), activity="")
 
     async def _watch_lag(self) -> None:
         while True:

@@ -31,6 +31,8 @@ def print_tables(run: Run, selection: Selection, with_other_run: list[Pair]) -> 
     console.print(_text(layout["headline"], "bold"))
     for caution in [*layout["cautions"], *layout["misplaced"]]:
         console.print(_text(caution, "yellow"))
+    if layout["reuse_note"]:
+        console.print(_text(layout["reuse_note"], "dim"))
     console.print(
         _table(["", *names], [*_item_rows(backends, ITEM_RATES | ACTION_RATES), *_call_rows(backends)])
     )
@@ -49,6 +51,8 @@ def print_tables(run: Run, selection: Selection, with_other_run: list[Pair]) -> 
     if stability := layout["stability"]:
         flips = [[f"{each['backend']}: {each['title']}", _figure(each["flips"])] for each in stability]
         console.print(_table(["Stability", "Answer flips"], flips))
+    if layout["has_pauses"]:
+        console.print(_table(["Paused", "Cause", "For", "Then", "Made again"], _pause_rows(report)))
     if pairs := [*report.pairs, *with_other_run]:
         console.print(
             _table(["Is the gap real?", "Difference", "95% interval", "Finding"], map(_pair_row, pairs))
@@ -93,6 +97,20 @@ def _call_rows(backends: list[BackendFigures]) -> list[list[str]]:
         *rows,
         ["Tokens in / out", *(tokens(each.usage) for each in backends)],
         ["Cost", *map(cost, backends)],
+    ]
+
+
+def _pause_rows(report: Report) -> list[list[str]]:
+    return [
+        [
+            f"{name}, {pause.at}",
+            pause.reason,
+            duration(pause.seconds * 1000),
+            pause.outcome.replace("_", " "),
+            f"{pause.made_again:,}",
+        ]
+        for name, figures in report.backends.items()
+        for pause in figures.pauses
     ]
 
 

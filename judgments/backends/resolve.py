@@ -8,7 +8,7 @@ from judgments.backends.models import SavedBackend
 from judgments.core.backends.base import BackendSpec
 from judgments.core.backends.function import PYTHON
 from judgments.core.backends.keys import key_in_environment
-from judgments.core.backends.specs import BUILT_IN, parse_spec, split_name, split_options, with_options
+from judgments.core.backends.specs import BUILT_IN, parse_options, parse_spec, split_name, split_options
 from judgments.core.errors import InputError, Problem
 
 
@@ -17,11 +17,22 @@ def resolve_spec(text: str) -> BackendSpec:
     named, options = split_options(text)
     name, rest = split_name(named)
     if rest.isprintable() and (saved := SavedBackend.objects.filter(name=rest).first()):
-        return with_options(replace(saved.spec, name=name or saved.name), options)
+        given = parse_options(saved.protocol, options) if options else {}
+        return as_saved_now(replace(saved.spec, name=name or saved.name, command_options=given))
     if rest.startswith(f"{PYTHON}:") and "" not in sys.path:
         # The working folder, which `python -m` would search and an installed command does not.
         sys.path.insert(0, "")
     return parse_spec(text)
+
+
+def as_saved_now(spec: BackendSpec) -> BackendSpec:
+    """With whatever was changed on the saved backend since. Raises `InputError` if that is gone."""
+    if spec.saved_id is None:
+        return spec
+    if (saved := SavedBackend.objects.filter(pk=spec.saved_id).first()) is None:
+        raise InputError(Problem(f"The saved backend “{spec.name}” has been deleted.", "Start a new run."))
+    given = spec.command_options
+    return replace(saved.spec, name=spec.name, options=saved.options | given, command_options=given)
 
 
 def offered_specs() -> list[BackendSpec]:

@@ -62,6 +62,13 @@ def function_spec(function: Function, name: str) -> BackendSpec:
     return BackendSpec(PYTHON, PYTHON, model=name, code_sha256=_code_sha256(function))
 
 
+def as_named_now(spec: BackendSpec) -> BackendSpec:
+    """With the code that the name stands for in this process, if it stands for any."""
+    if spec.model not in _named:
+        return spec
+    return msgspec.structs.replace(spec, code_sha256=_code_sha256(_named[spec.model]))
+
+
 def _code_sha256(function: Function) -> str:
     """Of the function's own code. What it calls or reads, such as a model's weights, is not seen."""
     try:
