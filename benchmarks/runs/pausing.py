@@ -172,7 +172,7 @@ class Watch:
         return Pause.Outcome.STOPPED
 
     def _sort_out(self, pause: Pause, *, was_down: bool) -> Pause.Outcome:
-        """The backend answers. An outage may have ended just before the probe, so its cases get one more call."""
+        """The backend answers. An outage may have just ended, so its cases get one more call."""
         for suspect in self._suspects.take_all():
             if suspect.failure.trouble and (was_down or suspect.job not in self._made_again):
                 self._made_again.add(suspect.job)
