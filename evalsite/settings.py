@@ -70,6 +70,7 @@ INSTALLED_APPS = [
     "judgments.purposes",
     "judgments.verdicts",
     "benchmarks.datasets",
+    "benchmarks.labelling",
     "benchmarks.runs",
     "benchmarks.results",
     "benchmarks.panels",

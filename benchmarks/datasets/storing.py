@@ -78,6 +78,14 @@ def store_cases(
         return _shown(_store(staged, summary, name, sha256 or staged.hash.hexdigest(), is_example))
 
 
+def store_relabelled(base: DatasetVersion, cases: Iterable[Case], sha256: str) -> DatasetVersion:
+    """The cases of `base` with other labels, in the same order. The version waits for `on_probation`."""
+    with closing(Staged(base.area, None)) as staged:
+        summary = staged.read((None, case) for case in cases)
+        summary.mapping, summary.split_seed = base.summary.mapping, base.summary.split_seed
+        return _store(staged, summary, base.name, sha256, base.is_example)
+
+
 @contextmanager
 def on_probation(version: DatasetVersion) -> Iterator[DatasetVersion]:
     """A hidden version is shown if the block succeeds, and removed if it fails. Others stay as they are."""

@@ -1,0 +1,1 @@
+"""Labelling and correcting a dataset, in a draft that becomes its next version."""

@@ -1,0 +1,1 @@
+"""The one screen on which people label, whatever the items come from."""
