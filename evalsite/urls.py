@@ -22,6 +22,7 @@ urlpatterns = [
     path("", include("judgments.purposes.urls")),
     path("", include("judgments.verdicts.urls")),
     path("", include("benchmarks.datasets.urls")),
+    path("", include("benchmarks.labelling.urls")),
     path("", include("benchmarks.examples.urls")),
     path("", include("benchmarks.runs.urls")),
     path("", include("benchmarks.reports.urls")),
