@@ -1,6 +1,6 @@
 """Which of a file's columns hold which field of a case."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 from benchmarks.datasets.columns import ColumnMapping, GivenMapping, choose, listed, unused
@@ -8,7 +8,7 @@ from benchmarks.datasets.samples import SAMPLE_ROWS, Sample
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.cells import nested_in
 from judgments.core.files.columns import find_column, loose_name
-from judgments.core.files.paths import PROMPT, REPLY, is_conversation, overlap
+from judgments.core.files.paths import PROMPT, REPLY, ends_in_reply, is_conversation, overlap
 
 # What a field is called in other people's files, in tiers: the first tier with a match decides.
 _OTHER_NAMES = {
@@ -108,9 +108,8 @@ def doubts(sample: Sample, mapping: ColumnMapping) -> list[Problem]:
             cause = f"No column is known to hold the input; the columns are {listed(columns)}."
             no_header = " If those are the first case, say that there is no header (--no-header)."
             problems.append(Problem(cause, choose(field) + no_header * sample.file.is_table, field=field))
-        elif field == "expected" and field not in mapping and free and not _is_own_format(columns):
-            replies = [f"{name}.{REPLY}" for name in inputs if is_conversation(_first_nested(sample, name))]
-            cause = f"No column is known to hold the label; it could be {listed(replies + free)}."
+        elif field == "expected" and field not in mapping and (possible := _possible_labels(sample, mapping)):
+            cause = f"No column is known to hold the label; it could be {listed(possible)}."
             remedy = f"{choose(field)} If the cases have no labels, map it to nothing (--map expected=)."
             problems.append(Problem(cause, remedy, field=field))
         elif len(found) > 1 and field not in _MANY_COLUMNS:
@@ -126,5 +125,9 @@ def doubts(sample: Sample, mapping: ColumnMapping) -> list[Problem]:
     return problems
 
 
-def _is_own_format(columns: Sequence[str]) -> bool:
-    return find_column("input", columns) is not None
+def _possible_labels(sample: Sample, mapping: ColumnMapping) -> list[str]:
+    """The assistant's last turn in the input, and any unused column of a file that is not in our own format."""
+    answered = [name for name in mapping.get("input", []) if ends_in_reply(_first_nested(sample, name))]
+    replies = [f"{name}.{REPLY}" for name in answered]
+    is_own_format = find_column("input", sample.columns) is not None
+    return replies + ([] if is_own_format else unused(list(sample.columns), mapping))

@@ -48,7 +48,7 @@ def _in_list(values: list[Any], step: str) -> Any:
         return values[int(step)] if -len(values) <= int(step) < len(values) else None
     if not is_conversation(values):
         return None
-    has_reply = _speaker(values[-1]) in _ASSISTANTS
+    has_reply = ends_in_reply(values)
     if step == PROMPT:
         return values[:-1] or None if has_reply else values
     return _words(values[-1]) if step == REPLY and has_reply else None
@@ -56,6 +56,10 @@ def _in_list(values: list[Any], step: str) -> Any:
 
 def is_conversation(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(map(_speaker, value))
+
+
+def ends_in_reply(value: Any) -> bool:
+    return is_conversation(value) and _speaker(value[-1]) in _ASSISTANTS
 
 
 def _speaker(turn: Any) -> str:

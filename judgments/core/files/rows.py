@@ -102,7 +102,7 @@ class File:
         text = self.text()
         require_utf8(text.head, line=1)
         if self.format is Format.TABLE:
-            return table_rows(text, reject, no_header=options.no_header)
+            return table_rows(text, reject, no_header=options.no_header, is_tsv=self._extension == ".tsv")
         if self.format is Format.YAML:
             return inner_lists.yaml_rows(text, reject, options.rows)
         return json_rows(text, reject, options.rows)

@@ -31,14 +31,17 @@ class _Layout(NamedTuple):
     has_spaces_after_separators: bool = False
 
 
-def table_rows(text: Text, reject: Reject, *, no_header: bool) -> Iterator[tuple[int, dict[str, Any]]]:
-    layout = _best_layout(text.head[:_SAMPLE_CHARACTERS], no_header)
+def table_rows(
+    text: Text, reject: Reject, *, no_header: bool, is_tsv: bool
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    one_column = _Layout("\t") if is_tsv else _Layout()
+    layout = _best_layout(text.head[:_SAMPLE_CHARACTERS], no_header) or one_column
     return headers.named_rows(filled(_records(text.lines(), layout, reject)), reject, no_header=no_header)
 
 
-def _best_layout(head: str, no_header: bool) -> _Layout:
+def _best_layout(head: str, no_header: bool) -> _Layout | None:
     """The separator that shows a header of usual names, or else makes most rows as wide as the header."""
-    best, best_merit = _Layout(), (False, 0.0)
+    best, best_merit = None, (False, 0.0)
     for separator in _SEPARATORS:
         rows: list[Cells] = []
         with suppress(InputError):

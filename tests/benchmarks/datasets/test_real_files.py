@@ -44,6 +44,7 @@ def test_a_late_key_beside_conversations_costs_no_row():
 
 def test_a_conversation_beside_an_unknown_column_is_asked_about():
     assert "“messages.reply”, “verdict”" in str(refusal([{"messages": ANSWERED, "verdict": "good"}]))
+    assert "“input.reply”" in str(refusal([{"input": ANSWERED}]))
 
 
 @pytest.mark.parametrize(

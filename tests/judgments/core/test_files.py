@@ -156,6 +156,7 @@ def test_spaces_after_separators_are_dropped_only_where_the_header_has_them_too(
 
 def test_one_column_is_not_cut_at_a_stray_separator():
     assert read("text\na; b\nc\n") == [{"text": "a; b"}, {"text": "c"}]
+    assert read("text\na, b\n", "x.tsv") == [{"text": "a, b"}]
 
 
 def test_rows_know_their_first_line_and_whether_they_are_a_table():

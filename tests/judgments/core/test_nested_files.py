@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from judgments.core.errors import InputError
@@ -14,7 +14,9 @@ from judgments.core.files.cells import as_time, nested_in
 from judgments.core.files.columns import as_number
 from judgments.core.files.paths import inner_values, overlap, value_at
 from judgments.core.files.rows import File
-from tests.judgments.core.test_files import read, seeded
+from tests.judgments.core.test_files import read
+
+seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 
 TURNS = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": [{"text": "ship"}]}]
 ROW = {"a": {"b": [1, {"c.d": 2}]}, "cell": '{"x": [5]}', "chat": TURNS, "open": TURNS[:1]}
