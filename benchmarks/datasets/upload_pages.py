@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
+from django.http import HttpRequest, HttpResponseRedirect, QueryDict
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods
 
 from benchmarks.datasets.case_files import CaseFile
 from benchmarks.datasets.columns import ColumnMapping
@@ -16,8 +15,6 @@ from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.splitting import DEFAULT_SEED
 from benchmarks.datasets.storing import store_file
 from benchmarks.datasets.uploading import UploadPages
-from judgments.accounts.access import requires
-from judgments.accounts.models import Role
 from judgments.core.areas import default_area
 from judgments.core.definitions import CUSTOM
 from judgments.core.files.columns import loose_name
@@ -86,16 +83,4 @@ def _likely_label(file: CaseFile) -> ColumnMapping:
     return {"expected": left} if len(left) == 1 else {}
 
 
-_PAGES = UploadPages("datasets", "new-dataset", "preview-dataset", _ROLES, _earlier_form, _describe, _store)
-
-
-@requires(Role.EDITOR)
-@require_http_methods(["GET", "POST"])
-def upload(request: HttpRequest) -> HttpResponse:
-    return _PAGES.upload(request)
-
-
-@requires(Role.EDITOR)
-@require_http_methods(["GET", "POST"])
-def preview(request: HttpRequest, key: str) -> HttpResponse:
-    return _PAGES.preview(request, key)
+PAGES = UploadPages("datasets", "new-dataset", "preview-dataset", _ROLES, _earlier_form, _describe, _store)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, cast
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.urls import URLPattern, path, reverse
+from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
 from benchmarks.datasets import pending_files, preview_forms
@@ -15,6 +16,8 @@ from benchmarks.datasets.pending_files import PendingFile
 from benchmarks.datasets.preview_forms import Described
 from benchmarks.datasets.samples import Sample
 from benchmarks.datasets.storing import name_from
+from judgments.accounts.access import requires
+from judgments.accounts.models import Role
 from judgments.core import sizes
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.options import ENCODINGS
@@ -36,12 +39,28 @@ class UploadPages:
     earlier_form: Callable[[str], Mapping[str, Sequence[str]]]
     describe: Callable[[File, ColumnMapping, QueryDict], Described]
     store: Callable[[HttpRequest, File, ColumnMapping, QueryDict], HttpResponseRedirect]
+    # For files that come together, which need no preview.
+    store_several: Callable[[HttpRequest, list[File]], HttpResponseRedirect] | None = None
 
-    def upload(self, request: HttpRequest) -> HttpResponse:
+    def urls(self, address: str) -> list[URLPattern]:
+        for_editors, methods = requires(Role.EDITOR), require_http_methods(["GET", "POST"])
+        return [
+            path(address, for_editors(methods(self._upload)), name=self.upload_route),
+            path(f"{address}<slug:key>/", for_editors(methods(self._preview)), name=self.preview_route),
+        ]
+
+    def _upload(self, request: HttpRequest) -> HttpResponse:
         if request.method == "GET":
-            return self.upload_page(request)
+            return self._upload_page(request)
         if (file := request.FILES.get("file")) is None:
-            return self.upload_page(request, [Problem("No file arrived.", "Choose one.")])
+            return self._upload_page(request, [Problem("No file arrived.", "Choose one.")])
+        if self.store_several and len(uploads := request.FILES.getlist("file")) > 1:
+            try:
+                return self.store_several(
+                    request, [File(each.name or "", cast(IO[bytes], each)) for each in uploads]
+                )
+            except InputError as error:
+                return self._upload_page(request, error.problems)
         form = request.POST.copy()
         if "map" not in form:
             for name, values in self.earlier_form(form.get("name") or name_from(file.name or "")).items():
@@ -52,16 +71,16 @@ class UploadPages:
         address = reverse(self.preview_route, args=[pending_files.keep(request, file, form.urlencode()).key])
         return HttpResponseClientRedirect(address) if request.headers.get("HX-Request") else redirect(address)
 
-    def upload_page(self, request: HttpRequest, problems: Sequence[Problem] = (), **more: str) -> HttpResponse:
+    def _upload_page(self, request: HttpRequest, problems: Sequence[Problem] = (), **more: str) -> HttpResponse:
         context = {"problems": problems, "max_bytes": sizes.MAX_FILE_BYTES, **more}
         return render(request, f"{self.templates}/upload.html", context)
 
-    def preview(self, request: HttpRequest, key: str) -> HttpResponse:
+    def _preview(self, request: HttpRequest, key: str) -> HttpResponse:
         pending = pending_files.find(request, key)
         if pending and pending.stored_at:
-            return self.upload_page(request, stored_at=pending.stored_at)
+            return self._upload_page(request, stored_at=pending.stored_at)
         if not pending or not pending.path.is_file():
-            return self.upload_page(request, [Problem("This upload has expired.", "Upload it again.")])
+            return self._upload_page(request, [Problem("This upload has expired.", "Upload it again.")])
         form = (request.POST or request.GET or QueryDict(pending.form)).copy()
         form.pop("csrfmiddlewaretoken", None)
         if form.urlencode() != pending.form:

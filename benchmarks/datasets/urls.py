@@ -4,8 +4,7 @@ from benchmarks.datasets import pages, upload_pages
 
 urlpatterns = [
     path("datasets/", pages.datasets, name="datasets"),
-    path("datasets/new/", upload_pages.upload, name="new-dataset"),
-    path("datasets/new/<slug:key>/", upload_pages.preview, name="preview-dataset"),
+    *upload_pages.PAGES.urls("datasets/new/"),
     path("datasets/<int:pk>/", pages.dataset, name="dataset"),
     path("datasets/<int:pk>/cases/<int:position>/", pages.case, name="dataset-case"),
     path("datasets/<int:pk>/delete/", pages.delete, name="delete-dataset"),

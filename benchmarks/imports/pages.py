@@ -6,12 +6,10 @@ The importer loads Arrow, so each view imports it only when it runs.
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import IO, cast
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
-from django.views.decorators.http import require_http_methods
+from django.http import HttpRequest, HttpResponseRedirect, QueryDict
 
 from benchmarks.datasets.columns import ColumnMapping
 from benchmarks.datasets.preview_forms import Described, as_form
@@ -20,9 +18,7 @@ from benchmarks.imports.choices import DEFAULT_BACKEND, Choices
 from benchmarks.imports.columns import TITLES
 from benchmarks.imports.previews import preview_of
 from benchmarks.runs.models import Run, Source
-from judgments.accounts.access import actor, requires
-from judgments.accounts.models import Role
-from judgments.core.errors import InputError
+from judgments.accounts.access import actor
 from judgments.core.files.options import USUAL
 from judgments.core.files.rows import File
 from judgments.definitions.forms import FALLBACKS
@@ -48,6 +44,10 @@ def _store(request: HttpRequest, file: File, mapping: ColumnMapping, form: Query
     return _import(request, [file], _choices(mapping, form))
 
 
+def _store_pair(request: HttpRequest, files: list[File]) -> HttpResponseRedirect:
+    return _import(request, files, Choices())
+
+
 def _describe(file: File, mapping: ColumnMapping, form: QueryDict) -> Described:
     from benchmarks.imports.importing import require_table
 
@@ -64,24 +64,9 @@ def _earlier_form(name: str) -> dict[str, Sequence[str]]:
     return as_form(json.loads(manifest["mapping"]), USUAL) if "mapping" in manifest else {}
 
 
-_PAGES = UploadPages("imports", "import-results", "preview-results", TITLES, _earlier_form, _describe, _store)
-
-
-@requires(Role.EDITOR)
-@require_http_methods(["GET", "POST"])
-def upload(request: HttpRequest) -> HttpResponse:
-    if len(uploads := request.FILES.getlist("file")) < 2:
-        return _PAGES.upload(request)
-    try:
-        return _import(request, [File(each.name or "", cast(IO[bytes], each)) for each in uploads], Choices())
-    except InputError as error:
-        return _PAGES.upload_page(request, error.problems)
-
-
-@requires(Role.EDITOR)
-@require_http_methods(["GET", "POST"])
-def preview(request: HttpRequest, key: str) -> HttpResponse:
-    return _PAGES.preview(request, key)
+PAGES = UploadPages(
+    "imports", "import-results", "preview-results", TITLES, _earlier_form, _describe, _store, _store_pair
+)
 
 
 def _import(request: HttpRequest, files: list[File], choices: Choices) -> HttpResponseRedirect:

@@ -17,7 +17,7 @@ from benchmarks.runs.options import MAX_PASSES
 from judgments.core import sizes
 from judgments.core.cases import Case, as_text, digest
 from judgments.core.errors import InputError, Problem, Problems
-from judgments.core.files.columns import loose_name
+from judgments.core.files.columns import loose_name, natural_order
 from judgments.core.files.rows import File
 
 MAX_BACKENDS = 50
@@ -78,7 +78,7 @@ class Table:
     @property
     def repeats(self) -> list[str | None]:
         """In natural order."""
-        return sorted(self._repeats, key=lambda repeat: (repeat is not None, _natural(repeat or "")))
+        return sorted(self._repeats, key=lambda repeat: (repeat is not None, natural_order(repeat or "")))
 
     @property
     def has_shared_cases(self) -> bool:
@@ -219,7 +219,3 @@ def _merged(known: Case, case: Case) -> Case:
             remedy = "Make them agree, give different cases different ids, or choose another column."
             raise InputError(Problem(f"The case “{case.id[:80]}” has {values}.", remedy, field=field))
     return known
-
-
-def _natural(text: str) -> tuple[int, str]:
-    return (len(text) if text.isdecimal() else 0, text)

@@ -1,8 +1,3 @@
-from django.urls import path
+from benchmarks.imports.pages import PAGES
 
-from benchmarks.imports import pages
-
-urlpatterns = [
-    path("runs/import/", pages.upload, name="import-results"),
-    path("runs/import/<slug:key>/", pages.preview, name="preview-results"),
-]
+urlpatterns = PAGES.urls("runs/import/")

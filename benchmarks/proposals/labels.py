@@ -10,6 +10,7 @@ from judgments.core.cases import Case, as_boolean, folded
 from judgments.core.definition_files import MAX_QUESTIONS
 from judgments.core.definitions import CUSTOM, Definition
 from judgments.core.errors import InputError, Problem, Problems
+from judgments.core.files.columns import natural_order
 from judgments.core.questions import MAX_OPTIONS, Choice, Question, YesNo
 
 # The question that a plain label answers.
@@ -76,11 +77,6 @@ def _question(subject: str, labels: Counter[str], *, is_alone: bool) -> Question
         raise InputError(Problem(cause, "Check that the right column is the label, or merge labels."))
     if len(spellings) == 1:
         spellings.setdefault("something else", "something else")
-    options = sorted(spellings.values(), key=_words_then_numbers)
+    options = sorted(spellings.values(), key=natural_order)
     instructions = f"Which {'option' if is_alone else subject} fits this input best?"
     return Choice(instructions=instructions, criteria=dict.fromkeys(options))
-
-
-def _words_then_numbers(option: str) -> tuple[int, str]:
-    """Numbers go by their length first, so that 9 comes before 10."""
-    return len(option) if option.isdecimal() else 0, option.lower()

@@ -22,6 +22,11 @@ def loose_name(name: str) -> str:
     return _BETWEEN_WORDS.sub("_", folded(name))
 
 
+def natural_order(name: str) -> tuple[int, str]:
+    """Words come first. Numbers go by their length, so that 9 comes before 10."""
+    return len(name) if name.isdecimal() else 0, name.lower()
+
+
 def spelt_alike(names: Iterable[str]) -> tuple[str, str] | None:
     """The first two names that were probably meant to be one."""
     seen: dict[str, str] = {}
