@@ -72,6 +72,7 @@ INSTALLED_APPS = [
     "benchmarks.datasets",
     "benchmarks.labelling",
     "benchmarks.runs",
+    "benchmarks.training",
     "benchmarks.results",
     "benchmarks.panels",
     "benchmarks.calibration",

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 OURS = ("evalsite", "benchmarks", "judgments")
 # Django loads the one by name, and the other's script is served from its package.
 USED_WITHOUT_IMPORT = {"psycopg", "plotly"}
-LOCAL_MODEL = "judgments.core.backends.similarity"
+LOCAL_MODEL = {"judgments.core.backends.similarity", "judgments.core.backends.weights"}
 
 server, client = (tomllib.loads((ROOT / at / "pyproject.toml").read_text()) for at in (".", "client"))
 
@@ -38,12 +38,12 @@ def test_the_server_declares_what_it_imports(graph):
 
 
 def test_the_client_declares_and_ships_what_it_imports(graph):
-    for_local = libraries(graph.find_modules_directly_imported_by(LOCAL_MODEL))
+    for_local = libraries(set().union(*map(graph.find_modules_directly_imported_by, LOCAL_MODEL))) - {"msgspec"}
     assert names(client["project"]["optional-dependencies"]["local"]) == for_local
     # Backends are loaded by name.
     waiting = {"evalsite.client", *graph.find_descendants("judgments.core.backends")}
     reached = set()
-    while waiting := waiting - reached - {LOCAL_MODEL}:
+    while waiting := waiting - reached - LOCAL_MODEL:
         reached |= waiting
         waiting = set().union(*map(graph.find_modules_directly_imported_by, waiting))
     assert names(client["project"]["dependencies"]) == libraries(reached)

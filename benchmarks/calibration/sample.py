@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from benchmarks.datasets.splitting import is_training
 from benchmarks.results.frames import Frames, remembered, where
-from benchmarks.results.held_out import is_training
 from benchmarks.runs.models import Run
 from judgments.core.areas import AREAS
 from judgments.core.areas.base import Area

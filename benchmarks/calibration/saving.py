@@ -6,6 +6,7 @@ import numpy as np
 from benchmarks.calibration.calibrate import calibrate, grounds_for, note_attempt
 from benchmarks.calibration.certifying import certify
 from benchmarks.calibration.subject import Subject
+from benchmarks.training.connecting import shipped_weights
 from judgments.core.errors import InputError
 from judgments.core.limits import Limits
 from judgments.core.statistics.calibration import HISTOGRAM_BINS
@@ -38,6 +39,7 @@ def save_policy(
     return PolicyVersion.store(
         name,
         subject.usable.sample.fingerprints.tolist(),
+        shipped_weights(subject.run.backends.get(name=subject.backend)),
         definition=subject.run.definition,
         kind=subject.kind.name,
         served_model=served_model,

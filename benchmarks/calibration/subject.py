@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.calibration.sample import UsableCases, usable_cases
+from benchmarks.datasets.splitting import is_training
 from benchmarks.results.actions import ALLOWED, actions_of
 from benchmarks.results.frames import Frames, Results, decision_numbers, remembered, where
-from benchmarks.results.held_out import is_training, skipped_by, splits_of
+from benchmarks.results.held_out import skipped_by, splits_of
 from benchmarks.results.outcomes import Outcome, labelled
 from benchmarks.results.reading import Readout, judged, read
 from benchmarks.results.selection import Selection

@@ -7,6 +7,9 @@ from judgments.core.files.columns import loose_name
 
 CALIBRATION, TEST = "calibration", "test"
 DEFAULT_SEED = 1
+# In order of preference.
+CHOOSING_NAMES = ("calibration", "calib", "cal", "validation", "valid", "val", "dev")
+HELD_OUT_NAMES = ("test", "held-out", "held_out", "heldout", "holdout", "eval")
 
 
 @lru_cache(maxsize=16)
@@ -18,3 +21,12 @@ def usual_spelling(split: str) -> str:
 def drawn_split(case: Case, seed: int) -> str:
     """Depends only on the seed and the case's group, so a corrected file keeps its cases where they were."""
     return CALIBRATION if digest([seed, case.group_key()]) % 2 else TEST
+
+
+def is_training(split: str) -> bool:
+    return split.strip().casefold().startswith("train")
+
+
+def first_named(splits: list[str], names: tuple[str, ...]) -> str | None:
+    by_name = {split.strip().casefold(): split for split in splits}
+    return next((by_name[name] for name in names if name in by_name), None)

@@ -2,24 +2,21 @@
 
 from typing import Any
 
+from benchmarks.datasets.splitting import CHOOSING_NAMES, HELD_OUT_NAMES, first_named, is_training
 from benchmarks.results.models import Look
 from benchmarks.runs.models import Run
 from judgments.core.cases import digest
 from judgments.core.thresholds import Thresholds
 from judgments.policies.evidence import Splits
 
-# In order of preference.
-CHOOSING_NAMES = ("calibration", "calib", "cal", "validation", "valid", "val", "dev")
-HELD_OUT_NAMES = ("test", "held-out", "held_out", "heldout", "holdout", "eval")
-
 
 def splits_of(run: Run, choosing: str = "") -> Splits:
     """Goes by the splits' usual names. A model may have learnt a training split, so that must be asked for."""
     every = [run.options.split] if run.options.split else sorted(run.dataset.splits)
     names = [name for name in every if not is_training(name)]
-    choosing = choosing or _first_named(names, CHOOSING_NAMES) or ""
+    choosing = choosing or first_named(names, CHOOSING_NAMES) or ""
     others = [name for name in names if name != choosing]
-    held_out = _first_named(others, HELD_OUT_NAMES)
+    held_out = first_named(others, HELD_OUT_NAMES)
     if not choosing and names and len(every) > 1 and (held_out or names != every):
         return splits_of(run, min(names, key=lambda name: name == held_out))
     return Splits(choosing, (held_out or next(iter(others), None)) if choosing else None)
@@ -27,12 +24,8 @@ def splits_of(run: Run, choosing: str = "") -> Splits:
 
 def skipped_by(run: Run) -> str | None:
     """The dataset's held-out split, if the run was limited to another."""
-    name = _first_named(list(run.dataset.splits), HELD_OUT_NAMES)
+    name = first_named(list(run.dataset.splits), HELD_OUT_NAMES)
     return name if run.options.split not in ("", name) else None
-
-
-def is_training(split: str) -> bool:
-    return split.strip().casefold().startswith("train")
 
 
 def has_looked(run: Run, thresholds: Thresholds) -> bool:
@@ -50,8 +43,3 @@ def count(run: Run, at: Look.At) -> int:
     """Over every version of the dataset, since a corrected file holds much the same cases."""
     names = [run.dataset.name, *(run.lineage.datasets if run.lineage else ())]
     return Look.objects.filter(dataset__name__in=names, at=at).count()
-
-
-def _first_named(splits: list[str], names: tuple[str, ...]) -> str | None:
-    by_name = {split.strip().casefold(): split for split in splits}
-    return next((by_name[name] for name in names if name in by_name), None)

@@ -34,7 +34,7 @@ class RunIn(Schema):
 
     dataset: int = Field(description="The id of a dataset version.")
     definition: int | str = Field(description="The id of a definition version, or the name of a built-in area.")
-    backends: list[str] = Field(description="baseline, offline, local, or names of saved backends.")
+    backends: list[str] = Field(description="baseline, offline, local, trained, or names of saved backends.")
     split: str | None = None
     threshold: float | None = None
     band: tuple[float, float] | None = None

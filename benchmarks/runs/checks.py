@@ -12,10 +12,11 @@ from benchmarks.datasets.mapping import LABEL_NAMES
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.splitting import usual_spelling
 from benchmarks.runs.options import RunOptions
+from benchmarks.training.eligibility import check_can_learn
 from judgments.backends.resolve import key_for
 from judgments.core.areas import AREAS
 from judgments.core.areas.base import Area
-from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.base import TRAINED, BackendSpec
 from judgments.core.backends.connect import check_can_answer
 from judgments.core.cases import Case, as_text, folded
 from judgments.core.decisions import Request
@@ -57,6 +58,10 @@ def checked_set_up(
             check_can_answer(spec, area)
             if spec.name not in checked_backends:
                 key_for(spec)
+    if any(spec.protocol == TRAINED for spec in specs):
+        check_can_learn(dataset)
+        if options.option_names:
+            raise InputError("The trained backend knows the options by their names, so they cannot be renamed.")
     _check_questions(dataset, area)
     split = _known_split(dataset, options.split)
     options.thresholds.require_use(has_band=area.has_band)

@@ -5,9 +5,10 @@ from django import forms
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs.models import Run
 from benchmarks.runs.options import DEFAULT_CONCURRENCY, MAX_CONCURRENCY, MAX_PASSES, RunOptions
+from benchmarks.training.eligibility import can_learn
 from judgments.backends.resolve import offered_spec, offered_specs
 from judgments.core.areas import BUILT_IN
-from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.base import TRAINED, BackendSpec
 from judgments.core.definitions import CUSTOM
 from judgments.definitions.choosing import chosen_definition
 from judgments.definitions.models import DefinitionVersion
@@ -17,6 +18,7 @@ BUILT_IN_BACKENDS = {
     "baseline": "today's workflow; calls nothing",
     "offline": "synthetic answers that only check the wiring",
     "local": "a small English model on this machine's CPU; needs no key; sorts by topic, but cannot reason",
+    TRAINED: "learns from this dataset's labels, on this machine's CPU; needs no key",
 }
 NO_BASELINE = "the file holds no decisions of today's, so it lets every action through and answers no choice"
 
@@ -57,9 +59,11 @@ class LaunchForm(forms.Form):
     def __init__(self, dataset: DatasetVersion, data: Any = None, definition: str = "") -> None:
         super().__init__(data, label_suffix="")
         self.dataset = dataset
+        is_learnable = can_learn(dataset)
+        specs = [spec for spec in offered_specs() if is_learnable or spec.protocol != TRAINED]
         choices = {
             "definition": _definition_choices(dataset),
-            "backends": [(spec.name, _described(spec, dataset)) for spec in offered_specs()],
+            "backends": [(spec.name, _described(spec, dataset)) for spec in specs],
             "split": [("", f"All {dataset.case_count:,} cases")]
             + [(name, f"{name} ({count:,})") for name, count in dataset.splits.items()],
         }

@@ -10,6 +10,7 @@ from benchmarks.runs.ledger import Claim, Job
 from benchmarks.runs.models import RunBackend
 from benchmarks.runs.pausing import Watch
 from benchmarks.runs.sheets import Finished
+from benchmarks.training.connecting import backend_in_run
 from judgments.backends.throttle import throttle_for
 from judgments.core.backends.base import Backend
 from judgments.core.backends.connect import connect
@@ -39,7 +40,7 @@ class Lane:
         )
         # The backend as each pass asks it. Empty for the baseline, which calls nothing.
         self.passes: list[Backend] = []
-        self.backend: Backend | None = None
+        self.backend = backend_in_run(part)
         # The models that served its reused answers.
         self.reused_models: set[str] = set()
         self.stopped_because = ""
@@ -55,7 +56,7 @@ class Lane:
 
     async def get_ready(self, key: str | None) -> None:
         if not self.spec.is_baseline:
-            self.backend = connect(self.spec, key, self.options.concurrency)
+            self.backend = self.backend or connect(self.spec, key, self.options.concurrency)
             await self.backend.prepare(lambda activity: setattr(self, "_preparing", activity))
             self.passes, self._preparing = self._passes(self.backend), ""
 

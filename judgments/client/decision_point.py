@@ -59,6 +59,7 @@ class DecisionPoint:
         self._link, self._options, self._stand_in = link, options, options.get("stand_in")
         self._warnings: set[str] = set()
         self._watch = PolicyWatch(purpose, configured_policy(options), link.url)
+        self._options = options = self._watch.with_weights(options)
         if "policy" in options:
             self._watch.adopt(options["policy"])
         is_mode_stated = "mode" in options or "policy" in options

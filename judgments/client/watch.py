@@ -3,14 +3,18 @@
 import asyncio
 from dataclasses import replace
 from time import monotonic
+from typing import cast
 from urllib.parse import quote
 
 import httpx
 import msgspec
 
+from judgments.client.options import Options
 from judgments.client.outbox import log
 from judgments.client.policy import Policy
 from judgments.client.policy_copy import PolicyCopy
+from judgments.client.weights import ServedBackend
+from judgments.core.backends.base import TRAINED
 from judgments.core.decisions import Mode
 from judgments.core.errors import InputError
 from judgments.core.telemetry import ServedPolicy
@@ -28,6 +32,15 @@ class PolicyWatch:
         self._etag: str | None = None
         self._refreshed_at = monotonic()
         self._is_failing = False
+        self._url = url
+        self._trained: ServedBackend | None = None
+
+    def with_weights(self, options: Options) -> Options:
+        """The same options, in which "trained" has become a backend that follows this purpose's policy."""
+        if not (places := [name for name in ("backend", "challenger") if options.get(name) == TRAINED]):
+            return options
+        self._trained = ServedBackend(self._url, lambda: [each.served_model for each in self.current.in_force])
+        return cast(Options, options | dict.fromkeys(places, self._trained))
 
     def adopt(self, served: ServedPolicy) -> bool:
         """False if it was passed over: only a person lowers ENFORCE, or changes what it applies."""
@@ -58,6 +71,8 @@ class PolicyWatch:
                 state = "applies its fallback" if self.current.is_unknown else f"stays in {self.current.mode}"
                 log.warning("Could not fetch the policy of %s, which %s: %r", self.purpose, state, error)
             self._is_failing = True
+        if self._trained:
+            await self._trained.follow_policy(http, may_fetch=not self._is_failing)
         self._refreshed_at = monotonic()
 
     async def keep_refreshing(self, http: httpx.AsyncClient, every_s: float) -> None:

@@ -48,7 +48,8 @@ async def decide(
             spent_ms += reply.elapsed_ms or 0
             if asking.is_out_of_time or (reply.failure and reply.failure.stops_backend):
                 return Decision(replies, spent_ms)
-    return Decision(replies, spent_ms if replies else None)
+    is_timed = replies and all(reply.elapsed_ms is not None for reply in replies.values())
+    return Decision(replies, spent_ms if is_timed else None)
 
 
 class _Asking:
@@ -74,7 +75,8 @@ class _Asking:
         except TimeoutError:
             self.is_out_of_time = True
             reply = Reply(failure=Failure("TIMEOUT", "No answer came within the decision's budget."))
-        reply.elapsed_ms = (perf_counter() - self.started) * 1000
+        if reply.ahead_ms is not None:
+            reply.elapsed_ms = reply.ahead_ms + (perf_counter() - self.started) * 1000
         reply.attempts = self.attempts
         reply.sent = reply.sent or self.body.decode()
         reply.request_sha256 = self.request.sha256

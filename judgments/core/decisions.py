@@ -83,6 +83,8 @@ class Reply(msgspec.Struct, omit_defaults=True):
     raw: str | None = None
     # What a whole workflow reports beside its decisions: receipts, final answer, evidence, timings.
     workflow: dict[str, Any] | None = None
+    # Work that was done before the request, and counts towards its latency. None if it could not be timed.
+    ahead_ms: float | None = 0
     # The rest is filled in by `decide`, and `sent` by a backend that had to change the body.
     # The hash is of the request before any backend's wording is added.
     sent: str | None = None

@@ -26,8 +26,7 @@ class Trial(msgspec.Struct):
 
 
 def backends_to_try() -> list[BackendSpec]:
-    """The baseline answers from a case's own field, so there is nothing to ask it."""
-    return [spec for spec in offered_specs() if not spec.is_baseline]
+    return [spec for spec in offered_specs() if spec.answers_anywhere]
 
 
 def typed_input(text: str) -> Any:

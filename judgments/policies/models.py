@@ -66,7 +66,9 @@ class PolicyVersion(models.Model):
         return reverse("policy", args=[self.pk])
 
     @classmethod
-    def store(cls, name: str, fingerprints: Iterable[int] = (), **fields: Any) -> Self:
+    def store(
+        cls, name: str, fingerprints: Iterable[int] = (), weights: bytes | None = None, **fields: Any
+    ) -> Self:
         """The next version under this name, with the fingerprints of the inputs that it was measured on."""
         if not is_name(name := name.strip()):
             raise InputError(
@@ -76,7 +78,14 @@ class PolicyVersion(models.Model):
         with transaction.atomic():
             policy = save_as_next_version(cls(name=name, **fields), cls.objects.filter(name=name))
             MeasuredInputs.objects.create(policy=policy, fingerprints=packed)
+            if weights:
+                PolicyWeights.objects.create(policy=policy, content=weights)
         return policy
+
+    @cached_property
+    def is_trained(self) -> bool:
+        """Whether it carries its own model, for the backend `trained`."""
+        return PolicyWeights.objects.filter(policy=self).exists()
 
     @cached_property
     def measured_inputs(self) -> frozenset[int]:
@@ -123,3 +132,13 @@ class MeasuredInputs(models.Model):
 
     def __str__(self) -> str:
         return f"Inputs of policy {self.policy_id}"
+
+
+class PolicyWeights(models.Model):
+    """The trained model that a policy's `served_model` names, as `Weights.encode` wrote it."""
+
+    policy = models.OneToOneField(PolicyVersion, on_delete=models.CASCADE, primary_key=True)
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Weights of policy {self.policy_id}"

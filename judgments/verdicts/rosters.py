@@ -74,7 +74,7 @@ class JudgeForm(forms.Form):
         choices = [
             (spec.name, f"{spec.name} (synthetic answers)" if spec.is_synthetic else spec.name)
             for spec in offered_specs()
-            if not spec.is_baseline
+            if spec.answers_anywhere
         ]
         self.fields["backends"].choices = choices  # type: ignore[attr-defined]
         self.fields["first"].choices = [("", "The first one ticked"), *choices]  # type: ignore[attr-defined]

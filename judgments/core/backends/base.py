@@ -11,6 +11,8 @@ from judgments.core.decisions import Reply, Request
 BASELINE = "baseline"
 # A panel or a cascade, made from the stored answers of other backends.
 DERIVED = "derived"
+# A classifier that a run fits to its dataset's labels.
+TRAINED = "trained"
 # Imported answers, with nothing behind them to ask.
 RECORDED = "recorded"
 
@@ -19,7 +21,7 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """All that a run records about a backend. It never holds a key."""
 
     name: str
-    # baseline, offline, local, systemone, chat, decisions, workflow, python, recorded or derived.
+    # baseline, offline, local, trained, systemone, chat, decisions, workflow, python, recorded or derived.
     protocol: str
     model: str | None = None
     url: str | None = None
@@ -61,10 +63,16 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     def can_be_asked(self) -> bool:
         return self.protocol not in (BASELINE, DERIVED, RECORDED)
 
+    @property
+    def answers_anywhere(self) -> bool:
+        """False for one that needs a run or a policy behind it."""
+        return self.can_be_asked and self.protocol != TRAINED
+
     def is_same_model(self, other: "BackendSpec") -> bool:
         """Whether the answers of both may count as one backend's. A key, a price or a rate limit may differ."""
         parts = ["protocol", "model", "url", "options", "code_sha256", *(["name"] if self.is_recorded else [])]
-        return all(getattr(self, part) == getattr(other, part) for part in parts)
+        # Each run fits its own trained model.
+        return self.protocol != TRAINED and all(getattr(self, part) == getattr(other, part) for part in parts)
 
     def cost_usd(self, input_tokens: float, output_tokens: float, cached_tokens: float = 0) -> float | None:
         """`cached_tokens` are a part of `input_tokens`."""

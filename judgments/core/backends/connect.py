@@ -5,11 +5,12 @@ from contextlib import asynccontextmanager
 from importlib import import_module
 
 from judgments.core.areas.base import Area
-from judgments.core.backends.base import Backend, BackendSpec
+from judgments.core.backends.base import TRAINED, Backend, BackendSpec
 from judgments.core.backends.function import PYTHON, FunctionBackend
 from judgments.core.backends.local import LocalBackend, check_comparable
 from judgments.core.backends.offline import OfflineBackend
 from judgments.core.backends.specs import check_options
+from judgments.core.backends.trained import check_trainable
 from judgments.core.errors import InputError
 
 # By protocol, which is also the module's name. They are imported on first use: the HTTP client is slow to load.
@@ -27,6 +28,8 @@ def connect(spec: BackendSpec, key: str | None = None, concurrency: int = 8) -> 
         return OfflineBackend()
     if spec.protocol == "local":
         return LocalBackend()
+    if spec.protocol == TRAINED:
+        raise InputError("The trained backend answers only in a run, or under the policy of such a run.")
     if spec.protocol == PYTHON:
         return FunctionBackend(spec, concurrency)
     if spec.protocol not in _HTTP_BACKENDS:
@@ -52,3 +55,5 @@ def check_can_answer(spec: BackendSpec, area: Area) -> None:
     check_options(spec.protocol, spec.options)
     if spec.protocol == "local":
         check_comparable(area.definition.questions)
+    if spec.protocol == TRAINED:
+        check_trainable(area)

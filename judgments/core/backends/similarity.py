@@ -1,7 +1,8 @@
-"""The sentence-similarity model behind the local backend, and its download."""
+"""The sentence-similarity model behind the local and the trained backend, and its download."""
 
 import os
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from judgments.core.errors import InputError, Problem
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model.onnx"
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", WEIGHTS)
+DIMENSIONS = 384
+BATCH = 16
 # Cosines lie close together; this spreads them before the softmax.
 SHARPNESS = 20
 # The model reads only its first few hundred words, and tokenising the rest of a long input is slow.
@@ -23,19 +26,24 @@ LONGEST_TEXT = 10_000
 Vectors = NDArray[np.float64]
 
 
-class SimilarityModel:
-    def __init__(self, folder: Path) -> None:
-        from fastembed import TextEmbedding
+class Embedder(ABC):
+    # True if it only looks vectors up.
+    is_instant = False
 
-        _register()
-        self._embedder = TextEmbedding(
-            REPOSITORY, cache_dir=str(folder), specific_model_path=str(folder), threads=1
-        )
-        self._embed_options = lru_cache(maxsize=256)(self._embed_all)
+    def __init__(self) -> None:
+        self._embed_options = lru_cache(maxsize=256)(self.embed_all)
+
+    @abstractmethod
+    def embed_all(self, texts: Sequence[str]) -> Vectors:
+        """A text gets the same vector alone and in any batch."""
 
     def embed(self, text: str) -> Vectors:
-        vector: Vectors = self._embed_all((text,))[0]
+        vector: Vectors = self.embed_all((text,))[0]
         return vector
+
+    def ahead_ms(self, text: str) -> float | None:
+        """See `Reply.ahead_ms`."""
+        return 0
 
     def shares(self, state: Vectors, options: tuple[str, ...]) -> list[float]:
         """A probability for each option, by how close its meaning is to the state's."""
@@ -43,9 +51,21 @@ class SimilarityModel:
         shares: list[float] = (weights / weights.sum()).round(6).tolist()
         return shares
 
-    def _embed_all(self, texts: tuple[str, ...]) -> Vectors:
-        vectors = self._embedder.embed([text[:LONGEST_TEXT] for text in texts], batch_size=16)
-        return np.array(list(vectors), dtype=np.float64)
+
+class SimilarityModel(Embedder):
+    def __init__(self, folder: Path) -> None:
+        from fastembed import TextEmbedding
+
+        super().__init__()
+        _register()
+        self._model = TextEmbedding(
+            REPOSITORY, cache_dir=str(folder), specific_model_path=str(folder), threads=1
+        )
+
+    def embed_all(self, texts: Sequence[str]) -> Vectors:
+        vectors = self._model.embed([text[:LONGEST_TEXT] for text in texts], batch_size=BATCH)
+        # Rounded as stored vectors are, so that a run and a client compute with the same numbers.
+        return np.array(list(vectors), dtype=np.float32).astype(np.float64)
 
 
 def load_model(progress: Callable[[str], None]) -> SimilarityModel:
@@ -95,5 +115,5 @@ def _register() -> None:
     from fastembed.common.model_description import ModelSource, PoolingType
 
     TextEmbedding.add_custom_model(
-        REPOSITORY, PoolingType.MEAN, True, ModelSource(hf=REPOSITORY), dim=384, model_file=WEIGHTS
+        REPOSITORY, PoolingType.MEAN, True, ModelSource(hf=REPOSITORY), dim=DIMENSIONS, model_file=WEIGHTS
     )

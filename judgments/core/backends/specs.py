@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from judgments.core.backends.addresses import full_address
-from judgments.core.backends.base import BASELINE, BackendSpec
+from judgments.core.backends.base import BASELINE, TRAINED, BackendSpec
 from judgments.core.backends.function import PYTHON, import_function
 from judgments.core.decisions import Mode
 from judgments.core.errors import InputError, Problem
@@ -20,12 +20,13 @@ BUILT_IN = {
     BASELINE: BackendSpec(BASELINE, BASELINE),
     "offline": BackendSpec("offline", "offline", model="synthetic-not-a-model"),
     "local": BackendSpec("local", "local", model="all-MiniLM-L6-v2"),
+    TRAINED: BackendSpec(TRAINED, TRAINED),
 }
 TYPESAFE_URL = "https://api.typesafe.ai/v1/systemone"
 JEV_USD_PER_MILLION_INPUT = 0.042
 
 _FORMS = (
-    "Use baseline, offline, local, jev[:MODEL], qwen:MODEL, systemone:MODEL@URL, chat:MODEL@URL, "
+    "Use baseline, offline, local, trained, jev[:MODEL], qwen:MODEL, systemone:MODEL@URL, chat:MODEL@URL, "
     "decisions:MODEL@URL, workflow:MODE@URL, python:MODULE:FUNCTION or the name of a saved backend."
 )
 

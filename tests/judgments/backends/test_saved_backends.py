@@ -20,7 +20,7 @@ def save(saved=None, **changes):
 
 def test_a_saved_backend_is_offered_and_resolved_by_name():
     saved = save(region="eu", requests_per_minute=60, options='{"seed": 1}')
-    assert [spec.name for spec in offered_specs()] == ["baseline", "offline", "local", "mine"]
+    assert [spec.name for spec in offered_specs()] == ["baseline", "offline", "local", "trained", "mine"]
     spec = resolve_spec("other=mine")
     assert (spec.name, spec.saved_id, spec.url) == ("other", saved.pk, "http://first.test/v1/systemone")
     assert (spec.region, spec.requests_per_minute, spec.options) == ("eu", 60, {"seed": 1})
