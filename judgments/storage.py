@@ -1,12 +1,15 @@
 """What the apps' tables share: a stored decision's fields, numbering versions, and many rows at once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import IntegrityError, connection, models, transaction
 
 Version = TypeVar("Version", bound=models.Model)
 Row = TypeVar("Row")
+
+ROWS_A_STATEMENT = 50
 
 
 class DecisionRecord(models.Model):
@@ -78,9 +81,8 @@ def insert_rows(
     on_conflict = "ON CONFLICT DO NOTHING" if skip_known else ""
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            places = ", ".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({places}) {on_conflict}", rows)  # type: ignore[arg-type]
-        elif skip_known:
+            return _insert_in_groups(cursor, f"INSERT INTO {table} ({names})", on_conflict, iter(rows))
+        if skip_known:
             # COPY cannot skip a row, so the rows pass through a table of their own.
             cursor.execute(f"CREATE TEMP TABLE incoming AS SELECT {names} FROM {table} WITH NO DATA")
             _copy(cursor, "incoming", names, rows)
@@ -88,9 +90,22 @@ def insert_rows(
             stored = int(cursor.rowcount)
             cursor.execute("DROP TABLE incoming")
             return stored
-        else:
-            _copy(cursor, table, names, rows)
+        _copy(cursor, table, names, rows)
         return max(int(cursor.rowcount), 0)
+
+
+def _insert_in_groups(cursor: Any, insert: str, on_conflict: str, rows: Iterator[Sequence[Any]]) -> int:
+    """SQLite's driver gives the interpreter up at each statement, and busy threads are slow to return it."""
+    stored = 0
+    while part := list(islice(rows, 20 * ROWS_A_STATEMENT)):
+        places = f"({', '.join('?' * len(part[0]))})"
+        # Few sizes of statement, so that each is compiled only once.
+        for size in (ROWS_A_STATEMENT, 8, 1):
+            if whole := len(part) - len(part) % size:
+                groups = [[*chain.from_iterable(part[start : start + size])] for start in range(0, whole, size)]
+                cursor.executemany(f"{insert} VALUES {', '.join([places] * size)} {on_conflict}", groups)
+                stored, part = stored + cursor.rowcount, part[whole:]
+    return stored
 
 
 def _copy(cursor: Any, table: str, names: str, rows: Iterable[Sequence[Any]]) -> None:

@@ -6,11 +6,11 @@ from judgments.purposes.models import Draw, Purpose, Record
 
 
 def purpose_named(name: str) -> Purpose:
-    return get_object_or_404(Purpose, name=name.replace("\0", "/"))
+    return get_object_or_404(Purpose.objects, name=name.replace("\0", "/"))
 
 
 def purpose_at(pk: int) -> Purpose:
-    return get_object_or_404(Purpose, pk=pk)
+    return get_object_or_404(Purpose.objects, pk=pk)
 
 
 def record_in(purpose: Purpose, pk: int) -> Record:

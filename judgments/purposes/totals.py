@@ -44,12 +44,11 @@ class Totals(msgspec.Struct, omit_defaults=True):
         add_counts(self.counts, other.counts)
         add_counts(self.latencies, other.latencies)
         add_counts(self.scores, other.scores)
-        for reason, count in other.reasons.items():
-            has_room = reason in self.reasons or len(self.reasons) < MAX_REASONS
-            add_counts(self.reasons, {reason if has_room else OTHER_REASONS: count})
-        for pick, count in other.picks.items():
-            has_room = pick in self.picks or pick == NO_PICK or len(self.picks) < MAX_PICKS
-            add_counts(self.picks, {pick if has_room else OTHER_PICKS: count})
+        _add_within(self.reasons, other.reasons, MAX_REASONS, OTHER_REASONS)
+        _add_within(self.picks, other.picks, MAX_PICKS, OTHER_PICKS)
+
+    def negated(self) -> "Totals":
+        return Totals(*({key: -count for key, count in each.items()} for each in msgspec.structs.astuple(self)))
 
 
 class Figures:
@@ -104,6 +103,18 @@ class Figures:
         return self._rate("blocked", "enforced")
 
     @property
+    def stopped_by_fallback(self) -> "Rate":
+        return self._rate("stopped_by_fallback", "enforced")
+
+    @property
+    def agreement(self) -> "Rate":
+        return self._rate("agreed", "compared")
+
+    @property
+    def differences(self) -> int:
+        return self.counts["compared"] - self.counts["agreed"]
+
+    @property
     def abstained(self) -> "Rate":
         return self._rate("inconclusive", "records")
 
@@ -136,7 +147,17 @@ class Figures:
 
 def add_counts(counts: dict[Any, int], more: Mapping[Any, int]) -> None:
     for key, count in more.items():
-        counts[key] = counts.get(key, 0) + count
+        if (total := counts.get(key, 0) + count) > 0:
+            counts[key] = total
+        else:
+            counts.pop(key, None)
+
+
+def _add_within(counts: dict[str, int], more: Mapping[str, int], most: int, others: str) -> None:
+    """Past `most` different names, new ones are counted together as `others`."""
+    for name, count in more.items():
+        has_room = name in counts or name == NO_PICK or (count > 0 and len(counts) < most)
+        add_counts(counts, {name if has_room else others: count})
 
 
 @lru_cache(maxsize=16_384)

@@ -14,9 +14,11 @@ from judgments.core.files.rows import File, Format
 from judgments.core.files.text import Text, TooLargeError, check_empty_rows, require_utf8
 from judgments.core.telemetry import MAX_BATCH_BYTES, MAX_BATCH_LINES, Line, Record, StandIn
 from judgments.purposes.ingest import agentscope_records
+from judgments.purposes.ingest.limits import refusals
 from judgments.purposes.ingest.lines import checked, is_a_case, purpose_of
 from judgments.purposes.ingest.storing import store
-from judgments.purposes.models import Purpose
+from judgments.purposes.models import Purpose, Upload
+from judgments.purposes.typed_text import checked_text
 
 # A file is stored in parts of this many lines, so that senders never wait long for their turn.
 PART_LINES = 2_000
@@ -41,7 +43,8 @@ class Acknowledgement:
     rejections: int = 0
     # All of a batch's, and the first of a file's.
     rejected: list[Problem] = field(default_factory=list)
-    purposes: set[str] = field(default_factory=set)
+    # Of a file that added anything.
+    upload: Upload | None = None
     # By purpose, until they are added to its count.
     uncounted_rejections: Counter[str] = field(default_factory=Counter)
 
@@ -50,14 +53,23 @@ class Acknowledgement:
         if len(self.rejected) < MAX_BATCH_LINES:
             self.rejected.append(problem)
 
-    def store(self, lines: list[Line], actor: str) -> None:
-        stored = store(lines, actor)
+    def store(self, lines: list[Line], numbers: list[int], actor: str, upload: Upload | None = None) -> None:
+        if refused := refusals(lines):
+            for index, problem in refused.items():
+                self.reject(replace(problem, line=numbers[index]))
+                self.uncounted_rejections[lines[index].purpose] += 1  # type: ignore[attr-defined]
+            lines = [line for index, line in enumerate(lines) if index not in refused]
+        stored = store(lines, actor, upload)
         self.accepted += stored
         self.duplicates += len(lines) - stored
-        # A sender that misspells only its failures would otherwise seem to have none.
+        if self.uncounted_rejections:
+            self._count_rejections()
+
+    def _count_rejections(self) -> None:
+        """A sender that misspells only its failures would otherwise seem to have none."""
         for purpose in Purpose.objects.filter(name__in=self.uncounted_rejections):
             count = self.uncounted_rejections[purpose.name]
-            Purpose.objects.filter(pk=purpose.pk).update(rejected=F("rejected") + count)
+            Purpose.objects.filter(pk=purpose.pk).update(rejected=F("rejected") + count, has_changed=True)
         self.uncounted_rejections.clear()
 
 
@@ -65,31 +77,50 @@ def ingest_batch(body: IO[bytes], actor: str) -> Acknowledgement:
     """All the good lines are stored together, or none is."""
     answer = Acknowledgement()
     try:
-        lines = [line for line, _ in _Reader(File("batch.jsonl", body), answer, is_batch=True)]
+        read = list(_Reader(File("batch.jsonl", body), answer, is_batch=True))
     except TooLargeError:
         raise BatchTooLargeError from None
-    answer.store(lines, actor)
+    answer.store([line for line, _, _ in read], [number for _, _, number in read], actor)
+    answer.rejected.sort(key=lambda problem: problem.line or 0)
     return answer
 
 
 def ingest_file(file: File, actor: str, stand_in: StandIn | None = None) -> Acknowledgement:
     """A file of any size. If it becomes unreadable half-way, what came before is kept."""
-    answer, part, part_bytes = Acknowledgement(), [], 0
+    answer, upload = (
+        Acknowledgement(),
+        Upload.objects.create(name=checked_text(file.name[:200], "file"), actor=actor),
+    )
     try:
-        for line, size in _Reader(file, answer, is_batch=False):
+        for lines, numbers in _parts(file, answer, stand_in):
+            answer.store(lines, numbers, actor, upload)
+    finally:
+        if answer.accepted:
+            answer.upload = upload
+        else:
+            upload.delete()
+    return answer
+
+
+def _parts(
+    file: File, answer: Acknowledgement, stand_in: StandIn | None
+) -> Iterator[tuple[list[Line], list[int]]]:
+    """Lines, and their numbers."""
+    lines, numbers, part_bytes = [], [], 0
+    try:
+        for line, size, number in _Reader(file, answer, is_batch=False):
             if isinstance(line, Record):
                 line.stand_in = line.stand_in or stand_in
-                answer.purposes.add(line.purpose)
-            part.append(line)
-            if (part_bytes := part_bytes + size) >= MAX_BATCH_BYTES or len(part) >= PART_LINES:
-                answer.store(part, actor)
-                part, part_bytes = [], 0
+            lines.append(line)
+            numbers.append(number)
+            if (part_bytes := part_bytes + size) >= MAX_BATCH_BYTES or len(lines) >= PART_LINES:
+                yield lines, numbers
+                lines, numbers, part_bytes = [], [], 0
     except InputError as error:
         fault = error.problems[0]
         answer.rejections += 1
         answer.rejected.insert(0, replace(fault, remedy=f"{fault.remedy} Nothing after this was read."))
-    answer.store(part, actor)
-    return answer
+    yield lines, numbers
 
 
 class _Reader:
@@ -100,7 +131,9 @@ class _Reader:
         self.head = file.stream.read(256).removeprefix(codecs.BOM_UTF8).lstrip()
         self.count = 0
 
-    def __iter__(self) -> Iterator[tuple[Line, int]]:
+    def __iter__(self) -> Iterator[tuple[Line, int, int]]:
+        """Each with its size and its number."""
+        is_array = self.head.startswith(b"[")
         is_printed = self.head.startswith(agentscope_records.PRINTED_START)
         is_text = not (is_printed or self.is_batch) and self.file.is_table
         for line, row in self._printed_rows() if is_printed else self._rows():
@@ -110,13 +143,13 @@ class _Reader:
             numbered = [(line, row)] if events is None else enumerate(events, start=1)
             for place, each in numbered:
                 try:
-                    result = checked(each if isinstance(each, dict) else {}, is_text=is_text)
+                    read, size = checked(each if isinstance(each, dict) else {}, is_text=is_text)
                 except InputError as error:
                     self._reject(replace(error.problems[0], line=place))
                     self.answer.uncounted_rejections.update(purpose_of(each))
                 else:
                     self._count()
-                    yield result
+                    yield read, size, self.count if is_array else place
 
     def _rows(self) -> Iterator[tuple[int, dict[str, Any]]]:
         if self.is_batch or self.file.format is Format.JSON:

@@ -17,16 +17,16 @@ from judgments.storage import insert_rows
 Executions = list[tuple[str | None, str]]
 
 
-def join_inputs(purpose: Purpose, cohorts: dict[int, Cohort], keys: Collection[str], tallies: Tallies) -> None:
+def join_inputs(purpose: Purpose, keys: Collection[str], tallies: Tallies) -> None:
     early = EarlyInput.objects.filter(purpose=purpose)
     if not keys or not early.exists():
         return
     inputs = dict(early.filter(key__in=keys).values_list("key", "input"))
     records = list(Record.objects.filter(purpose=purpose, key__in=inputs))
     for record in records:
-        if record.input is None:
+        if record.input is None and record.erased_at is None:
             record.input = inputs[str(record.key)]
-            _name_calls(purpose, cohorts[record.cohort_id], record)
+            _name_calls(purpose, tallies.cohorts[record.cohort_id], record)
             record.save(update_fields=["input", "actions"])
             tallies.count(record, "with_input", 1)
     early.filter(key__in=[record.key for record in records]).delete()
@@ -45,20 +45,26 @@ def _name_calls(purpose: Purpose, cohort: Cohort, record: Record) -> None:
 
 
 def join_receipts(
-    purpose: Purpose, cohorts: dict[int, Cohort], keys: set[str], tasks: set[str], tallies: Tallies
+    purpose: Purpose, keys: set[str], tasks: set[str], tallies: Tallies, *, are_gone: bool = False
 ) -> None:
-    """Work out the findings again for the records with these ids, and for those of these tasks."""
+    """Work out the findings again for the records with these ids, and for those of these tasks.
+
+    With `are_gone`, receipts have been deleted, so a record without any may still have findings.
+    """
     receipts = Receipt.objects.filter(purpose=purpose)
-    if not (keys or tasks) or not receipts.exists():
+    if not (keys or tasks) or not (are_gone or receipts.exists()):
         return
     records = Record.objects.only("cohort", "key", "run_id", "at", "scenario", "verdict", "actions")
     by_decision = _executions(purpose, "decision_key", keys)
-    touched = {record.pk: record for record in records.filter(purpose=purpose, key__in=by_decision)}
+    touched = {
+        record.pk: record
+        for record in records.filter(purpose=purpose, key__in=keys if are_gone else by_decision)
+    }
 
     tasks = tasks | {record.run_id for record in touched.values() if record.run_id}
     # Most applications name the decision in every receipt, and are spared the search by task.
     by_task = _executions(purpose, "run_id", tasks) if receipts.filter(run_id__gt="").exists() else {}
-    in_tasks = list(records.filter(run_id__in=by_task, cohort__in=cohorts))
+    in_tasks = list(records.of_tasks(purpose, tasks if are_gone else by_task))
     task_sizes = Counter(record.run_id for record in in_tasks)
     touched |= {record.pk: record for record in in_tasks}
     by_decision |= _executions(purpose, "decision_key", {record.key for record in in_tasks} - keys)
@@ -67,8 +73,11 @@ def join_receipts(
     for record in touched.values():
         denials = _denials(record)
         of_task = _share_of_task(by_task.get(record.run_id, []), denials, task_sizes[record.run_id])
-        is_enforced = cohorts[record.cohort_id].mode == Mode.ENFORCE
-        findings[record] = _findings(by_decision.get(record.key, []) + of_task, denials, is_enforced)
+        is_enforced = tallies.cohorts[record.cohort_id].mode == Mode.ENFORCE
+        executions = by_decision.get(record.key, []) + of_task
+        findings[record] = _findings(executions, denials, is_enforced)
+        if is_enforced and any(_is_fallback(record, call) for call, what in executions if what == "blocked"):
+            findings[record].add(ReceiptFinding.Kind.STOPPED_BY_FALLBACK)
     _replace_findings(purpose, findings, tallies)
 
 
@@ -83,6 +92,13 @@ def _executions(purpose: Purpose, field: str, values: Collection[str | None]) ->
 def _denials(record: Record) -> dict[str, bool]:
     """For each call that the record names, or for the whole of it: whether it was denied."""
     return {call: label == DENY for call, label in record.acted_on.items() if label and record.verdict}
+
+
+def _is_fallback(record: Record, call: str | None) -> bool:
+    """Whether the call was stopped for want of a decision."""
+    actions = record.acted_on
+    labels = [actions[call]] if call in actions else list(actions.values())
+    return None in labels and DENY not in labels
 
 
 def _share_of_task(executions: Executions, denials: dict[str, bool], decisions: int) -> Executions:

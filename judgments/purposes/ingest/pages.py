@@ -5,12 +5,12 @@ from django.shortcuts import render
 
 from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
+from judgments.accounts.sent_forms import shown_once
 from judgments.core.errors import Problem
 from judgments.core.files.options import ENCODINGS
 from judgments.core.files.rows import File
 from judgments.core.files.text import WRONG_ENCODING
 from judgments.purposes.ingest.batches import CasesNotRecordsError, ingest_file
-from judgments.purposes.models import Purpose
 
 REJECTIONS_SHOWN = 50
 PURPOSES_SHOWN = 20
@@ -30,8 +30,10 @@ def upload(request: HttpRequest) -> HttpResponse:
             context |= {
                 "answer": answer,
                 "problems": _with_encoding_once(answer.rejected)[:REJECTIONS_SHOWN],
-                "purposes": Purpose.objects.filter(name__in=sorted(answer.purposes)[:PURPOSES_SHOWN]),
+                "purposes": answer.upload and answer.upload.purposes.order_by("name")[:PURPOSES_SHOWN],
             }
+            if answer.upload:
+                return shown_once(render(request, "purposes/upload.html", context), afterwards=request.path)
     elif request.method == "POST":
         context["problems"] = [Problem("Choose a file.")]
     return render(request, "purposes/upload.html", context)

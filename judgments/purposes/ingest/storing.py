@@ -3,21 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
-from operator import attrgetter
 from typing import Any, TypeVar
 
 import msgspec
 from django.db import connection, models, transaction
+from django.db.models import F
 from django.utils import timezone
 
 from judgments.core import telemetry
 from judgments.purposes.actions import agrees
+from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.creating import ensure_purpose
 from judgments.purposes.ingest.agentscope_records import GENERATION_CALL, derived_from
 from judgments.purposes.ingest.guessing import Recommendation
 from judgments.purposes.ingest.joining import join_inputs, join_receipts
+from judgments.purposes.ingest.rows import RecordRow, insert_records
 from judgments.purposes.ingest.settling import guesser_for, settled
-from judgments.purposes.ingest.tallying import HOUR_LENGTH, Tallies
+from judgments.purposes.ingest.tallying import Tallies
 from judgments.purposes.models import (
     Cohort,
     DerivedRecord,
@@ -27,6 +29,7 @@ from judgments.purposes.models import (
     Purpose,
     Receipt,
     Record,
+    Upload,
 )
 from judgments.storage import insert_rows
 
@@ -36,60 +39,40 @@ CLOCK_SKEW = timedelta(days=1)
 Identified = TypeVar("Identified", telemetry.Record, telemetry.Receipt, telemetry.Dropped)
 
 
-class RecordRow(msgspec.Struct, gc=False):
-    """A `Record` as the database takes it."""
-
-    purpose_id: int
-    cohort_id: int
-    position: int
-    key: str | None
-    at: str
-    run_id: str | None
-    scenario: str
-    status: str
-    reason: str
-    model: str
-    elapsed_ms: float
-    input_tokens: int | None
-    output_tokens: int | None
-    probability: float | None
-    verdict: str
-    actions: str
-    budget_ms: float | None
-    agrees: bool | None
-    recommendation: str | None
-    baseline: str | None
-    extra: str | None
-    input: str | None
-
-
-def store(lines: Iterable[telemetry.Line], actor: str) -> int:
+def store(lines: Iterable[telemetry.Line], actor: str, upload: Upload | None = None) -> int:
     """Returns how many lines were new. Once it returns, all are stored and counted."""
     batches: defaultdict[str, defaultdict[type, list[Any]]] = defaultdict(lambda: defaultdict(list))
     outcomes = []
+    line: Any
     for line in lines:
-        if isinstance(line, telemetry.Outcome):
+        kind = type(line)
+        if kind is telemetry.Outcome:
             outcomes.append(line)
-        elif isinstance(line, telemetry.Record) and (parent := derived_from(line.purpose)):
+        elif kind is telemetry.Record and (parent := derived_from(line.purpose)):
             batches[parent][DerivedRecord].append(line)
         else:
-            batches[line.purpose][type(line)].append(line)  # type: ignore[attr-defined]
-    stored = 0
+            batches[line.purpose][kind].append(line)
+    upload_id = upload.pk if upload else None
     with transaction.atomic():
         # Always in the same order, so that two senders cannot each wait for the other.
-        for name, batch in sorted(batches.items()):
-            stored += _Writer(ensure_purpose(name, actor)).write(batch)
-        return stored + _store_outcomes(outcomes)
+        purposes = [ensure_purpose(name, actor) for name in sorted(batches)]
+        stored = sum(_Writer(purpose, upload_id).write(batches[purpose.name]) for purpose in purposes)
+        stored += _store_outcomes(outcomes, upload_id)
+        if upload and stored:
+            upload.purposes.add(*purposes)
+            if not Upload.objects.filter(pk=upload.pk, state=Upload.State.STORED).update(
+                lines=F("lines") + stored
+            ):
+                raise ConflictError("An admin has deleted this upload.")
+        return stored
 
 
 class _Writer:
     """One locked purpose's share of a batch."""
 
-    def __init__(self, purpose: Purpose) -> None:
-        self.purpose = purpose
-        self.cohorts = {cohort.pk: cohort for cohort in purpose.cohorts.all()}
-        self.cohorts_by_key = {attrgetter(*Cohort.KEY)(cohort): cohort for cohort in self.cohorts.values()}
-        self.tallies = Tallies()
+    def __init__(self, purpose: Purpose, upload_id: int | None) -> None:
+        self.purpose, self.upload_id = purpose, upload_id
+        self.tallies = Tallies(purpose)
         self.now, self.latest = _as_column(timezone.now()), timezone.now() + CLOCK_SKEW
 
     def write(self, batch: dict[type, list[Any]]) -> int:
@@ -104,18 +87,20 @@ class _Writer:
         inputs = self._write_inputs(batch[telemetry.LateInput])
 
         keys = {str(line.id) for line in records if line.id is not None}
-        join_inputs(self.purpose, self.cohorts, keys | inputs, self.tallies)
+        join_inputs(self.purpose, keys | inputs, self.tallies)
         keys |= {str(line.decision_id) for line in receipts if line.decision_id is not None}
         tasks = {str(line.run_id) for line in (*records, *receipts) if line.run_id is not None}
-        join_receipts(self.purpose, self.cohorts, keys, tasks, self.tallies)
-        self.tallies.save(self.cohorts)
+        join_receipts(self.purpose, keys, tasks, self.tallies)
+        self.tallies.save()
         self.purpose.has_changed = True
         self.purpose.save()
         return len(records) + len(receipts) + len(dropped) + len(derived) + len(inputs)
 
     def _unseen(self, model: type[models.Model], lines: list[Identified]) -> list[Identified]:
-        keys = [_text(line.id) for line in lines]
+        keys = [None if line.id is None else str(line.id) for line in lines]
         seen = _known_keys(model, self.purpose, [key for key in keys if key is not None])
+        if not seen and len(set(keys)) == len(keys):
+            return lines
         unseen = []
         for key, line in zip(keys, lines, strict=True):
             if key is None or key not in seen:
@@ -124,24 +109,28 @@ class _Writer:
         return unseen
 
     def _write_records(self, lines: list[telemetry.Record]) -> None:
-        members = defaultdict(list)
+        if not lines:
+            return
+        members: defaultdict[tuple[str, ...], list[telemetry.Record]] = defaultdict(list)
         for line in lines:
             members[line.version, line.model or "", line.mode, line.status, line.stand_in or ""].append(line)
         rows = []
-        for key, of_cohort in members.items():
-            rows += self._record_rows(self.cohorts_by_key.get(key) or self._new_cohort(key), of_cohort)
+        for cohort, of_cohort in zip(self.tallies.cohorts.of_keys([*members]), members.values(), strict=True):
+            rows += self._record_rows(cohort, of_cohort)
         budgets = (line.budget_ms for line in reversed(lines) if line.budget_ms is not None)
         self.purpose.budget_ms = next(budgets, self.purpose.budget_ms)
-        insert_rows(Record, RecordRow.__struct_fields__, map(msgspec.structs.astuple, rows))
+        insert_records(rows)
+        self.tallies.count_records(rows)
 
     def _record_rows(self, cohort: Cohort, lines: list[telemetry.Record]) -> list[RecordRow]:
-        """Gives the records their positions, and counts them."""
+        """Gives the records their positions."""
         purpose_id, cohort_id, guesser = self.purpose.pk, cohort.pk, guesser_for(self.purpose, cohort.version)
-        rows, counted = [], defaultdict(list)
+        rows = []
         for position, line in enumerate(lines, start=cohort.size):
             actions, size, verdict = settled(line, guesser)
             row = RecordRow(
                 purpose_id=purpose_id,
+                upload_id=self.upload_id,
                 cohort_id=cohort_id,
                 position=position,
                 key=_text(line.id),
@@ -160,25 +149,18 @@ class _Writer:
                 budget_ms=line.budget_ms,
                 agrees=None if line.baseline is None else agrees(Record.decode_actions(actions), line.baseline),
                 recommendation=_json(line.recommendation),
-                baseline=_json(line.baseline),
-                extra=_json(line.extra or None),
+                baseline=None if line.baseline is None else _json(line.baseline),
+                extra=_json(line.extra) if line.extra else None,
                 input=_json(line.input),
             )
             rows.append(row)
-            counted[row.scenario, row.at[:HOUR_LENGTH]].append((line, verdict, actions))
             if size > cohort.most_actions:
                 cohort.most_actions = size
         if not cohort.stand_in and cohort.mode != self.purpose.mode:
             since = _as_column(self.purpose.mode_set_at) if self.purpose.mode_set_at else ""
             self.purpose.in_other_mode += sum(row.at >= since for row in rows)
         cohort.size += len(lines)
-        self.tallies.count_records(cohort.pk, counted)
         return rows
-
-    def _new_cohort(self, key: tuple[str, ...]) -> Cohort:
-        cohort = self.purpose.cohorts.create(**dict(zip(Cohort.KEY, map(str, key), strict=True)))
-        self.cohorts[cohort.pk] = self.cohorts_by_key[key] = cohort
-        return cohort
 
     def _write_receipts(self, lines: list[telemetry.Receipt]) -> None:
         rows = []
@@ -208,11 +190,16 @@ class _Writer:
         self.purpose.derived_records += len(lines)
 
     def _write_inputs(self, lines: list[telemetry.LateInput]) -> set[str]:
-        """Returns the ids that got one. A stored input is never replaced: it may have been reviewed."""
+        """Returns the ids that got one.
+
+        One that is stored may have been reviewed, and one that was erased stays so.
+        """
         if not lines:
             return set()
         inputs = {str(line.decision_id): line.input for line in reversed(lines)}
-        complete = Record.objects.filter(purpose=self.purpose, key__in=inputs, input__isnull=False)
+        complete = Record.objects.filter(purpose=self.purpose, key__in=inputs).exclude(
+            input=None, erased_at=None
+        )
         known = _known_keys(EarlyInput, self.purpose, list(inputs)) | {*complete.values_list("key", flat=True)}
         new = {key for key in inputs if key not in known}
         self._insert(EarlyInput, ["key", "input"], [(None, key, _json(inputs[key])) for key in new])
@@ -221,14 +208,14 @@ class _Writer:
     def _insert(self, model: type[models.Model], columns: list[str], rows: list[Any]) -> None:
         """Each row starts with its time, or None."""
         if rows:
-            dated = [(self.purpose.pk, self._time(at), *row) for at, *row in rows]
-            insert_rows(model, ["purpose_id", "at", *columns], dated)
+            dated = [(self.purpose.pk, self.upload_id, self._time(at), *row) for at, *row in rows]
+            insert_rows(model, ["purpose_id", "upload_id", "at", *columns], dated)
 
     def _time(self, at: datetime | None) -> str:
         return self.now if at is None or at > self.latest else _as_column(at)
 
 
-def _store_outcomes(lines: Sequence[telemetry.Outcome]) -> int:
+def _store_outcomes(lines: Sequence[telemetry.Outcome], upload_id: int | None) -> int:
     """Only the first report of a task's success, and of its time, is kept."""
     if not lines:
         return 0
@@ -239,10 +226,10 @@ def _store_outcomes(lines: Sequence[telemetry.Outcome]) -> int:
     for subject, line in zip(subjects, lines, strict=True):
         told = {"succeeded": line.succeeded, "end_to_end_ms": line.end_to_end_ms}
         new = {key: value for key, value in told.items() if value is not None and (subject, key) not in known}
-        rows += [(subject, measure, float(value), now) for measure, value in new.items()]
+        rows += [(subject, measure, float(value), now, upload_id) for measure, value in new.items()]
         known.update((subject, measure) for measure in new)
         stored += bool(new)
-    insert_rows(Outcome, ["subject", "measure", "value", "at"], sorted(rows), skip_known=True)
+    insert_rows(Outcome, ["subject", "measure", "value", "at", "upload_id"], sorted(rows), skip_known=True)
     return stored
 
 

@@ -1,16 +1,17 @@
-"""Adding a batch to the running totals, in the transaction that stores it."""
+"""Changing the running totals, in the transaction that stores or deletes their records."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
 
-from judgments.core import telemetry
 from judgments.core.rule import DENY
-from judgments.purposes.models import Cohort, Record, Tally
+from judgments.purposes.ingest.rows import RecordRow
+from judgments.purposes.models import Cohort, Purpose, Record, Tally
 from judgments.purposes.totals import NO_PICK, Totals, rounded_up, score_bin
 from judgments.storage import insert_rows
 
@@ -26,43 +27,74 @@ class Place(NamedTuple):
     value: str
 
 
-# A record, its verdict, and its `Actions` as JSON.
-Counted = tuple[telemetry.Record, str, str]
+class Cohorts(dict[int, Cohort]):
+    """By id. Each is read when it is first needed, so that a change touches no others."""
+
+    def __init__(self, purpose: Purpose) -> None:
+        self.purpose = purpose
+
+    def __missing__(self, pk: int) -> Cohort:
+        return self.setdefault(pk, self.purpose.cohorts.get(pk=pk))
+
+    def of_keys(self, keys: Sequence[tuple[str, ...]]) -> list[Cohort]:
+        """In the order of the keys, which are values of `Cohort.KEY`. Those that are new are made."""
+        versions, models = {key[0] for key in keys}, {key[1] for key in keys}
+        stored = Cohort.objects.filter(purpose=self.purpose, version__in=versions, model__in=models)
+        found = {attrgetter(*Cohort.KEY)(cohort): cohort for cohort in stored}
+        for key in keys:
+            if key not in found:
+                found[key] = self.purpose.cohorts.create(**dict(zip(Cohort.KEY, map(str, key), strict=True)))
+        return [self.setdefault(found[key].pk, found[key]) for key in keys]
 
 
 class Tallies:
     """Collects changes; `save` applies them. The purpose must be locked."""
 
-    def __init__(self) -> None:
-        self._changes: defaultdict[Place, Totals] = defaultdict(Totals)
+    def __init__(self, purpose: Purpose) -> None:
+        self.cohorts = Cohorts(purpose)
+        self._changes: defaultdict[Place, list[Totals]] = defaultdict(list)
+        self._counts: defaultdict[Place, Counter[str]] = defaultdict(Counter)
 
-    def count_records(self, cohort: int, by_scenario_and_hour: dict[tuple[str, str], list[Counted]]) -> None:
-        members: defaultdict[Place, list[Counted]] = defaultdict(list)
-        for (scenario, hour), records in by_scenario_and_hour.items():
-            for place in _places(cohort, scenario, hour):
+    def count_records(self, rows: Iterable[RecordRow], *, are_deleted: bool = False) -> None:
+        groups: defaultdict[tuple[int, str, str], list[RecordRow]] = defaultdict(list)
+        for row in rows:
+            groups[row.cohort_id, row.scenario, row.at[:HOUR_LENGTH]].append(row)
+        members: defaultdict[Place, list[RecordRow]] = defaultdict(list)
+        for group, records in groups.items():
+            for place in _places(*group):
                 members[place] += records
         for place, records in members.items():
-            self._changes[place].add(_totals(records, place.by))
+            totals = _totals(records, place.by)
+            self._changes[place].append(totals.negated() if are_deleted else totals)
 
     def count(self, record: Record, name: str, change: int) -> None:
         for place in _places(record.cohort_id, record.scenario, str(record.at)[:HOUR_LENGTH]):
-            counts = self._changes[place].counts
-            counts[name] = counts.get(name, 0) + change
+            self._counts[place][name] += change
 
-    def save(self, cohorts: dict[int, Cohort]) -> None:
-        """`cohorts` holds, by id, at least those that were counted."""
+    def take_over(self, cohort: Cohort, heir: Cohort) -> None:
+        """Add all of one cohort's totals to another's."""
+        self._changes[Place(heir.pk, WHOLE_COHORT, "")].append(Totals.of(cohort))
+        for tally in Tally.objects.filter(cohort=cohort):
+            self._changes[Place(heir.pk, tally.by, tally.value)].append(Totals.of(tally))
+
+    def save(self) -> None:
+        for place, counts in self._counts.items():
+            self._changes[place].append(Totals(counts=counts))
+        if not self._changes:
+            return
         known = self._stored_tallies()
         rows = []
-        for place, change in self._changes.items():
-            row = cohorts[place.cohort] if place.by == WHOLE_COHORT else known.get(place)
+        for place, changes in self._changes.items():
+            row = self.cohorts[place.cohort] if place.by == WHOLE_COHORT else known.get(place)
             totals = Totals.of(row) if row else Totals()
-            totals.add(change)
+            for change in changes:
+                totals.add(change)
             text = msgspec.json.encode(totals).decode()
             if isinstance(row, Cohort):
                 row.totals = text
                 row.save(update_fields=["size", "most_actions", "totals"])
-            else:
-                rows.append((*place, totals.counts.get("records", 0), text))
+            elif size := totals.counts.get("records"):
+                rows.append((*place, size, text))
         # Two statements replace them all, where updates would take one each.
         Tally.objects.filter(pk__in=[tally.pk for tally in known.values()]).delete()
         insert_rows(Tally, ["cohort_id", "by", "value", "size", "totals"], rows)
@@ -87,40 +119,44 @@ def _places(cohort: int, scenario: str, hour: str) -> list[Place]:
     ]
 
 
-def _totals(records: list[Counted], by: str) -> Totals:
-    lines, verdicts, actions = zip(*records, strict=True)
-    milliseconds = [math.ceil(line.elapsed_ms) for line in lines]
+def _totals(rows: list[RecordRow], by: str) -> Totals:
+    verdicts = [row.verdict for row in rows]
+    milliseconds = map(math.ceil, [row.elapsed_ms for row in rows])
     digits = GATE_DIGITS if by in (WHOLE_COHORT, Tally.By.DAY) else CHART_DIGITS
     totals = Totals(
-        counts={"records": len(records), "denied": verdicts.count(DENY)},
+        counts={"records": len(rows), "denied": verdicts.count(DENY)},
         latencies=Counter(map(rounded_up, milliseconds, repeat(digits))),
     )
     if by == WHOLE_COHORT:
-        totals.counts |= _details(lines) | {"verdicts": len(verdicts) - verdicts.count("")}
-        totals.reasons = Counter([line.reason for line in lines])
+        totals.counts |= _details(rows) | {"verdicts": len(verdicts) - verdicts.count("")}
+        totals.reasons = Counter([row.reason for row in rows])
     if by in (WHOLE_COHORT, Tally.By.DAY):
-        totals.scores = Counter([score_bin(line.probability) for line in lines if line.probability is not None])
+        totals.scores = Counter([score_bin(row.probability) for row in rows if row.probability is not None])
     if by == Tally.By.DAY:
-        totals.picks = _picks(actions)
+        totals.picks = _picks(rows)
     return totals
 
 
-def _picks(actions: Sequence[str]) -> Counter[str]:
+def _picks(rows: list[RecordRow]) -> Counter[str]:
     picks: Counter[str] = Counter()
-    for text, count in Counter(actions).items():
+    for text, count in Counter([row.actions for row in rows]).items():
         for label in Record.decode_actions(text).values():
             picks[label or NO_PICK] += count
     return picks
 
 
-def _details(lines: Sequence[telemetry.Record]) -> dict[str, int]:
-    with_usage = [line for line in lines if line.input_tokens is not None and line.output_tokens is not None]
-    over_budget = [line.elapsed_ms >= line.budget_ms for line in lines if line.budget_ms is not None]
+def _details(rows: list[RecordRow]) -> dict[str, int]:
+    with_usage = [row for row in rows if row.input_tokens is not None and row.output_tokens is not None]
+    over_budget = [row.elapsed_ms >= row.budget_ms for row in rows if row.budget_ms is not None]
+    agreements = [row.agrees for row in rows if row.agrees is not None]
     return {
-        "with_input": sum(1 for line in lines if line.input is not None),
+        "with_input": len([row for row in rows if row.input is not None]),
         "with_usage": len(with_usage),
-        "input_tokens": sum(line.input_tokens or 0 for line in with_usage),
-        "output_tokens": sum(line.output_tokens or 0 for line in with_usage),
+        "input_tokens": sum(row.input_tokens or 0 for row in with_usage),
+        "output_tokens": sum(row.output_tokens or 0 for row in with_usage),
         "with_budget": len(over_budget),
         "over_budget": sum(over_budget),
+        "with_baseline": len([row for row in rows if row.baseline is not None]),
+        "compared": len(agreements),
+        "agreed": sum(agreements),
     }

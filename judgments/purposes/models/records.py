@@ -2,11 +2,12 @@
 
 # ruff: noqa: DJ001
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
 
 import msgspec
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.urls import reverse
 
 from judgments.core.cases import as_text
@@ -50,9 +51,16 @@ class Line(models.Model):
         ]
 
 
+class Records(models.QuerySet["Record"]):
+    def of_tasks(self, purpose: Purpose, tasks: Iterable[str | None]) -> Self:
+        """Adding 0 keeps the database on the index of tasks, instead of reading the whole purpose."""
+        return self.alias(of=F("purpose") + 0).filter(run_id__in=tasks, of=purpose.pk)
+
+
 class Record(DecisionRecord, Line):
     purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
     cohort = models.ForeignKey(Cohort, on_delete=models.CASCADE, **UNCHECKED)
+    # Below 0 once its upload or purpose is deleted. It is then in no total or list, and stays for its review.
     position = models.BigIntegerField()
     # The application's own id.
     key = models.TextField(null=True)
@@ -75,6 +83,8 @@ class Record(DecisionRecord, Line):
     baseline = models.TextField(null=True)
     extra = models.TextField(null=True)
     input = models.TextField(null=True)
+
+    objects = Records.as_manager()
 
     class Meta:
         constraints = [

@@ -4,6 +4,7 @@ from typing import Any, TypedDict
 from django.http import Http404, HttpRequest
 from ninja import Router
 
+from judgments.purposes.actions import Baseline
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.lookup import purpose_named, record_in
 from judgments.purposes.traffic import records
@@ -21,11 +22,13 @@ class RecordPage(TypedDict):
 class ReceiptEntry(TypedDict):
     call_id: str | None
     execution: str
+    done: records.Done | None
     at: datetime
 
 
 class RecordDetails(records.RecordDocument):
     input: Any
+    erased_at: datetime | None
     receipts: list[ReceiptEntry]
     findings: list[str]
 
@@ -35,7 +38,11 @@ class TimedDecision(TypedDict):
     at: datetime
     elapsed_ms: float | None
     share: float | None
+    # These are null while the record waits for a review.
     status: str | None
+    recommendation: Any
+    baseline: Baseline
+    done: list[records.Done] | None
 
 
 class TimedDerivation(TypedDict):
@@ -52,11 +59,14 @@ class Timeline(TaskTimes):
 def list_records(request: HttpRequest, name: str, page: int = 1) -> RecordPage:
     """Newest first, without those that wait for a review.
 
-    Filters: `show` (would_block, blocked, abstained, errors, denied_yet_executed, executed_twice,
-    unknown_outcome, other_mode), `id`, `scenario`, `reason`, `version`, `model` and `stand_in`.
+    Filters: `show` (would_block, blocked, stopped_by_fallback, abstained, errors, agrees, differs,
+    only_model_right, only_today_right, denied_yet_executed, executed_twice, unknown_outcome, other_mode),
+    `id`, `scenario`, `reason`, `version`, `model` and `stand_in`.
+    `search` takes a record's id, a task's id, or text in the application's own fields.
     """
     found, has_more = records.listed(Selection.of(purpose_named(name), request.GET), request.GET, page)
-    return {"records": [records.record_document(record) for record in found], "has_more": has_more}
+    documents = [records.record_document(*each) for each in records.with_what_was_done(found)]
+    return {"records": documents, "has_more": has_more}
 
 
 @router.get("/purposes/{name}/records/{int:record_number}")
@@ -64,10 +74,19 @@ def read_record(request: HttpRequest, name: str, record_number: int) -> RecordDe
     record = record_in(purpose_named(name), record_number)
     if records.is_withheld(record):
         raise ConflictError("This record waits for a review, and is withheld until it has one.")
-    receipts: list[ReceiptEntry] = list(records.receipts_of(record).values("call_id", "execution", "at"))
+    receipts = [
+        ReceiptEntry(call_id=each.call_id, execution=each.execution, done=each.done_value, at=each.at)
+        for each in records.receipts_of(record)
+    ]
     findings = [finding.kind for finding in record.findings.all()]
-    document = records.record_document(record)
-    return {**document, "input": record.input_value, "receipts": receipts, "findings": findings}
+    document = records.record_document(*records.with_what_was_done([record])[0])
+    return {
+        **document,
+        "input": record.input_value,
+        "erased_at": record.erased_at,
+        "receipts": receipts,
+        "findings": findings,
+    }
 
 
 @router.get("/timeline")
@@ -83,6 +102,9 @@ def read_timeline(request: HttpRequest, run_id: str) -> Timeline:
             elapsed_ms=step.record.elapsed_ms,
             share=step.share,
             status=None if step.is_withheld else step.record.status,
+            recommendation=None if step.is_withheld else step.record.recommendation_value,
+            baseline=None if step.is_withheld else step.record.baseline_value,
+            done=None if step.is_withheld else step.done,
         )
         for step in steps
     ]

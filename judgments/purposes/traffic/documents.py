@@ -4,6 +4,7 @@ from collections import Counter
 from typing import TypedDict
 
 from judgments.purposes.totals import FAILED, Figures
+from judgments.purposes.traffic.baselines import AgainstToday, against_today
 from judgments.purposes.traffic.selection import Selection
 from judgments.purposes.traffic.summary import by_cohort_field, by_scenario
 
@@ -17,6 +18,7 @@ class TrafficFigures(TypedDict):
     records: int
     would_block: int
     blocked: int
+    stopped_by_fallback: int
     errors: int
     abstained: int
     skipped: int
@@ -41,6 +43,7 @@ class TrafficDocument(TrafficFigures):
     usage: TrafficUsage
     contradictions: dict[str, int]
     unconfirmed_denials: int
+    against_today: AgainstToday | None
     scenarios: dict[str, TrafficFigures]
     versions: dict[str, TrafficFigures]
     models: dict[str, TrafficFigures]
@@ -52,6 +55,7 @@ def figures_document(figures: Figures) -> TrafficFigures:
         "records": counts["records"],
         "would_block": counts["would_block"],
         "blocked": counts["blocked"],
+        "stopped_by_fallback": counts["stopped_by_fallback"],
         "errors": counts["errors"],
         "abstained": counts["inconclusive"],
         "skipped": counts["skipped"],
@@ -86,6 +90,7 @@ def traffic_document(selection: Selection) -> TrafficDocument:
             kind: counts[kind] for kind in ("denied_yet_executed", "executed_twice", "unknown_outcome")
         },
         "unconfirmed_denials": figures.unconfirmed_denials,
+        "against_today": against_today(selection, figures),
         "scenarios": {name: figures_document(row) for name, row in by_scenario(selection)},
         "versions": {name: figures_document(row) for name, row in by_cohort_field(selection, "version")},
         "models": {name: figures_document(row) for name, row in by_cohort_field(selection, "model")},

@@ -11,6 +11,7 @@ from judgments.purposes.models import Outcome
 from judgments.purposes.reviews.documents import sections
 from judgments.purposes.totals import Figures
 from judgments.purposes.traffic import records, summary
+from judgments.purposes.traffic.baselines import against_today
 from judgments.purposes.traffic.charts import CHARTS
 from judgments.purposes.traffic.selection import Selection
 from judgments.purposes.traffic.timelines import timeline_of
@@ -23,6 +24,7 @@ def traffic_context(selection: Selection) -> dict[str, Any]:
         "selection": selection,
         "figures": figures,
         "counts": counts,
+        "against_today": against_today(selection, figures),
         "without_probability": counts["decided"] - min(sum(figures.scores.values()), counts["decided"]),
         "reasons": summary.undecided_reasons(figures),
         "outcomes": summary.recent_outcomes(selection),
@@ -44,7 +46,12 @@ def record_list(request: HttpRequest, pk: int) -> HttpResponse:
     selection = Selection.of(purpose := purpose_at(pk), request.GET)
     page = whole_number(request.GET.get("page", "")) or 1
     found, has_more = records.listed(selection, request.GET, page)
-    context = {"purpose": purpose, "selection": selection, "kinds": records.KINDS, "records": found}
+    context = {
+        "purpose": purpose,
+        "selection": selection,
+        "kinds": records.KINDS,
+        "records": records.with_what_was_done(found),
+    }
     return render(request, "purposes/records.html", context | {"page": page, "has_more": has_more})
 
 
@@ -57,6 +64,7 @@ def record_page(request: HttpRequest, pk: int, record_pk: int) -> HttpResponse:
         "record": record,
         "is_withheld": records.is_withheld(record),
         "sections": [] if record.input is None else sections(purpose.attempt, record.input_value),
+        "extra": record.extra_value.items(),
         "receipts": records.receipts_of(record),
         "outcome": records.outcome_of(*subjects),
         "draws": record.draws.exclude(label="").select_related("attempt").prefetch_related("reviews"),

@@ -1,25 +1,36 @@
 """Single records. One that waits for a review is withheld, or the review would not be blind."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, TypedDict
 
+import msgspec
 from django.db.models import Q, QuerySet
 
 from judgments.core.decisions import Mode, Status
 from judgments.core.rule import DENY
+from judgments.purposes.actions import Baseline
 from judgments.purposes.gate.pool import of_cohorts
-from judgments.purposes.models import Outcome, Receipt, ReceiptFinding, Record
+from judgments.purposes.models import Outcome, Purpose, Receipt, ReceiptFinding, Record
 from judgments.purposes.reviews.queue import open_draws
 from judgments.purposes.totals import FAILED
+from judgments.purposes.traffic.baselines import reviewed_against_today
 from judgments.purposes.traffic.selection import Selection
 
 PAGE_SIZE = 50
+MAX_OF_A_TASK = 10_000
 KINDS = {
     "would_block": "Would block",
     "blocked": "Blocked",
+    "stopped_by_fallback": "Stopped by the fallback",
     "abstained": "Abstained",
     "errors": "Errors",
+    "agrees": "Same as today's way",
+    "differs": "Differs from today's way",
+    "only_model_right": "Only the model was right",
+    "only_today_right": "Only today's way was right",
     "denied_yet_executed": "Denied yet executed",
     "executed_twice": "Executed twice",
     "unknown_outcome": "Unknown outcome",
@@ -29,7 +40,12 @@ _CONDITIONS = {
     "would_block": Q(verdict=DENY, cohort__mode=Mode.SHADOW),
     "abstained": Q(status=Status.INCONCLUSIVE),
     "errors": Q(status__in=FAILED),
+    "agrees": Q(agrees=True),
+    "differs": Q(agrees=False),
 }
+
+
+Done = str | list[str]
 
 
 class RecordDocument(TypedDict):
@@ -47,17 +63,25 @@ class RecordDocument(TypedDict):
     reason: str
     elapsed_ms: float | None
     probability: float | None
+    baseline: Baseline
+    # What its receipts say: an option, the candidates that were kept, or else "executed" or "blocked".
+    done: list[Done]
+    extra: dict[str, Any]
 
 
 def listed(selection: Selection, filters: Mapping[str, Any], page: int) -> tuple[list[Record], bool]:
-    """A page, newest first, and whether another follows. Filters: `show`, `scenario`, `reason`, `id`."""
+    """A page, newest first, and whether another follows. `list_records` in the API names the filters."""
     purpose = selection.purpose
-    records = of_cohorts(Record.objects.all(), selection.cohorts)
+    records = of_cohorts(Record.objects.filter(position__gte=0), selection.cohorts)
+    if text := filters.get("search", "").replace("\0", "").strip():
+        records = records.filter(_matching(purpose, text))
     if (kind := filters.get("show")) in ReceiptFinding.Kind.values:
         records = records.filter(findings__purpose=purpose, findings__kind=kind)
         records = records.order_by("-findings__record_id")
     else:
         records = records.filter(_CONDITIONS.get(kind or "", Q())).order_by("-at", "-pk")
+    if kind in ("only_model_right", "only_today_right"):
+        records = records.filter(pk__in=reviewed_against_today(selection)[kind])
     if kind == "other_mode":
         since = Q(at__gte=purpose.mode_set_at) if purpose.mode_set_at else Q()
         records = records.filter(since).exclude(cohort__mode=purpose.mode)
@@ -70,21 +94,46 @@ def listed(selection: Selection, filters: Mapping[str, Any], page: int) -> tuple
     return rows[:PAGE_SIZE], len(rows) > PAGE_SIZE
 
 
+def _matching(purpose: Purpose, text: str) -> Q:
+    """A record's or a task's id is found by index. Other text is looked for in the application's fields."""
+    by_id = Record.objects.filter(purpose=purpose, key=text).values_list("pk", flat=True)
+    by_task = Record.objects.of_tasks(purpose, [text]).values_list("pk", flat=True)
+    if found := [*by_id, *by_task[:MAX_OF_A_TASK]]:
+        return Q(pk__in=found)
+    as_stored = msgspec.json.encode(text).decode()[1:-1]
+    # SQLite's own comparison knows the cases of ASCII letters only.
+    return Q(extra__icontains=as_stored) if text.isascii() else Q(extra__iregex=re.escape(as_stored))
+
+
 def is_withheld(record: Record) -> bool:
     return open_draws(record.purpose).filter(record=record).exists()
 
 
 def receipts_of(record: Record) -> QuerySet[Receipt]:
     about = Q(decision_key=record.key) if record.key else Q(pk=None)
-    about |= Q(run_id=record.run_id) if record.run_id else Q(pk=None)
+    # A receipt that names only the task may tell what was done on a record that waits for its review.
+    if record.run_id and not open_draws(record.purpose).filter(record__run_id=record.run_id).exists():
+        about |= Q(run_id=record.run_id)
     return Receipt.objects.filter(about, purpose=record.purpose_id).order_by("at", "pk")[:PAGE_SIZE]
+
+
+def with_what_was_done(records: list[Record]) -> list[tuple[Record, list[Done]]]:
+    """From the receipts that name each record."""
+    purposes, keys = {record.purpose_id for record in records}, {record.key for record in records}
+    done: defaultdict[tuple[int, str | None], list[Done]] = defaultdict(list)
+    for receipt in Receipt.objects.filter(purpose__in=purposes, decision_key__in=keys - {None}).order_by(
+        "at", "pk"
+    ):
+        told = receipt.done_value if receipt.execution == "executed" else None
+        done[receipt.purpose_id, receipt.decision_key].append(receipt.execution if told is None else told)
+    return [(record, done[record.purpose_id, record.key][:PAGE_SIZE]) for record in records]
 
 
 def outcome_of(*subjects: str) -> dict[str, float]:
     return dict(Outcome.objects.filter(subject__in=subjects).values_list("measure", "value"))
 
 
-def record_document(record: Record) -> RecordDocument:
+def record_document(record: Record, done: list[Done]) -> RecordDocument:
     cohort = record.cohort
     return {
         "record": record.pk,
@@ -101,4 +150,7 @@ def record_document(record: Record) -> RecordDocument:
         "reason": record.reason,
         "elapsed_ms": record.elapsed_ms,
         "probability": record.probability,
+        "baseline": record.baseline_value,
+        "done": done,
+        "extra": record.extra_value,
     }

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from judgments.purposes.gate.pool import served_by
 from judgments.purposes.models import Cohort, Purpose
+from judgments.purposes.totals import Figures
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Selection:
     @classmethod
     def of(cls, purpose: Purpose, filters: Mapping[str, Any] | None = None) -> Self:
         """Filters are `version`, `model` and `stand_in`."""
-        filters, everything = filters or {}, list(purpose.cohorts.all())
+        filters, everything = filters or {}, [each for each in purpose.cohorts.all() if each.totals != "{}"]
         wants_stand_ins = bool(filters.get("stand_in")) or all(cohort.stand_in for cohort in everything)
         side = [cohort for cohort in everything if bool(cohort.stand_in) == wants_stand_ins]
         version, model = filters.get("version"), filters.get("model")
@@ -34,7 +35,9 @@ class Selection:
             purpose,
             cohorts,
             stand_in=" and ".join(sorted({cohort.stand_in for cohort in side})),
-            left_out=sum(cohort.size for cohort in everything) - sum(cohort.size for cohort in side),
+            left_out=Figures.of(each for each in everything if bool(each.stand_in) != wants_stand_ins).counts[
+                "records"
+            ],
             versions=sorted({cohort.version for cohort in side}),
             models=sorted({cohort.model for cohort in side} - {""}),
         )

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import TypedDict
 
-from django.db.models import F
-
-from judgments.purposes.models import DerivedRecord, Draw, Outcome, Record
-from judgments.purposes.traffic.records import outcome_of
+from judgments.purposes.models import DerivedRecord, Outcome, Purpose, Record
+from judgments.purposes.reviews.queue import open_draws
+from judgments.purposes.traffic.records import Done, outcome_of, with_what_was_done
 
 MAX_STEPS = 200
 
@@ -17,6 +16,7 @@ class TimelineStep:
     """`start` and `width` are percentages of the timeline; `share` is of the end-to-end time."""
 
     record: Record
+    done: list[Done]
     is_withheld: bool
     start: float
     width: float
@@ -34,7 +34,11 @@ class TaskTimes(TypedDict):
 
 def timeline_of(task_id: str) -> tuple[TaskTimes, list[TimelineStep], list[DerivedRecord]]:
     task_id = task_id.replace("\0", "")
-    found = Record.objects.filter(run_id=task_id).select_related("purpose", "cohort").defer("input")
+    found = (
+        Record.objects.filter(run_id=task_id, purpose__state=Purpose.State.IN_USE)
+        .select_related("purpose", "cohort")
+        .defer("input")
+    )
     records = list(found.order_by("at", "pk")[:MAX_STEPS])
     outcome = outcome_of(Outcome.subject_of(task_id))
     end_to_end = outcome.get("end_to_end_ms")
@@ -56,19 +60,18 @@ def timeline_of(task_id: str) -> tuple[TaskTimes, list[TimelineStep], list[Deriv
 
 def _steps(records: list[Record], end_to_end: float | None) -> list[TimelineStep]:
     """A record's `at` is taken as the moment that it began."""
-    waiting = Draw.objects.filter(
-        state__in=Draw.OPEN, record__in=records, attempt=F("record__purpose__attempt")
-    )
-    withheld = set(waiting.values_list("record", flat=True))
+    waiting = (open_draws(purpose).filter(record__in=records) for purpose in {each.purpose for each in records})
+    withheld = {pk for draws in waiting for pk in draws.values_list("record", flat=True)}
     spans = [((each.at - records[0].at) / timedelta(milliseconds=1), each.elapsed_ms or 0) for each in records]
     whole = max([end_to_end or 0, *(start + elapsed for start, elapsed in spans)]) or 1
     return [
         TimelineStep(
             record,
+            done,
             is_withheld=record.pk in withheld,
             start=100 * start / whole,
             width=100 * elapsed / whole,
             share=elapsed / end_to_end if end_to_end else None,
         )
-        for record, (start, elapsed) in zip(records, spans, strict=True)
+        for (record, done), (start, elapsed) in zip(with_what_was_done(records), spans, strict=True)
     ]
