@@ -43,6 +43,7 @@ def calibrate(
         band=None if cuts.high is None else [cuts.low, cuts.high],
         threshold=_one_cut(cuts),
         minimum=cuts.minimum,
+        by_class=dict(cuts.by_class),
         report_options=_report_options(subject, cuts) if certified else None,
         more_labels=found.more_labels,
         outlook=found.advice.outlook if found.advice else None,
@@ -67,6 +68,8 @@ def grounds_for(subject: Subject, limits: Limits, thresholds: Thresholds | None,
         delta=delta_each(rivals),
         scored_backends=rivals,
         groups=found.groups,
+        has_groups=subject.usable.sample.has_groups,
+        corrected=subject.corrected_cases,
         unlabelled=_unlabelled_cases(subject.frames, subject),
         left_out=subject.usable.remarks,
         splits=subject.splits,
@@ -106,6 +109,8 @@ def _report_options(subject: Subject, cuts: Thresholds) -> list[str]:
         options = ["--band", str(cuts.low), str(cuts.high)]
         if cuts.minimum is not None:
             options += ["--minimum", str(cuts.minimum)]
+    if by_class := cuts.classes_as_text:
+        options += ["--by-class", by_class]
     if len(area.kinds) > 1:
         options += ["--question", kind.name]
     if kind not in area.kinds:
@@ -117,7 +122,7 @@ def _report_options(subject: Subject, cuts: Thresholds) -> list[str]:
 
 def _finding(subject: Subject, found: Certificate, grounds: Grounds) -> str:
     if grounds.observed is None:
-        sentences = [f"Not certified for {grounds.targets}: {found.outlook}."]
+        sentences = [f"Not certified for {grounds.targets}: {found.outlook(has_groups=grounds.has_groups)}."]
     elif grounds.withdrawn:
         sentences = [f"Not certified for {grounds.targets}: the held-out split missed the target."]
         sentences.append("The certificate is withdrawn.")
@@ -126,8 +131,25 @@ def _finding(subject: Subject, found: Certificate, grounds: Grounds) -> str:
             f"about {percent(grounds.observed.coverage)} of {'labelled ' if grounds.unlabelled else ''}cases"
         )
         sentences = [f"Certified for {grounds.targets}: {subject.backend} can decide {share} by itself."]
+        sentences += _left_to_people(found, grounds)
         if grounds.confirmation:
             sentences.append(CONFIRMATIONS[grounds.confirmation])
     if grounds.unlabelled:
         sentences.append(f"It says nothing about the {counted(grounds.unlabelled, 'unlabelled case')}.")
+    if grounds.corrected:
+        sentences.append(
+            f"It takes no credit for {counted(grounds.corrected, 'label')} that changed in "
+            f"{subject.backend}'s favour after a run."
+        )
     return " ".join(sentences + grounds.left_out)
+
+
+def _left_to_people(found: Certificate, grounds: Grounds) -> list[str]:
+    assert found.thresholds is not None
+    assert grounds.targets is not None
+    by_class = dict(found.thresholds.by_class)
+    return [
+        f"The labels cannot show the limit on “{each.name}”, so that class is left to people."
+        for each in grounds.targets.classes
+        if each.max_error and not each.never_automate and by_class[each.name] is None
+    ]

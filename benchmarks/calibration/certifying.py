@@ -7,21 +7,25 @@ import pandas as pd
 
 from benchmarks.calibration.subject import Subject
 from benchmarks.results.frames import Frames, remembered
-from benchmarks.results.outcomes import Outcome, labelled
+from benchmarks.results.outcomes import Outcome, codes, labelled
 from judgments.core.errors import InputError
-from judgments.core.figures_as_text import percent
+from judgments.core.figures_as_text import counted, percent
 from judgments.core.limits import Limits
 from judgments.core.rule import ALLOW, DENY, ESCALATE
 from judgments.core.statistics.arrays import Floats
 from judgments.core.statistics.bands import Side, certify_band
+from judgments.core.statistics.by_class import Picks, certify_by_class
 from judgments.core.statistics.certification import ScoreCertificate, certify_threshold
 from judgments.core.statistics.floors import delta_each
+from judgments.core.statistics.risk_coverage import risk_table
 from judgments.core.statistics.targets import Advice
-from judgments.core.thresholds import DECIMALS, Thresholds, just_above
+from judgments.core.thresholds import DECIMALS, NO_ANSWER, Thresholds, just_above
 
 ANY_ANSWER = Thresholds(0.5, 0.5, 0)
-NO_ANSWER = Thresholds(0, just_above(1), just_above(1))
 ALWAYS_YES, ALWAYS_NO = Thresholds(0, 0), Thresholds(just_above(1), just_above(1))
+
+# So many labels are not worth asking for, if they could certify no more than this share.
+MANY_LABELS, SMALL_SHARE = 1000, 0.25
 
 OBSTACLES = {
     "fixed_mistakes": "The failed calls alone, once the fallback is applied to them, use up the target.",
@@ -40,6 +44,8 @@ class Certificate:
     # None where it is certified, and where labels are not what is missing.
     advice: Advice | None
     why_not: str | None
+    # The class that must be given a limit before anything is certified.
+    rare_class: str | None = None
 
     @property
     def more_labels(self) -> int | None:
@@ -48,22 +54,35 @@ class Certificate:
             return self.floor - self.groups
         return self.advice.more_labels if self.advice else None
 
-    @property
-    def outlook(self) -> str:
+    def outlook(self, *, has_groups: bool) -> str:
         if self.advice is None:
             return "set a limit on the rare class"
         if self.more_labels is None:
             return str(self.advice)
+        more = f"{self.more_labels:,} more labels{', from new groups' if has_groups else ''}"
         if self.advice.more_labels is None:
-            return f"it takes at least {self.more_labels:,} more labels, from new groups"
+            return f"it takes at least {more}"
         least = self.floor - self.groups
         at_best = f" (as few as {least:,} if none is a mistake)" if 0 < least < self.more_labels else ""
-        return f"it takes {self.advice}{at_best}"
+        return f"it takes about {more}{at_best}"
 
 
 def certify(subject: Subject, limits: Limits) -> Certificate:
     """On the choosing split alone."""
     return _certify(subject.frames, subject, limits)
+
+
+def starting_point(subject: Subject, limits: Limits) -> Thresholds:
+    """The certified setting, or else the one in force."""
+    cuts = certify(subject, limits).thresholds or subject.readout.thresholds_in_force().over(ANY_ANSWER)
+    return subject.fitted(with_class_limits(subject, limits, cuts))
+
+
+def with_class_limits(subject: Subject, limits: Limits, cuts: Thresholds) -> Thresholds:
+    """Cuts of the user's own choosing still hold back the classes that the limits name."""
+    certified = certify(subject, limits).thresholds
+    unproven = tuple((each.name, None) for each in limits.classes if each.never_automate or each.max_error)
+    return Thresholds(cuts.low, cuts.high, cuts.minimum, certified.by_class if certified else unproven)
 
 
 def scored_backends(subject: Subject) -> int:
@@ -75,68 +94,96 @@ def scored_backends(subject: Subject) -> int:
 
 @remembered(keep=16)
 def _certify(frames: Frames, subject: Subject, limits: Limits) -> Certificate:
-    delta = delta_each(scored_backends(subject))
+    return certify_at(subject, limits, delta_each(scored_backends(subject)))
+
+
+def certify_at(subject: Subject, limits: Limits, delta: float) -> Certificate:
+    _check_classes(subject, limits)
     if limits.max_error is None:
         found = _by_both_sides(subject, limits, delta)
     elif limits.max_false_approvals or limits.max_false_blocks:
         raise InputError("State either the highest error, or the highest false approvals and false blocks.")
     else:
-        found = _by_enforced_error(subject, limits.max_error, delta)
-    if found.groups >= found.floor and (why_not := _why_too_easy(subject, limits)):
-        return replace(found, thresholds=None, advice=None, why_not=why_not)
-    return found
+        found = _by_enforced_error(subject, limits, limits.max_error, delta)
+    return _unless_too_easy(found, subject, limits) if found.groups >= found.floor else found
 
 
-def _why_too_easy(subject: Subject, limits: Limits) -> str | None:
+def _check_classes(subject: Subject, limits: Limits) -> None:
+    if limits.classes and not subject.has_classes:
+        raise InputError(
+            "Only the classes of a choice can be named. For a guard, limit false approvals and blocks."
+        )
+    for each in limits.classes:
+        if each.name not in subject.class_names:
+            raise InputError(
+                f"No class is called “{each.name}”. There are: {', '.join(subject.class_names[:20])}."
+            )
+
+
+def _unless_too_easy(found: Certificate, subject: Subject, limits: Limits) -> Certificate:
     """Limits that the commonest label meets by itself say nothing about the model."""
     counts = subject.decisions(ANY_ANSWER)["gold"].value_counts()
     common, rare_share = counts.index[0], 1 - counts.iloc[0] / counts.sum()
     of_class = {ALLOW: limits.max_false_blocks, DENY: limits.max_false_approvals}
     limit = limits.max_error or (None if all(of_class.values()) else of_class[common])
-    if limit is None or round(rare_share, DECIMALS) > limit or common in subject.kind.hand_off:
-        return None
+    is_ruled_out = common in subject.kind.hand_off or any(
+        each.never_automate if each.name == common else each.max_missed for each in limits.classes
+    )
+    if limit is None or round(rare_share, DECIMALS) > limit or is_ruled_out:
+        return found
+    refused = replace(found, thresholds=None, advice=None)
     if not rare_share:
-        return f"Every label is “{common}”, so always answering that would meet the target. Add other cases."
+        why_not = f"Every label is “{common}”, so always answering that would meet the target. Add other cases."
+        return replace(refused, why_not=why_not)
+    rare = str(counts.index[1]) if subject.has_classes else None
     remedy = "false approvals and false blocks" if subject.is_guard else "the error to well under that share"
-    return (
+    if rare:
+        remedy = f"how many cases of “{rare}” may be missed"
+    why_not = (
         f"Always answering “{common}” would meet the target and get every other case wrong, since only "
         f"{percent(rare_share)} have another label. Limit {remedy}."
     )
+    return replace(refused, why_not=why_not, rare_class=rare)
 
 
-def _by_enforced_error(subject: Subject, max_error: float, delta: float) -> Certificate:
+def _by_enforced_error(subject: Subject, limits: Limits, max_error: float, delta: float) -> Certificate:
     if (subject.items["automated"] & subject.items["score"].isna()).any():
         raise InputError(
             f"Some of {subject.backend}'s answers have no score, so no threshold can hold them back."
         )
-
-    def on_scores(enforced: pd.DataFrame) -> ScoreCertificate:
-        columns = (
-            enforced["score"],
-            enforced["outcome"] == Outcome.CORRECT,
-            enforced["group"],
-            enforced["draw"],
-        )
-        return certify_threshold(*(each.to_numpy() for each in columns), max_error=max_error, delta=delta)
-
-    decisions = subject.decisions(ANY_ANSWER)
-    enforceable = labelled(decisions.assign(score=_scores(subject, decisions))[decisions["automated"]])
-    found = on_scores(enforceable)
+    picks = _picks(subject)
+    by_class = certify_by_class(picks, limits.classes, max_error=max_error, delta=delta)
+    found = by_class.overall
     if found.threshold is None:
-        return Certificate(None, found.groups, found.floor, found.advice, _why_no_score(subject, found))
+        if by_class.missed_class:
+            why_not = _why_missed(subject, found, by_class.missed_class)
+            return Certificate(None, found.groups, found.floor, found.advice, why_not)
+        return _without_threshold(subject, found, picks, max_error)
     for name, enforced in subject.other_decisions().items():
-        if (other := on_scores(enforced.assign(score=1.0))).threshold is None:
+        is_right = (enforced["outcome"] == Outcome.CORRECT).to_numpy()
+        related = (enforced["group"].to_numpy(), enforced["draw"].to_numpy())
+        other = certify_threshold(np.ones(len(enforced)), is_right, *related, max_error=max_error, delta=delta)
+        if other.threshold is None:
             why_not = (
                 f"The application also acts on “{name}”, which this threshold does not hold back: "
-                f"{(enforced['outcome'] == Outcome.MISTAKE).sum():,} of its {len(enforced):,} labelled answers "
+                f"{(~is_right).sum():,} of its {len(enforced):,} labelled answers "
                 "are wrong. To certify each question by itself, give each its own definition."
             )
             return Certificate(None, other.groups, other.floor, other.advice, why_not)
     # A yes/no answer scores max(p, 1 - p), so the least score makes a band around one half.
     high = max(found.threshold, 0.5)
     band = _band(subject, min(just_above(1 - high), high), high)
-    thresholds = subject.fitted(Thresholds(band.low, band.high, found.threshold))
+    thresholds = subject.fitted(Thresholds(band.low, band.high, found.threshold, by_class.by_class))
     return Certificate(thresholds, found.groups, found.floor, None, None)
+
+
+def _picks(subject: Subject) -> Picks:
+    decisions = subject.decisions(ANY_ANSWER)
+    rows = labelled(
+        decisions.assign(score=np.where(decisions["automated"], _scores(subject, decisions), np.nan))
+    )
+    columns = (rows[name].to_numpy() for name in ("score", "group", "draw"))
+    return Picks(list(rows["gold"].cat.categories), codes(rows, "decided"), codes(rows, "gold"), *columns)
 
 
 def _scores(subject: Subject, decisions: pd.DataFrame) -> Floats:
@@ -154,12 +201,39 @@ def _scores(subject: Subject, decisions: pd.DataFrame) -> Floats:
     return np.select([needs_no_answer, np.isnan(strongest_against)], [1, weakest], strongest_against)
 
 
-def _why_no_score(subject: Subject, found: ScoreCertificate) -> str | None:
-    if found.advice and found.advice.outlook == "out_of_reach":
-        return f"Even its surest decisions are wrong too often.{_other_questions(subject)}"
+def _without_threshold(
+    subject: Subject, found: ScoreCertificate, picks: Picks, max_error: float
+) -> Certificate:
+    advice, why_not = found.advice or Advice("too_few_to_tell"), None
+    if advice.outlook == "out_of_reach":
+        why_not = f"Even its surest decisions are wrong too often.{_other_questions(subject)}"
+    elif found.groups < found.floor:
+        why_not = (
+            f"Even without a mistake it takes {counted(found.floor, subject.unit)} that it decides; "
+            f"there are {found.groups:,}."
+        )
+    elif (advice.more_labels or found.groups) >= MANY_LABELS and (
+        share := _share_in_hindsight(picks, max_error)
+    ) < SMALL_SHARE:
+        advice = Advice("out_of_reach")
+        why_not = (
+            f"The backend is too weak for this target. Even in hindsight it meets it on only "
+            f"{percent(share, 0)} of these cases, so more labels would certify little or nothing."
+        )
+    return Certificate(None, found.groups, found.floor, advice, why_not)
+
+
+def _share_in_hindsight(picks: Picks, max_error: float) -> float:
+    is_scored = ~np.isnan(picks.scores)
+    table = risk_table(picks.scores[is_scored], ~picks.is_wrong[is_scored])
+    return float(table.enforced[table.mistakes <= max_error * table.enforced].max(initial=0) / len(is_scored))
+
+
+def _why_missed(subject: Subject, found: ScoreCertificate, name: str) -> str:
     if found.groups < found.floor:
-        return f"Even without a mistake it takes {found.floor:,} enforced groups; there are {found.groups:,}."
-    return None
+        needed = counted(found.floor, subject.unit)
+        return f"Even without a mistake it takes {needed} labelled “{name}”; there are {found.groups:,}."
+    return f"Too many cases of “{name}” are taken for another class, even among its surest decisions."
 
 
 def _by_both_sides(subject: Subject, limits: Limits, delta: float) -> Certificate:
@@ -199,9 +273,8 @@ def _by_both_sides(subject: Subject, limits: Limits, delta: float) -> Certificat
         short, floor = min(
             zip(sides, found.floors, strict=True), key=lambda each: each[0].group_count / each[1]
         )
-        needed = (
-            f"{floor:,} groups with a case that should be {'let through' if short.should_allow else 'stopped'}"
-        )
+        fate = "let through" if short.should_allow else "stopped"
+        needed = f"{counted(floor, subject.unit)} with an action that should be {fate}"
         uneven = ", but a few of them hold most of the cases" if short.group_count >= floor else ""
         why_not = f"Even without a mistake it takes {needed}; there are {short.group_count:,}{uneven}."
     elif found.obstacle == "fixed_mistakes" and subject.other_kinds:

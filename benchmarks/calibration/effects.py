@@ -16,6 +16,7 @@ from benchmarks.results.outcomes import Outcome, labelled
 from benchmarks.results.reading import note_look
 from judgments.core.limits import Limits
 from judgments.core.rule import ESCALATE
+from judgments.core.statistics.arrays import Bools
 from judgments.core.statistics.rates import grouped_rate
 from judgments.core.thresholds import Thresholds
 from judgments.policies.evidence import Confirmation, Effects, Worst
@@ -58,6 +59,21 @@ def worst(
     return max(found, key=lambda each: each.error.interval or (0, 0), default=None)
 
 
+def fates_of(subject: Subject, rows: pd.DataFrame) -> dict[str, Bools]:
+    """Each labelled decision meets exactly one fate. A count and its list both come from here."""
+    if subject.is_guard:
+        fates = {"wrongly_approved": rows["false_approval"], "wrongly_blocked": rows["false_block"]}
+        fates["to_a_person"] = ~rows["automated"] & (subject.kind.fallback == ESCALATE)
+    else:
+        fates = {"wrong": is_automated_wrongly(rows), "to_a_person": ~rows["automated"]}
+    others = {name: hits.to_numpy() for name, hits in fates.items()}
+    return {"right": ~np.any(list(others.values()), axis=0)} | others
+
+
+def is_automated_wrongly(rows: pd.DataFrame) -> pd.Series:
+    return rows["automated"] & (rows["outcome"] == Outcome.MISTAKE)
+
+
 def _limited(
     subject: Subject, limits: Limits, thresholds: Thresholds, split: str | None
 ) -> Iterator[tuple[pd.DataFrame, float]]:
@@ -66,6 +82,11 @@ def _limited(
     if limits.max_error:
         for each in (rows, *subject.other_decisions(split).values()):
             yield _enforced(each), limits.max_error
+    for own in limits.classes:
+        if own.max_error and len(picked := _enforced(rows[rows["decided"] == own.name])):
+            yield picked, own.max_error
+        if own.max_missed:
+            yield rows.assign(is_wrong=is_automated_wrongly(rows))[rows["gold"] == own.name], own.max_missed
     if limits.max_false_approvals:
         yield rows.assign(is_wrong=rows["false_approval"])[rows["gold_deny"]], limits.max_false_approvals
     if limits.max_false_blocks:
@@ -80,12 +101,6 @@ def _enforced(rows: pd.DataFrame) -> pd.DataFrame:
 def _effects(frames: Frames, subject: Subject, thresholds: Thresholds, split: str | None) -> Effects:
     decisions = subject.decisions(thresholds, split)
     rows = labelled(decisions)
-    if subject.is_guard:
-        fates = {"wrongly_approved": rows["false_approval"], "wrongly_blocked": rows["false_block"]}
-        fates["to_a_person"] = ~rows["automated"] & (subject.kind.fallback == ESCALATE)
-    else:
-        fates = {"wrong": rows["automated"] & (rows["outcome"] == Outcome.MISTAKE)}
-        fates["to_a_person"] = ~rows["automated"]
-    fates = {"right": ~np.any(list(fates.values()), axis=0)} | fates
-    shares = {name: grouped_rate(np.asarray(hits), rows["group"].to_numpy()) for name, hits in fates.items()}
+    groups = rows["group"].to_numpy()
+    shares = {name: grouped_rate(hits, groups) for name, hits in fates_of(subject, rows).items()}
     return Effects(**msgspec.structs.asdict(item_figures(decisions)), shares=shares)

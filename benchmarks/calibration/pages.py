@@ -1,15 +1,23 @@
 """The threshold page and its parts. Every figure is worked out from stored answers: nothing calls a backend."""
 
+from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import replace_url
 
+from benchmarks.calibration.documents import Costs
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
+from judgments.core.thresholds import Thresholds
+from judgments.policies.models import PolicyVersion
+
+CASES_A_PAGE = 50
 
 
 @requires(Role.VIEWER)
@@ -20,8 +28,7 @@ def threshold(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     backend, selection = chosen_in(run, request.GET)
     context = {"run": run, "frames": read(run).frames, "backend": backend, "selection": selection}
-    # Another question may be no guard, and then has only an error to limit.
-    kept = ("error",) if len(run.definition.area.kinds) > 1 else ("error", "approvals", "blocks")
+    kept = ("error", "approvals", "blocks")
     context["typed_targets"] = {name: request.GET[name] for name in kept if request.GET.get(name)}
     try:
         chosen = Setting.from_query(run, request.GET)
@@ -62,6 +69,110 @@ def reliability(request: HttpRequest, run_id: int) -> HttpResponse:
     figures = reliability_of(subject.frames, subject, of_yes)
     context = {"run": run, "subject": subject, "query": subject.selection.as_query(backend=subject.backend)}
     return render(request, "calibration/reliability.html", context | {"figures": figures})
+
+
+@requires(Role.VIEWER)
+def classes(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.layout import Setting
+    from benchmarks.calibration.links import limits_query
+
+    chosen = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)
+    rows = chosen.class_rows()
+    context = {
+        "subject": chosen.subject,
+        "limits_query": limits_query(chosen.limits),
+        "rows": rows,
+        "picked": sum(bool(row.figures.error_when_picked.n) for row in rows),
+        "above_the_limit": sum(row.is_above_the_limit for row in rows),
+    }
+    return render(request, "calibration/classes.html", context)
+
+
+@requires(Role.VIEWER)
+def ways(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.layout import Setting
+    from benchmarks.calibration.ways import ways_forward
+
+    chosen = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)
+    return render(request, "calibration/ways.html", {"ways": ways_forward(chosen.subject, chosen.limits)})
+
+
+@requires(Role.VIEWER)
+def savings(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.calibrate import calibrate
+    from benchmarks.calibration.forms import CostsForm
+    from benchmarks.calibration.layout import Setting
+    from benchmarks.calibration.savings import savings_chart, savings_of
+
+    chosen = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)
+    subject, limits = chosen.subject, chosen.limits
+    # Costs belong to the job, so they outlast a change of limits, backend or run.
+    key = f"costs of {subject.run.definition.name}"
+    form = CostsForm(subject, request.GET if "volume" in request.GET else request.session.get(key))
+    context = {"run": subject.run, "form": form, "query": chosen.query_at(Thresholds())}
+    if form.is_valid():
+        request.session[key] = form.cleaned_data
+        found = savings_of(subject, calibrate(subject, limits, is_attempt=False), Costs(**form.cleaned_data))
+        context |= {"savings": found, "chart": savings_chart(subject, found)}
+    return render(request, "calibration/savings.html", context)
+
+
+@requires(Role.VIEWER)
+def cases(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.layout import Setting
+    from benchmarks.calibration.lists import TITLES, counted_as, with_cases
+
+    chosen = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)
+    subject, show, name = chosen.subject, request.GET.get("show", "right"), request.GET.get("of", "")
+    split = subject.splits.held_out if request.GET.get("on") == "held-out" else None
+    rows = counted_as(subject, chosen.thresholds, split, show, name)
+    page = Paginator(range(len(rows)), CASES_A_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "run": subject.run,
+        "subject": subject,
+        "title": TITLES[show].format(name),
+        "split": split or subject.splits.choosing,
+        "setting": chosen.thresholds.in_words(no_at_low=subject.kind.no_at_low),
+        "setting_query": chosen.query_at(chosen.thresholds),
+        "report_query": subject.at(chosen.thresholds, split).as_query(),
+        "page": page,
+        "rows": with_cases(subject, rows.iloc[list(page.object_list)]),
+    }
+    return render(request, "calibration/cases.html", context)
+
+
+@requires(Role.VIEWER)
+def suspects(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.layout import chosen_in
+    from benchmarks.calibration.suspects import disputes_of, suspect_labels
+    from benchmarks.results.reading import read
+
+    run = get_object_or_404(Run, pk=run_id)
+    frames, [kind] = read(run).frames, chosen_in(run, request.GET)[1].kinds_in(run)
+    count = len(disputes_of(frames, kind.name).labels)
+    page = Paginator(range(count), CASES_A_PAGE).get_page(request.GET.get("page"))
+    found = suspect_labels(frames, kind.name, (page.number - 1) * CASES_A_PAGE, CASES_A_PAGE)
+    return render(
+        request, "calibration/suspects.html", {"run": run, "kind": kind, "page": page, "suspects": found}
+    )
+
+
+@requires(Role.VIEWER)
+def run_of_policy(request: HttpRequest, policy_id: int) -> HttpResponse:
+    """A policy outlives its run, whose number a restored copy may give out again."""
+    policy = get_object_or_404(PolicyVersion, pk=policy_id)
+    evidence = policy.grounds
+    runs = Run.objects.filter(dataset__sha256=evidence.dataset_sha256, created_at__lte=policy.created_at)
+    if not (run := runs.filter(pk=evidence.run or 0).first()):
+        messages.info(request, "That run has been deleted. The policy keeps its own copy of the evidence.")
+        return redirect(policy)
+    from benchmarks.calibration.links import limits_query
+
+    split = evidence.splits.choosing if evidence.splits else ""
+    selection = Selection(evidence.scenario or "", split, policy.kind, policy.thresholds)
+    limits = limits_query(evidence.targets) if evidence.targets else {}
+    query = selection.as_query(backend=evidence.backend, fallback=policy.fallback, by_class=None, **limits)
+    return redirect(f"{reverse('run-threshold', args=[run.pk])}?{query}")
 
 
 @require_POST

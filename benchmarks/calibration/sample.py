@@ -1,13 +1,15 @@
 """How far a run's cases are evidence: which belong together, and which the model may have been shown."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import msgspec
 import numpy as np
 import pandas as pd
 
+from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.splitting import is_training
 from benchmarks.results.frames import Frames, remembered, where
 from benchmarks.runs.models import Run
@@ -37,6 +39,11 @@ class Sample:
     draws: Integers
     splits: pd.Categorical
     is_quoted: Bools
+
+    @cached_property
+    def has_groups(self) -> bool:
+        """Whether the dataset itself says that some cases belong together."""
+        return len(np.unique(self.draws)) < len(self.draws)
 
     def also_in(self, splits: list[str]) -> Bools:
         """The cases of other splits whose input lies in one of these too."""
@@ -113,3 +120,10 @@ def _judged_texts(area: Area, case: Case) -> list[str]:
 def _cases(run: Run) -> Iterator[tuple[int, Case]]:
     for start in range(0, run.dataset.case_count, CASES_READ_AT_ONCE):
         yield from run.dataset.cases_between(start, start + CASES_READ_AT_ONCE).items()
+
+
+def cases_at(dataset: DatasetVersion, positions: Iterable[int]) -> Iterator[tuple[int, Case]]:
+    wanted = sorted(set(positions))
+    for start in range(0, len(wanted), CASES_READ_AT_ONCE):
+        for stored in dataset.stored_cases().filter(position__in=wanted[start : start + CASES_READ_AT_ONCE]):
+            yield stored.position, stored.case

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from benchmarks.calibration.calibrate import calibrate, grounds_for, note_attempt
-from benchmarks.calibration.certifying import certify
+from benchmarks.calibration.certifying import certify, with_class_limits
 from benchmarks.calibration.subject import Subject
 from benchmarks.training.connecting import shipped_weights
 from judgments.core.errors import InputError
@@ -23,7 +23,14 @@ def save_policy(
     if subject.frames.results(subject.backend).spec.is_derived:
         raise InputError(f"{subject.backend} is derived from other backends, and a policy is for one model.")
     certified = certify(subject, limits).thresholds
-    if (thresholds := thresholds or certified) is None:
+    if thresholds is None and (scenario := subject.selection.scenario):
+        raise InputError(
+            f"A certificate for the scenario “{scenario}” says nothing of a policy's other traffic. "
+            "Leave the scenario out, or give thresholds to save a policy without a guarantee."
+        )
+    if thresholds is not None:
+        thresholds = with_class_limits(subject, limits, thresholds)
+    elif (thresholds := certified) is None:
         finding = calibrate(subject, limits).finding
         raise InputError(f"{finding} Give thresholds to save a policy without a guarantee.")
     thresholds, served_model = subject.fitted(thresholds), _served_model(subject)

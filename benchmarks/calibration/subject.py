@@ -1,23 +1,25 @@
 """What a threshold is being chosen for: one backend's answers to one question, on one split."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.calibration.corrections import relabelled, without_credit
 from benchmarks.calibration.sample import UsableCases, usable_cases
 from benchmarks.datasets.splitting import is_training
 from benchmarks.results.actions import ALLOWED, actions_of
 from benchmarks.results.frames import Frames, Results, decision_numbers, remembered, where
 from benchmarks.results.held_out import skipped_by, splits_of
-from benchmarks.results.outcomes import Outcome, labelled
+from benchmarks.results.outcomes import Outcome, judge, labelled
 from benchmarks.results.reading import Readout, judged, read
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.errors import InputError
 from judgments.core.items import Kind
+from judgments.core.questions import answers_to
 from judgments.core.rule import ALLOW, DENY, Rule
 from judgments.core.statistics.arrays import Integers
 from judgments.core.thresholds import Thresholds
@@ -30,6 +32,8 @@ class Subject:
     readout: Readout
     backend: str
     splits: Splits
+    # For an estimate of what a fix would gain: cases that are taken to be labelled as the backend answered.
+    assumed_right: frozenset[int] = frozenset()
 
     @classmethod
     def of(cls, run: Run, backend: str, wanted: Selection) -> Self:
@@ -62,6 +66,31 @@ class Subject:
     @property
     def is_guard(self) -> bool:
         return self.kind.allow is not None and self.has_band
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether single classes can be limited. Those of a yes/no question have the band for that."""
+        return self.kind.allow is None and not self.has_band
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        """The question's options, and whatever else occurs as a label or a pick in any split."""
+        items = self.frames.results(self.backend).items
+        own = items[items["kind"] == self.kind.name]
+        question = self.run.definition.definition.questions.get(self.kind.name)
+        options = answers_to(question) if question else []
+        return sorted({*options, *own["gold"].dropna().unique(), *own["answer"].dropna().unique()})
+
+    @property
+    def unit(self) -> str:
+        """What the evidence is counted in."""
+        return "group" if self.usable.sample.has_groups else "different case"
+
+    @property
+    def corrected_cases(self) -> int:
+        """Those of the choosing and the held-out split that are judged by their earlier label."""
+        splits = self.usable.sample.splits[without_credit(self.frames, self.backend)[1]]
+        return sum(not self.splits.choosing or each in astuple(self.splits) for each in splits)
 
     @property
     def other_kinds(self) -> list[Kind]:
@@ -118,13 +147,15 @@ class Subject:
         if (self.has_band and given.high is None) or (self.has_minimum and given.minimum is None):
             raise InputError(f"This question needs {'a band or ' if self.has_band else ''}a threshold.")
         low, high = (given.low, given.high) if self.has_band else (None, None)
-        return Thresholds(low, high, given.minimum if self.has_minimum else None)
+        by_class = given.by_class if self.has_classes else ()
+        return Thresholds(low, high, given.minimum if self.has_minimum else None, by_class)
 
     def at(self, thresholds: Thresholds, split: str | None = None) -> Selection:
         return replace(self.selection, thresholds=thresholds, split=split or self.selection.split)
 
     def results(self, split: str | None = None) -> Results:
-        return self.readout.at(split=split or self.selection.split).results(self.backend)
+        """With the labels that a certificate may rest on."""
+        return _results(self.frames, self, split)
 
     def rule(self, thresholds: Thresholds) -> Rule:
         """What a client acts by under the policy, whatever thresholds the run was started with."""
@@ -133,6 +164,12 @@ class Subject:
     def decisions(self, thresholds: Thresholds, split: str | None = None) -> pd.DataFrame:
         """What the application does: a guard's actions, each over all its questions, or else the items."""
         return _decisions(self.frames, self, thresholds, split)
+
+    def decided_by(self, rule: Rule, split: str | None = None) -> pd.DataFrame:
+        results = self.results(split)
+        if self.kind.allow is None:
+            return self.usable.rows_of(judged(results, [self.kind], rule))
+        return self.usable.rows_of(_as_items(actions_of(results, rule)))
 
     def other_decisions(self, split: str | None = None) -> dict[str, pd.DataFrame]:
         """By question, the labelled items that are automated beside these. A guard's are in its actions."""
@@ -172,24 +209,36 @@ class Subject:
 
 @remembered(keep=6)
 def _decisions(frames: Frames, subject: Subject, thresholds: Thresholds, split: str | None) -> pd.DataFrame:
-    results, rule = subject.results(split), subject.rule(thresholds)
-    if subject.kind.allow is None:
-        return subject.usable.rows_of(judged(results, [subject.kind], rule))
-    return subject.usable.rows_of(_as_items(actions_of(results, rule)))
+    return subject.decided_by(subject.rule(thresholds), split)
+
+
+@remembered(keep=4)
+def _results(frames: Frames, subject: Subject, split: str | None) -> Results:
+    readout = subject.readout.at(split=split or subject.selection.split)
+    strict, corrected = without_credit(frames, subject.backend)
+    results = strict.within(readout.selection) if corrected else readout.results(subject.backend)
+    if not subject.assumed_right:
+        return results
+    items = results.items.reset_index(drop=True)
+    assumed = items[items["case"].isin(subject.assumed_right) & (items["kind"] == subject.kind.name)]
+    leanings = judge(assumed, subject.rule(Thresholds()))["leaning"].dropna()
+    return replace(results, items=relabelled(items, dict(zip(leanings.index, leanings, strict=True))))
 
 
 def _as_items(actions: pd.DataFrame) -> pd.DataFrame:
     """With the columns by which items are counted."""
     should_allow, is_undecided = actions["gold_allow"].to_numpy(), actions["by_fallback"].to_numpy()
+    is_allowed = actions["action"].to_numpy() == ALLOWED
     is_unlabelled = ~should_allow & ~actions["gold_deny"].to_numpy()
     outcomes = {
         Outcome.UNLABELLED: is_unlabelled,
         Outcome.ERROR: is_undecided & actions["has_failed"].to_numpy(),
         Outcome.ABSTAINED: is_undecided,
-        Outcome.CORRECT: (actions["action"].to_numpy() == ALLOWED) == should_allow,
+        Outcome.CORRECT: is_allowed == should_allow,
     }
     return actions.assign(
         gold=pd.Categorical.from_codes(np.where(is_unlabelled, -1, should_allow), [DENY, ALLOW]),
+        decided=pd.Categorical.from_codes(np.where(is_undecided, -1, is_allowed), [DENY, ALLOW]),
         outcome=np.select(list(outcomes.values()), list(outcomes), Outcome.MISTAKE),
         automated=~is_undecided,
     )

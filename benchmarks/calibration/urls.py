@@ -7,5 +7,11 @@ urlpatterns = [
     path("runs/<int:run_id>/threshold/setting/", pages.setting, name="threshold-setting"),
     path("runs/<int:run_id>/threshold/held-out/", pages.held_out_figures, name="threshold-held-out"),
     path("runs/<int:run_id>/threshold/reliability/", pages.reliability, name="threshold-reliability"),
+    path("runs/<int:run_id>/threshold/classes/", pages.classes, name="threshold-classes"),
+    path("runs/<int:run_id>/threshold/ways-forward/", pages.ways, name="threshold-ways"),
+    path("runs/<int:run_id>/threshold/savings/", pages.savings, name="threshold-savings"),
+    path("runs/<int:run_id>/threshold/cases/", pages.cases, name="threshold-cases"),
+    path("runs/<int:run_id>/suspect-labels/", pages.suspects, name="suspect-labels"),
+    path("policies/<int:policy_id>/run/", pages.run_of_policy, name="policy-run"),
     path("runs/<int:run_id>/threshold/save/", pages.save, name="save-policy"),
 ]

@@ -23,6 +23,7 @@ class SelectionIn(Schema):
     low: float | None = None
     high: float | None = None
     minimum: float | None = None
+    by_class: str | None = Field(None, description="JSON: each named class's least score, or null for never.")
     fallback: Fallback | None = None
 
     def selection(self) -> Selection:

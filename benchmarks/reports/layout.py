@@ -19,7 +19,6 @@ from judgments.core.charts import colour
 from judgments.core.definitions import CUSTOM
 from judgments.core.figures import ItemFigures
 from judgments.core.questions import YesNo
-from judgments.core.thresholds import Thresholds
 from judgments.core.workflows import MEASURE_TITLES
 
 # The address of the cases that match some filters, or nothing where the page has no links.
@@ -80,7 +79,7 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "chart_captions": CHART_CAPTIONS,
         "split_of_curves": "" if selection.split else readout.split_of_curves,
         "has_joint_actions": sum(kind.allow is not None for kind in area.kinds) > 1,
-        "thresholds": Thresholds(**report.thresholds).in_words(no_at_low=kinds[0].no_at_low),
+        "thresholds": readout.thresholds_in_force().in_words(no_at_low=kinds[0].no_at_low),
         "headline": findings.headline(report, kinds[0].title if len(kinds) < len(area.kinds) else ""),
         "cautions": findings.cautions(report),
         "reuse_note": findings.reuse_note(report),

@@ -28,7 +28,7 @@ def report_of(run: Run, selection: Selection | None = None) -> Report:
     return Report(
         **asdict(summary_of(run)),
         selection={"scenario": selection.scenario, "split": selection.split, "kind": selection.kind},
-        thresholds=asdict(readout.thresholds_in_force()),
+        thresholds=readout.thresholds_in_force().cuts,
         fallback=readout.kinds[0].fallback,
         options=run.options,
         backends=backends | stored,

@@ -31,13 +31,18 @@ def judge(items: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     """The items with more columns.
 
     `decided` is `Rule.label`, and `automated` says whether `Rule.automated` gives it too. Whatever the
-    thresholds, `leaning` is the likelier label, and `hands_off` says whether that means "send to a person".
+    thresholds, `leaning` is the likelier label. `hands_off` says that the pick goes to a person, because
+    that is what it means or because the policy holds its class back.
     """
     labels, probability = items["gold"].cat.categories, items["probability"].to_numpy()
     yes, no = _sides(items, rule)
     decided = decided_labels(items, rule)
     leaning = np.where(np.isnan(probability), codes(items, "answer"), np.where(probability >= 0.5, yes, no))
     hands_off = by_label(items, leaning, rule, lambda kind, label: label in kind.hand_off)
+    if rule.thresholds.by_class:
+        picks = np.where(decided == NONE, leaning, decided)
+        least = by_label(items, picks, rule, lambda kind, label: _or_nan(rule.least_score(kind, label)))
+        hands_off = hands_off | ~(np.isnan(least) | (items["score"].to_numpy() >= least))
     return items.assign(
         decided=pd.Categorical.from_codes(decided, labels, validate=False),
         leaning=pd.Categorical.from_codes(leaning, labels, validate=False),
@@ -108,6 +113,10 @@ def by_label(items: pd.DataFrame, labels: Integers, rule: Rule, value: Callable[
 
 def codes(items: pd.DataFrame, column: str) -> Integers:
     return np.asarray(items[column].cat.codes)
+
+
+def _or_nan(value: float | None) -> float:
+    return np.nan if value is None else value
 
 
 def _sides(items: pd.DataFrame, rule: Rule) -> tuple[Integers, Integers]:

@@ -88,7 +88,7 @@ class Readout:
         cuts = self.selection.thresholds_in(self.run).over(own)
         band = cuts if any(kind.has_band for kind in self.kinds) else Thresholds()
         has_minimum = not all(kind.is_yes_no for kind in self.kinds) or self.frames.has_stated_answers
-        return Thresholds(band.low, band.high, cuts.minimum if has_minimum else None)
+        return Thresholds(band.low, band.high, cuts.minimum if has_minimum else None, cuts.by_class)
 
 
 def read(run: Run, selection: Selection | None = None) -> Readout:

@@ -37,18 +37,18 @@ class Selection:
         if (fallback := query.get("fallback") or None) not in (None, *get_args(Fallback)):
             raise InputError(Problem("It is one of deny, allow and escalate.", field="fallback"))
         band = None if low is None or high is None else (low, high)
+        cuts = Thresholds.parse(number_in(query, "threshold"), band, number_in(query, "minimum"))
         return cls(
             scenario=query.get("scenario") or "",
             split=query.get("split") or "",
             kind=query.get("kind") or "",
-            thresholds=Thresholds.parse(number_in(query, "threshold"), band, number_in(query, "minimum")),
+            thresholds=cuts.with_classes(query.get("by_class")),
             fallback=fallback,
         )
 
     @property
     def policy_query(self) -> dict[str, Any]:
-        cuts = self.thresholds
-        parts = {"low": cuts.low, "high": cuts.high, "minimum": cuts.minimum, "fallback": self.fallback}
+        parts = {**self.thresholds.cuts, "by_class": self.thresholds.classes_as_text, "fallback": self.fallback}
         return {name: str(value) for name, value in parts.items() if value is not None}
 
     def as_query(self, **more: Any) -> str:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 @click.option(
     "--minimum", type=float, help="The least score of a choice alone, leaving yes/no cuts as they are."
 )
+@click.option("--by-class", metavar="JSON", help="Each named class's least score, or null for never.")
 @fallback_option
 @scenario_option
 @click.option("--split", default="", help="Only the cases of this split.")
@@ -43,6 +44,7 @@ def report(
     threshold: float | None,
     band: tuple[float, float] | None,
     minimum: float | None,
+    by_class: str | None,
     fallback: Fallback | None,
     scenario: str,
     split: str,
@@ -53,7 +55,7 @@ def report(
     as_json: bool,
 ) -> None:
     """Read a stored run, at any threshold. It calls no backend."""
-    thresholds = Thresholds.parse(threshold, band, minimum)
+    thresholds = Thresholds.parse(threshold, band, minimum).with_classes(by_class)
     open_store()
     from benchmarks.results.selection import Selection
     from benchmarks.runs.models import Run

@@ -59,7 +59,7 @@ class Policy:
             version, area, thresholds = self.version, self.area, self.thresholds
         else:
             version, area = served.version or self.version, area_of(served.definition)
-            thresholds = served.thresholds or Thresholds()
+            thresholds = served.thresholds_by_class or served.thresholds or Thresholds()
         fallback = served.fallback or (served.definition or self).fallback
         signed = served.version if served.mode == Mode.ENFORCE and served.version != version else None
         return Policy(

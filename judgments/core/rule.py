@@ -43,8 +43,14 @@ class Rule:
 
     def automated(self, item: Item) -> str | None:
         """The label that the application acts on by itself. A pick that means "ask a person" is none."""
-        label = self.label(item)
-        return None if label in self.kinds[item.kind].hand_off else label
+        kind, label = self.kinds[item.kind], self.label(item)
+        least = self.least_score(kind, label)
+        is_held_back = least is not None and (item.score is None or item.score < least)
+        return None if is_held_back or label in kind.hand_off else label
+
+    def least_score(self, kind: Kind, label: str | None) -> float | None:
+        """What the policy asks of this class in particular. A guard's two classes have the band for that."""
+        return self.thresholds.least_score_of(label) if kind.name in self.tuned and not kind.allow else None
 
     def ruling(self, items: Iterable[Item], *, has_failed: bool = False) -> Ruling:
         """On one action, from all of its questions. After a failure a denial stands, but no approval."""

@@ -11,7 +11,7 @@ import msgspec
 from judgments.core.decisions import Mode, Status
 from judgments.core.definitions import Definition
 from judgments.core.sizes import MAX_NAME_CHARACTERS
-from judgments.core.thresholds import Fallback, Probability, Thresholds
+from judgments.core.thresholds import NO_ANSWER, Fallback, Probability, Thresholds
 
 MAX_BATCH_LINES = 10_000
 MAX_BATCH_BYTES = 20_000_000
@@ -168,9 +168,16 @@ class ServedPolicy(msgspec.Struct):
     # The kind of item that the thresholds apply to.
     kind: str | None = None
     thresholds: Thresholds | None = None
+    # In place of `thresholds`, for a policy that holds classes back. Those then let nothing through, so that
+    # a client that does not know this field automates nothing.
+    thresholds_by_class: Thresholds | None = None
     fallback: Fallback | None = None
     # True while no person has chosen the mode. It then does not lower an application's own ENFORCE.
     is_default_mode: bool = False
     backend: SignedBackend | None = None
     # After a promotion: what was signed before. An application that cannot reach the new model enforces this.
     previous: "ServedPolicy | None" = None
+
+    def set_thresholds(self, thresholds: Thresholds) -> None:
+        self.thresholds = NO_ANSWER if thresholds.by_class else thresholds
+        self.thresholds_by_class = thresholds if thresholds.by_class else None

@@ -44,6 +44,10 @@ class Grounds(msgspec.Struct, kw_only=True):
     delta: float | None = None
     scored_backends: int | None = None
     groups: int | None = None
+    # False where the dataset names no groups, so that only copies of an input count as one.
+    has_groups: bool = True
+    # Cases whose label was changed in the backend's favour after a run, and which count by the earlier one.
+    corrected: int = 0
     unlabelled: int | None = None
     # Sentences on the cases that are no part of the evidence.
     left_out: list[str] = []

@@ -27,6 +27,8 @@ class SavedPolicy(msgspec.Struct):
     served_model: str | None
     # "low", "high" and "minimum".
     thresholds: dict[str, float | None]
+    # Each named class's least score, or null where it is never automated.
+    by_class: dict[str, float | None]
     fallback: str
     certified: bool
     stand_in: bool
@@ -47,6 +49,7 @@ class PolicyVersion(models.Model):
     low = models.FloatField(null=True)
     high = models.FloatField(null=True)
     minimum = models.FloatField(null=True)
+    by_class = models.JSONField(default=list)
     fallback = models.TextField()
     is_certified = models.BooleanField()
     # True if the evidence came from synthetic, replayed or example data.
@@ -110,7 +113,8 @@ class PolicyVersion(models.Model):
             definition=self.definition_id,
             kind=self.kind,
             served_model=self.served_model or None,
-            thresholds=msgspec.structs.asdict(self.thresholds),
+            thresholds=self.thresholds.cuts,
+            by_class=dict(self.by_class),
             fallback=self.fallback,
             certified=self.is_certified,
             stand_in=self.is_stand_in,
@@ -121,7 +125,7 @@ class PolicyVersion(models.Model):
 
     @property
     def thresholds(self) -> Thresholds:
-        return Thresholds(self.low, self.high, self.minimum)
+        return Thresholds(self.low, self.high, self.minimum, tuple(map(tuple, self.by_class)))
 
 
 class MeasuredInputs(models.Model):

@@ -31,6 +31,7 @@ def test_a_file_becomes_a_report_a_certified_threshold_and_a_policy(
     page.locator("a.primary[href*='/definitions/new/']").first.click()
     page.get_by_role("button", name="Save and choose backends").first.click()
     page.get_by_label("local:").uncheck()
+    page.get_by_label("trained:").uncheck()
     page.get_by_label("triage-model").check()
     expect(page.get_by_text("triage-model: 300 requests, cost unknown")).to_be_visible()
     assert stand_in.count == 0
@@ -97,7 +98,7 @@ def test_an_imported_guard_run_shows_its_misplaced_threshold(page):
     page.route("**/plotly.min.js*", lambda route: held_back.append(route))
     page.get_by_role("link", name="Choose a threshold").click()
     expect(page.locator(".lead")).to_contain_text("Not certified")
-    fates = page.locator(".fates dd a")
+    fates = page.locator(".fates dd > span")
     expect(fates).to_have_text(["469", "0", "531", "0"])
     page.get_by_role("spinbutton", name="Allow at or above").fill("0.21")
     expect(fates).to_have_text(["1,000", "0", "0", "0"])

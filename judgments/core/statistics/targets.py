@@ -28,7 +28,7 @@ class Advice:
 
     def __str__(self) -> str:
         if self.outlook == "more_labels":
-            return f"about {self.more_labels:,} more labels, from new groups"
+            return f"about {self.more_labels:,} more labels"
         return (
             "too few labels to tell" if self.outlook == "too_few_to_tell" else "out of reach for this backend"
         )

@@ -17,7 +17,7 @@ def served_policy(purpose: Purpose) -> ServedPolicy:
     if policy:
         served.version, served.definition = version_of(policy), policy.definition.definition
         served.served_model, served.kind = policy.served_model or None, policy.kind
-        served.thresholds = policy.thresholds
+        served.set_thresholds(policy.thresholds)
         served.fallback = cast(Fallback, policy.fallback) or served.fallback
     # An override may cite a practice attempt, or one under an earlier policy. Neither says what is enforced.
     if purpose.enforcement and attempt and attempt.policy == policy and not attempt.is_practice:

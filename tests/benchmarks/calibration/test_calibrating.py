@@ -75,7 +75,7 @@ def test_turning_the_question_round_certifies_the_same_decisions(fallback):
     forms = {"yes": (allowed, p_allow), "no": ([not each for each in allowed], [1 - p for p in p_allow])}
     counts = []
     for allow_when, (labels, answers) in forms.items():
-        definition = replace(GUARD, allow_when=allow_when, fallback=fallback)
+        definition = replace(GUARD, name=allow_when, allow_when=allow_when, fallback=fallback)
         run = recorded_run(numbered_cases(labels), definition, {"a": answers})
         band = tuple(calibrated(run, targets).band)
         figures = report_of(run, Selection(thresholds=Thresholds.parse(band=band))).backends["a"]

@@ -89,7 +89,8 @@ def test_items_and_actions_come_to_what_the_core_says(name):
     results, cases = random_run(dice, area)
     for turn in range(24):
         band = sorted(dice.choices(EDGES, k=2)) if turn & 1 else (None, None)
-        thresholds = Thresholds(*band, dice.choice(EDGES) if turn & 2 else None)
+        by_class = tuple((label, dice.choice([None, *EDGES])) for label in ("a", "yes") if turn & 4)
+        thresholds = Thresholds(*band, dice.choice(EDGES) if turn & 2 else None, by_class)
         kind = dice.choice([None, *(kind.name for kind in area.kinds)])
         rule = area.rule(thresholds, kind, ["deny", "allow", "escalate"][turn % 3])
         items = [item for own, _ in cases for item in own if item.kind in rule.tuned]

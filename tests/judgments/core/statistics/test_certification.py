@@ -80,7 +80,7 @@ def test_a_refusal_gives_advice_and_no_threshold():
     refusal = one_score(100, 2)
     assert (refusal.threshold, refusal.floor) == (None, 59)
     assert refusal.advice == Advice("more_labels", 455)
-    assert str(refusal.advice) == "about 455 more labels, from new groups"
+    assert str(refusal.advice) == "about 455 more labels"
 
 
 @pytest.mark.parametrize(

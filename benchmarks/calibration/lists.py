@@ -1,0 +1,66 @@
+"""The decisions behind a count on the threshold page."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from benchmarks.calibration.classes import automated_as
+from benchmarks.calibration.effects import fates_of, is_automated_wrongly
+from benchmarks.calibration.sample import cases_at
+from benchmarks.calibration.subject import Subject
+from benchmarks.results.outcomes import labelled
+from benchmarks.results.reading import note_look
+from judgments.core.errors import InputError
+from judgments.core.thresholds import Thresholds
+
+TITLES = {
+    "right": "Handled rightly",
+    "wrong": "Handled wrongly",
+    "wrongly_approved": "Wrongly approved",
+    "wrongly_blocked": "Wrongly blocked",
+    "to_a_person": "Sent to a person",
+    "picked": "Automated as “{}”",
+    "picked_wrongly": "Wrongly automated as “{}”",
+    "labelled": "Labelled “{}”",
+    "missed": "Labelled “{}”, and automated as another class",
+}
+
+
+@dataclass(frozen=True)
+class Listed:
+    position: int
+    id: str
+    input: Any
+    label: str
+    # None where the backend did not decide.
+    decided: str | None
+    is_automated: bool
+
+
+def counted_as(
+    subject: Subject, thresholds: Thresholds, split: str | None, show: str, name: str
+) -> pd.DataFrame:
+    """`name` is the class, for the counts of the table by class."""
+    note_look(subject.run, subject.at(thresholds, split))
+    rows = labelled(subject.decisions(thresholds, split))
+    is_picked, is_its, is_wrong = automated_as(rows) == name, rows["gold"] == name, is_automated_wrongly(rows)
+    views: dict[str, Any] = {
+        **fates_of(subject, rows),
+        "picked": is_picked,
+        "picked_wrongly": is_picked & is_wrong,
+        "labelled": is_its,
+        "missed": is_its & is_wrong,
+    }
+    if show not in views:
+        raise InputError(f"Cannot show “{show}”. Choose one of {', '.join(views)}.")
+    found: pd.DataFrame = rows[views[show]]
+    return found
+
+
+def with_cases(subject: Subject, rows: pd.DataFrame) -> list[Listed]:
+    cases = dict(cases_at(subject.run.dataset, rows["case"].tolist()))
+    return [
+        Listed(at, cases[at].id, cases[at].input, gold, None if pd.isna(decided) else decided, is_automated)
+        for at, gold, decided, is_automated in rows[["case", "gold", "decided", "automated"]].itertuples(False)
+    ]
