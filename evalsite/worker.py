@@ -11,9 +11,10 @@ from django.conf import settings
 from benchmarks.runs.tasks import RUNS
 from evalsite.celery import app
 from judgments import jobs
+from judgments.purposes.challenger.work import CHALLENGERS
 from judgments.verdicts.tasks import VERDICTS
 
-JOBS = [RUNS, VERDICTS]
+JOBS = [RUNS, VERDICTS, CHALLENGERS]
 
 _shutting_down = threading.Event()
 

@@ -27,7 +27,7 @@ from judgments.purposes.traffic.documents import (
 from judgments.purposes.traffic.selection import Selection
 
 router = Router(tags=["purposes"])
-for job in ("ingest", "traffic", "gate", "reviews", "modes"):
+for job in ("ingest", "traffic", "gate", "reviews", "modes", "challenger"):
     router.add_router("", f"judgments.purposes.{job}.api.router")
 
 

@@ -9,6 +9,7 @@ from judgments.core.sizes import MAX_NAME_CHARACTERS, is_name
 from judgments.policies.models import PolicyVersion
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
+from judgments.purposes.fitting import check_fits
 from judgments.purposes.models import Purpose
 
 MAX_PURPOSES = 2_000
@@ -59,6 +60,8 @@ def attach_policy(purpose: Purpose, policy: PolicyVersion | None, actor: str) ->
     with purpose.locked():
         if purpose.policy == policy:
             return
+        if policy:
+            check_fits(purpose, policy)
         summary = f"From {purpose.policy or 'no policy'} to {policy or 'no policy'}."
         purpose.policy = policy
         purpose.save(update_fields=["policy"])

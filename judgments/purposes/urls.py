@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from judgments.purposes import pages
+from judgments.purposes.challenger import pages as challenger
 from judgments.purposes.gate import pages as gate
 from judgments.purposes.ingest import pages as ingest
 from judgments.purposes.modes import pages as modes
@@ -27,6 +28,12 @@ of_one_purpose = [
     path("override/", modes.override, name="override"),
     path("shadow/", modes.stop_enforcing, {"mode": "SHADOW"}, name="to-shadow"),
     path("off/", modes.stop_enforcing, {"mode": "OFF"}, name="to-off"),
+    path("challenger/", challenger.challenger_page, name="challenger"),
+    path("challenger/name/", challenger.name, name="name-challenger"),
+    path("challenger/resume/", challenger.resume, name="resume-challenger"),
+    path("challenger/withdraw/", challenger.withdraw, name="withdraw-challenger"),
+    path("challenger/promote/", challenger.promote, name="promote-challenger"),
+    path("challenger/end-handover/", challenger.end_handover, name="end-handover"),
     path("audit-log/", modes.audit_log, name="audit-log"),
     path("evidence/", modes.evidence, name="purpose-evidence"),
 ]

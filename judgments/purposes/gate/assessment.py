@@ -8,8 +8,9 @@ from django.db.models import QuerySet
 
 from judgments.core.figures_as_text import counted, duration, percent
 from judgments.core.rule import ALLOW, DENY
+from judgments.core.telemetry import NO_VERSION
 from judgments.purposes.conflicts import Blocker
-from judgments.purposes.gate.pool import Pool
+from judgments.purposes.gate.pool import Pool, cohorts_of
 from judgments.purposes.gate.rates import (
     ErrorRate,
     Reviewed,
@@ -20,7 +21,7 @@ from judgments.purposes.gate.rates import (
     lagging_scenarios,
     reviews_before,
 )
-from judgments.purposes.models import Attempt, Draw, Purpose
+from judgments.purposes.models import Attempt, Cohort, Draw, Purpose
 from judgments.purposes.totals import Figures
 
 TITLES = {"open": "Ready", "failing": "Not ready", "collecting": "Not enough evidence"}
@@ -78,7 +79,12 @@ def assess_gate(purpose: Purpose) -> Gate:
         step = "Name the version and the model, and set the limits."
         return Gate([Blocker("no_attempt", "No limits have been set.", step)])
     pool = Pool(attempt)
-    reviews = counted_reviews(pool)
+    return assess_pool(purpose, pool, list(_staleness(purpose, pool)))
+
+
+def assess_pool(purpose: Purpose, pool: Pool, known: list[Blocker]) -> Gate:
+    """`known` are the blockers that the caller has found, which come first."""
+    attempt, reviews = pool.attempt, counted_reviews(pool)
     gate = Gate([], attempt, error_rates(attempt, reviews), pool.figures(), pool.since, counted=len(reviews))
     gate.held_back = max(pool.draws().exclude(label="").count() - gate.counted, 0)
     inputs = [row.input_hash for row in reviews if row.input_hash]
@@ -88,7 +94,7 @@ def assess_gate(purpose: Purpose) -> Gate:
     gate.reviews_needed = further_reviews(gate.rates)
     gate.needs_traffic = bool(gate.reviews_needed) and not _has_more_to_review(pool)
     gate.blockers = [
-        *_staleness(purpose, pool),
+        *known,
         *_broken_error_limits(gate.rates),
         *broken_service_limits(attempt, gate.pool),
         *_vetoes(attempt),
@@ -125,9 +131,17 @@ def _staleness(purpose: Purpose, pool: Pool) -> Iterator[Blocker]:
             "The evidence is stale: an earlier release drew its sample, which is not one of automated actions."
         )
         yield Blocker("stale", text, "Start a new attempt. The labels stay with their records.")
-    elif other := pool.recent_outsider():
+    elif other := pool.recent_outsider(_expected_cohorts(purpose, pool)):
         text = f"The evidence is stale: recent records come from version {other}."
         yield Blocker("stale", text, "Start a new attempt for it, or go back to what was reviewed.")
+
+
+def _expected_cohorts(purpose: Purpose, pool: Pool) -> list[Cohort]:
+    """Records that show no change: those for which no model was asked, and those of a handover."""
+    expected = [cohort for cohort in pool.all_cohorts if cohort.version == NO_VERSION]
+    if purpose.outgoing and purpose.outgoing.attempt:
+        expected += cohorts_of(purpose.outgoing.attempt, pool.all_cohorts)
+    return expected
 
 
 def _broken_error_limits(rates: list[ErrorRate]) -> Iterator[Blocker]:
@@ -154,7 +168,7 @@ def _missing_records(pool: Pool, gate: Gate) -> Iterator[Blocker]:
     if attempt.is_practice:
         text = "This is practice on stand-in records, which never open a gate."
         yield Blocker("practice", text, "Try reviewing; then send real traffic and start an attempt on it.")
-    if not gate.pool.counts["calls"]:
+    if not (gate.pool.counts["calls"] or (attempt.is_on_trial and pool.cohorts)):
         text = f"No real call of {attempt.judged} has been made since {pool.since:%Y-%m-%d}."
         yield Blocker("no_records", text, "Send its records in SHADOW, or check the version and the model.")
     elif drawn_without_input or not Figures.of(pool.cohorts).counts["with_input"]:

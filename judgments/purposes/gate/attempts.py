@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from judgments.core.figures_as_text import duration, percent
 from judgments.core.rule import ALLOW, DENY
+from judgments.policies.models import PolicyVersion
 from judgments.purposes import audit
 from judgments.purposes.gate.checking import checked_terms, is_guard
 from judgments.purposes.models import Attempt, Purpose, Record
@@ -18,15 +19,15 @@ def start_attempt(purpose: Purpose, actor: str, terms: Terms) -> Attempt:
     with purpose.locked():
         terms = checked_terms(purpose, terms)
         attempts = list(purpose.attempts.order_by("number"))
-        same = [each for each in attempts if not each.is_closed and each.terms == terms]
+        same = [each for each in attempts if not (each.is_closed or each.is_on_trial) and each.terms == terms]
         same = [each for each in same if each.policy_id == purpose.policy_id]
         if same and same[-1] == purpose.attempt:
             return same[-1]
-        attempt = same[-1] if same else _new_attempt(purpose, attempts, terms, actor)
+        attempt = same[-1] if same else _new_attempt(purpose, terms, actor)
         purpose.attempt = attempt
         purpose.save(update_fields=["attempt"])
         verb = "Took up" if same else "Started"
-        audit.log(purpose, audit.Action.ATTEMPT, actor, f"{verb} {attempt}: {_described(attempt)}.")
+        audit.log(purpose, audit.Action.ATTEMPT, actor, f"{verb} {attempt}: {described(attempt)}.")
         return attempt
 
 
@@ -41,7 +42,7 @@ def offered_labels(purpose: Purpose) -> list[str]:
     return options or sorted(labels)[:MAX_LABELS]
 
 
-def _described(attempt: Attempt) -> str:
+def described(attempt: Attempt) -> str:
     parts = [attempt.judged]
     if attempt.is_guard:
         parts.append(f"fallback {attempt.fallback}")
@@ -56,17 +57,26 @@ def _described(attempt: Attempt) -> str:
     return ", ".join(parts)
 
 
-def _new_attempt(purpose: Purpose, earlier: list[Attempt], terms: Terms, actor: str) -> Attempt:
+def next_attempt(purpose: Purpose, terms: Terms, policy: PolicyVersion | None, actor: str) -> Attempt:
+    """Not yet stored, and without its labels. Challengers count as tries, so all share one chance of error."""
+    earlier = list(purpose.attempts.all())
     # Only a sign-off starts the count again. If an open gate did, one attempt with lax limits would reset it.
     sign_off = purpose.audit_log.filter(action=audit.Action.SIGN_OFF).order_by("pk").last()
     since_sign_off = [each for each in earlier if sign_off is None or each.started_at >= sign_off.at]
     tries = [each for each in since_sign_off if not each.is_practice]
-    guards = terms.max_false_approvals or is_guard(purpose)
-    return purpose.attempts.create(
+    return Attempt(
         **asdict(terms),
-        policy=purpose.policy,
+        purpose=purpose,
+        policy=policy,
         number=len(earlier) + 1,
         try_number=1 if terms.is_practice else len(tries) + 1,
-        labels=[ALLOW, DENY] if guards else offered_labels(purpose),
         started_by=actor,
     )
+
+
+def _new_attempt(purpose: Purpose, terms: Terms, actor: str) -> Attempt:
+    attempt = next_attempt(purpose, terms, purpose.policy, actor)
+    guards = terms.max_false_approvals or is_guard(purpose)
+    attempt.labels = [ALLOW, DENY] if guards else offered_labels(purpose)
+    attempt.save()
+    return attempt

@@ -10,7 +10,7 @@ from judgments.core.rule import ALLOW, DENY
 from judgments.core.sizes import MAX_NAME_CHARACTERS
 from judgments.purposes.creating import version_of
 from judgments.purposes.gate.pool import latest_records
-from judgments.purposes.models import Purpose
+from judgments.purposes.models import Challenger, Purpose
 from judgments.purposes.terms import RATE_TITLES, Terms
 from judgments.purposes.totals import Figures
 
@@ -46,10 +46,14 @@ def checked_terms(purpose: Purpose, terms: Terms) -> Terms:
         _require(getattr(terms, field) in (None, value), field, cause)
     defaults: dict[str, Any] = {"served_model": terms.served_model or "", "fallback": terms.fallback or DENY}
     terms = replace(terms, scenarios=sorted(set(terms.scenarios)), **defaults | fixed)
+    check_terms(terms, is_guard(purpose))
+    return terms
+
+
+def check_terms(terms: Terms, guards: bool | None) -> None:
     _check_names(terms)
     _check_ranges(terms)
-    _check_choice_of_limits(terms, is_guard(purpose))
-    return terms
+    _check_choice_of_limits(terms, guards)
 
 
 def is_guard(purpose: Purpose) -> bool | None:
@@ -67,6 +71,9 @@ def _fixed_by_policy(purpose: Purpose) -> dict[str, Any]:
     if (policy := purpose.policy) is None:
         return {}
     terms = {"version": version_of(policy), "served_model": policy.served_model, "fallback": policy.fallback}
+    # A promotion may have signed the policy for another model than it was made for.
+    if (attempt := purpose.attempt) and attempt.policy == policy and Challenger.promoted_like(attempt):
+        terms["served_model"] = attempt.served_model
     return {field: value for field, value in terms.items() if value}
 
 

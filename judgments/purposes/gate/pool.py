@@ -1,6 +1,6 @@
 """Which records an attempt may count: the recent ones of its version and model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, time, timedelta
 
 from django.db.models import F, QuerySet
@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from judgments.core.decisions import Mode, Status
 from judgments.core.rule import ALLOW
+from judgments.purposes.actions import Actions
 from judgments.purposes.models import Attempt, AuditEvent, Cohort, Draw, Record, Tally
 from judgments.purposes.totals import FAILED, Figures, Totals
 
@@ -52,6 +53,10 @@ class Pool:
         left = [each for each in self.cohorts if each.size > each.first_position]
         return [each for each in left if each.status != Status.SKIPPED or allows_skipped]
 
+    def items_of(self, actions: Actions) -> list[str]:
+        """Those of a record's actions that can be drawn."""
+        return self.attempt.judged_items(actions)
+
     def records(self, scenario: str | None) -> QuerySet[Record]:
         records = Record.objects.filter(is_archived=False).only("cohort", "position", "at", "actions")
         return records if scenario is None else records.filter(scenario=scenario)
@@ -70,12 +75,13 @@ class Pool:
         drawn = self.drawn(scenario)
         records = of_cohorts(self.records(scenario), self.drawable_cohorts()).filter(at__gte=self.since)
         for pk, actions in records.values_list("pk", "actions"):
-            items = self.attempt.judged_items(Record.decode_actions(actions))
+            items = self.items_of(Record.decode_actions(actions))
             yield from ((pk, item) for item in items if (pk, item) not in drawn)
 
-    def recent_outsider(self) -> Cohort | None:
+    def recent_outsider(self, expected: Collection[Cohort] = ()) -> Cohort | None:
         """Another version or model that has lately made records after, or among, the pool's."""
         live = [cohort for cohort in self.all_cohorts if cohort.is_live]
+        live = [cohort for cohort in live if cohort in self.cohorts or cohort not in expected]
         ours = set(self.cohorts).intersection(live)
         if not ours or len(ours) == len(live):
             return None

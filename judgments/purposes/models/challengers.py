@@ -1,5 +1,7 @@
 """A second policy or model that is tried on a purpose's traffic, and the calls that were made to it."""
 
+from typing import Self
+
 import msgspec
 from django.db import models
 from django.utils import timezone
@@ -29,6 +31,11 @@ class Challenger(models.Model):
     def __str__(self) -> str:
         spec = self.spec
         return f"{self.attempt.policy} on {spec.name}" if spec else self.attempt.judged
+
+    @classmethod
+    def promoted_like(cls, attempt: Attempt) -> Self | None:
+        """The promotion that brought in this attempt's version and model, if one did."""
+        return cls.objects.filter(attempt__in=attempt.alike(), attempt__is_on_trial=False).order_by("pk").last()
 
     @property
     def spec(self) -> BackendSpec | None:

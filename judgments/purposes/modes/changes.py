@@ -27,18 +27,16 @@ def sign_off(
     """Enforce on evidence. `attempt_number` is the attempt that the signer was looking at."""
     with purpose.locked():
         gate = assess_gate(purpose)
-        blockers = gate.blockers or list(_sign_off_blockers(gate, admin, checklist, attempt_number))
-        if blockers:
-            raise ConflictError(*blockers)
+        check_sign_off(gate, admin, checklist, attempt_number)
         summary = f"From {purpose.mode} to ENFORCE, on {gate.counted:,} reviews of {gate.attempt}."
-        _enforce(purpose, audit.Action.SIGN_OFF, admin, summary, gate)
+        enforce(purpose, audit.Action.SIGN_OFF, admin, summary, gate)
 
 
 def override(purpose: Purpose, admin: str, reason: str) -> None:
     """Enforce without the evidence. It shows as an override until a sign-off or a rollback ends it."""
     reason = checked_text(reason, "reason", is_required=True)
     with purpose.locked():
-        _enforce(purpose, audit.Action.OVERRIDE, admin, reason, assess_gate(purpose))
+        enforce(purpose, audit.Action.OVERRIDE, admin, reason, assess_gate(purpose))
 
 
 def stop_enforcing(purpose: Purpose, actor: str, mode: Mode = Mode.SHADOW) -> None:
@@ -64,6 +62,11 @@ def needs_another_signer(attempt: Attempt, signer: str) -> bool:
     return len(admins) > 1 and (signer == attempt.started_by or signer not in admins)
 
 
+def check_sign_off(gate: Gate, admin: str, checklist: Collection[str], attempt_number: int | None) -> None:
+    if blockers := gate.blockers or list(_sign_off_blockers(gate, admin, checklist, attempt_number)):
+        raise ConflictError(*blockers)
+
+
 def _sign_off_blockers(
     gate: Gate, admin: str, checklist: Collection[str], seen: int | None
 ) -> Iterator[Blocker]:
@@ -79,7 +82,7 @@ def _sign_off_blockers(
         yield Blocker("second_person", text, "Ask another admin, signed in or with a token of their own.")
 
 
-def _enforce(purpose: Purpose, action: audit.Action, admin: str, summary: str, gate: Gate) -> None:
+def enforce(purpose: Purpose, action: audit.Action, admin: str, summary: str, gate: Gate) -> None:
     confirmed = list(CHECKLIST.values()) if action == audit.Action.SIGN_OFF else []
     evidence = {"gate": to_builtins(gate_document(gate)), "checklist": confirmed}
     _set_mode(purpose, Mode.ENFORCE, audit.log(purpose, action, admin, summary, evidence))
@@ -88,4 +91,5 @@ def _enforce(purpose: Purpose, action: audit.Action, admin: str, summary: str, g
 def _set_mode(purpose: Purpose, mode: Mode, event: AuditEvent) -> None:
     purpose.mode, purpose.mode_set_at, purpose.in_other_mode = mode.value, event.at, 0
     purpose.enforcement = event if mode == Mode.ENFORCE else None
-    purpose.save(update_fields=["mode", "mode_set_at", "in_other_mode", "enforcement"])
+    purpose.outgoing = purpose.outgoing if mode == Mode.ENFORCE else None
+    purpose.save(update_fields=["mode", "mode_set_at", "in_other_mode", "enforcement", "outgoing"])

@@ -1,15 +1,21 @@
 from typing import cast
 
 from judgments.core.decisions import Mode
-from judgments.core.telemetry import ServedPolicy
+from judgments.core.telemetry import ServedPolicy, SignedBackend
 from judgments.core.thresholds import Fallback
 from judgments.purposes.creating import version_of
-from judgments.purposes.models import Purpose
+from judgments.purposes.models import AuditEvent, Challenger, Purpose
 
 
 def served_policy(purpose: Purpose) -> ServedPolicy:
     """Under ENFORCE this is what was signed off, whatever has been attached or started since."""
-    in_force = purpose.enforcement or purpose
+    served = _served(purpose, purpose.enforcement or purpose)
+    if purpose.outgoing:
+        served.previous = _served(purpose, purpose.outgoing)
+    return served
+
+
+def _served(purpose: Purpose, in_force: AuditEvent | Purpose) -> ServedPolicy:
     policy, attempt = in_force.policy, in_force.attempt
     served = ServedPolicy(Mode(purpose.mode), is_default_mode=purpose.mode_set_at is None)
     if attempt and attempt.is_guard and not attempt.is_practice:
@@ -20,6 +26,11 @@ def served_policy(purpose: Purpose) -> ServedPolicy:
         served.set_thresholds(policy.thresholds)
         served.fallback = cast(Fallback, policy.fallback) or served.fallback
     # An override may cite a practice attempt, or one under an earlier policy. Neither says what is enforced.
-    if purpose.enforcement and attempt and attempt.policy == policy and not attempt.is_practice:
+    if attempt is None or attempt.policy != policy or attempt.is_practice:
+        return served
+    promoted = Challenger.promoted_like(attempt)
+    if purpose.enforcement or (promoted and policy):
         served.version, served.served_model = attempt.version, attempt.served_model
+    if spec := promoted and promoted.spec:
+        served.backend = SignedBackend(spec.protocol, spec.model, spec.url, spec.options)
     return served

@@ -53,15 +53,26 @@ def prepare(draw: Draw) -> None:
     attempt, input = draw.attempt, draw.record.input_value
     area = area_for(attempt, input)
     digest = area.fingerprint(input) if area else fingerprint(input)
-    draw.answer, draw.input_hash = draw.record.acted_on[draw.item], str(digest)
-    draw.state = Draw.State.WAITS_FOR_LABEL
-    if not draw.is_hand_picked:
-        if attempt.policy and not attempt.is_practice and digest in attempt.policy.measured_inputs:
-            draw.state = Draw.State.SET_ASIDE
-        elif earlier := _earlier_review(draw):
-            draw.reviews.create(kind=Review.Kind.CARRIED, reviewer=earlier.reviewer, label=earlier.label)
-            draw.take_label(earlier.label)
+    draw.input_hash = str(digest)
+    # A challenger's answer is for the worker to find.
+    draw.answer = None if attempt.is_on_trial else draw.record.acted_on[draw.item]
+    if draw.is_hand_picked:
+        draw.state = Draw.State.WAITS_FOR_LABEL
+    elif attempt.policy and not attempt.is_practice and digest in attempt.policy.measured_inputs:
+        draw.state = Draw.State.SET_ASIDE
+    elif attempt.is_on_trial:
+        draw.state = Draw.State.WAITS_FOR_ANSWER
+    else:
+        await_label(draw)
     draw.save()
+
+
+def await_label(draw: Draw) -> None:
+    """Once its answer is known. It takes the action's label if there is one already."""
+    draw.state = Draw.State.WAITS_FOR_LABEL
+    if earlier := _earlier_review(draw):
+        draw.reviews.create(kind=Review.Kind.CARRIED, reviewer=earlier.reviewer, label=earlier.label)
+        draw.take_label(earlier.label)
 
 
 def prepare_late(draw: Draw) -> None:
@@ -69,7 +80,8 @@ def prepare_late(draw: Draw) -> None:
     others = draw.attempt.stream().filter(record=draw.record).exclude(state=Draw.State.WAITS_FOR_INPUT)
     taken, actions = set(others.values_list("item", flat=True)), draw.record.acted_on
     free = [item for item in draw.attempt.judged_items(actions) if item not in taken]
-    draw.item = chance.choice(free or list(actions))
+    if draw.attempt.is_guard or not draw.attempt.is_on_trial:
+        draw.item = chance.choice(free or list(actions))
     prepare(draw)
 
 
@@ -103,7 +115,7 @@ def _by_trial(pool: Pool, scenario: str | None) -> ActionId | None:
         found = {(each.cohort_id, each.position): each for each in records if each.at >= pool.since}
         for cohort, place in zip(tried, places, strict=True):
             if record := found.get(place):
-                items, slot = pool.attempt.judged_items(record.acted_on), chance.randrange(cohort.most_actions)
+                items, slot = pool.items_of(record.acted_on), chance.randrange(cohort.most_actions)
                 if slot < len(items) and (record.pk, items[slot]) not in drawn:
                     return record.pk, items[slot]
     return None

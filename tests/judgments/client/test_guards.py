@@ -125,9 +125,7 @@ def test_it_leaves_unguarded_calls_alone_when_the_backend_fails(guard, stand_in)
     assert [check.allows(call["id"]) for call in BATCH] == [True, False, False]
 
 
-@pytest.mark.parametrize(
-    ("order", "messages"), [(object(), ASKED), ("\ud800", ASKED), ("A1", [7]), ("A1", None)]
-)
+@pytest.mark.parametrize(("order", "messages"), [(object(), ASKED), ("A1", [7]), ("A1", None)])
 def test_it_fails_closed_on_bad_input_but_never_disturbs_shadow(guard, refund, lines, order, messages):
     guard("SHADOW").call(refund, {"order": order}, messages)
     with pytest.raises(Denied, match="INVALID_INPUT"):

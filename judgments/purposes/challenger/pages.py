@@ -1,0 +1,97 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
+from judgments.purposes.challenger import naming, promoting
+from judgments.purposes.challenger.cost import cost_of
+from judgments.purposes.challenger.documents import challenger_document, handover_of
+from judgments.purposes.challenger.forms import BackendForm, other_records
+from judgments.purposes.challenger.standing import assess_challenger
+from judgments.purposes.lookup import purpose_at, whole_number
+from judgments.purposes.models import Challenger, Purpose
+from judgments.purposes.modes import changes
+from judgments.purposes.notices import refusal_as_notice
+
+
+@requires(Role.VIEWER)
+def challenger_page(request: HttpRequest, pk: int) -> HttpResponse:
+    """With `?policy=&backend=` it shows what that challenger would cost."""
+    purpose = purpose_at(pk)
+    context: dict[str, Any] = {"purpose": purpose, "handover": handover_of(purpose)}
+    if purpose.challenger:
+        context |= _trial(request, purpose, purpose.challenger)
+    elif request.user.can_edit:  # type: ignore[union-attr]
+        form = BackendForm(purpose, request.GET if "backend" in request.GET else None)
+        plan = form.plan()
+        context |= {"form": form, "plan": plan, "cost": plan and cost_of(purpose, plan)}
+        context["offers"] = [(each, cost_of(purpose, each)) for each in other_records(purpose)]
+    return render(request, "purposes/challenger/page.html", context)
+
+
+def _trial(request: HttpRequest, purpose: Purpose, challenger: Challenger) -> dict[str, Any]:
+    gate = assess_challenger(purpose, challenger)
+    document = challenger_document(purpose, challenger, gate)
+    return {
+        "challenger": challenger,
+        "gate": gate,
+        "trial": document,
+        "evidence": document.gate,
+        "checklist": changes.CHECKLIST,
+        "needs_another": changes.needs_another_signer(challenger.attempt, actor(request)),
+    }
+
+
+@require_POST
+@requires(Role.EDITOR)
+def name(request: HttpRequest, pk: int) -> HttpResponse:
+    purpose, given = purpose_at(pk), request.POST
+    with refusal_as_notice(request):
+        if "version" in given:
+            entry = naming.Entry(version=given["version"], served_model=given.get("model", ""))
+            naming.name_challenger(purpose, entry, actor(request))
+        elif (form := BackendForm(purpose, given)).is_valid():
+            naming.name_challenger(purpose, form.entry, actor(request))
+        else:
+            messages.error(request, "Choose a policy and a backend.")
+    return redirect("challenger", pk)
+
+
+@require_POST
+@requires(Role.EDITOR)
+def resume(request: HttpRequest, pk: int) -> HttpResponse:
+    with refusal_as_notice(request):
+        naming.resume(purpose_at(pk))
+    return redirect("challenger", pk)
+
+
+@require_POST
+@requires(Role.EDITOR)
+def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
+    with refusal_as_notice(request):
+        naming.withdraw(purpose_at(pk), actor(request))
+        messages.success(request, "The challenger is withdrawn. Naming it again takes up its reviews.")
+    return redirect("challenger", pk)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def promote(request: HttpRequest, pk: int) -> HttpResponse:
+    with refusal_as_notice(request):
+        seen = whole_number(request.POST.get("attempt", ""))
+        promoting.promote(purpose_at(pk), actor(request), request.POST.getlist("checklist"), seen)
+        messages.success(request, "Promoted. Applications follow from their next policy refresh.")
+    return redirect("challenger", pk)
+
+
+@require_POST
+@requires(Role.EDITOR)
+def end_handover(request: HttpRequest, pk: int) -> HttpResponse:
+    with refusal_as_notice(request):
+        promoting.end_handover(purpose_at(pk), actor(request))
+        messages.success(request, "The handover has ended. Only the promoted model is enforced.")
+    return redirect("challenger", pk)
