@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self, cast
 import msgspec
 
 from judgments.backends.resolve import key_for
-from judgments.core.backends.base import Backend
+from judgments.core.backends.base import TRAINED, Backend
 from judgments.core.backends.connect import connect
 from judgments.core.decide import decide
 from judgments.core.decisions import Mode, Status, Trouble
@@ -15,6 +15,7 @@ from judgments.core.errors import InputError
 from judgments.core.rule import ALLOW
 from judgments.core.telemetry import WHOLE
 from judgments.core.thresholds import Fallback
+from judgments.policies.weights import trained_backend
 from judgments.purposes.actions import Actions, as_label
 from judgments.purposes.ingest.guessing import Guesser
 from judgments.purposes.models import Attempt, Challenger, ChallengerCall, Record
@@ -98,7 +99,10 @@ class Asker:
         if self._backend is None:
             spec = self.challenger.spec
             assert spec is not None
-            self._backend = connect(spec, key_for(spec), concurrency=1)
+            if spec.protocol == TRAINED and (policy := self.challenger.attempt.policy):
+                self._backend = trained_backend(policy)
+            else:
+                self._backend = connect(spec, key_for(spec), concurrency=1)
             self._runner.run(self._backend.prepare(lambda activity: None))
         return self._backend
 

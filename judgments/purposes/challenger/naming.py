@@ -6,7 +6,7 @@ import msgspec
 from django.utils import timezone
 
 from judgments.backends.resolve import key_for, offered_spec
-from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.base import TRAINED, BackendSpec
 from judgments.core.backends.connect import check_can_answer
 from judgments.core.errors import InputError, Problem
 from judgments.core.rule import ALLOW, DENY
@@ -130,6 +130,10 @@ def _backend_of(purpose: Purpose, entry: Entry, policy: PolicyVersion | None) ->
         return None
     spec = offered_spec(entry.backend)
     _require(can_be_enforced(spec), "backend", f"“{spec.name}” is no model that an application could enforce.")
+    if policy.is_trained:
+        _require(spec.protocol == TRAINED, "backend", f"{policy} carries its own model. Choose “{TRAINED}”.")
+    else:
+        _require(spec.protocol != TRAINED, "backend", f"{policy} carries no trained model.")
     check_can_answer(spec, policy.definition.area)
     key_for(spec)
     if recorded_under := (purpose.enforcement or purpose).policy:
