@@ -8,6 +8,7 @@ from benchmarks.datasets.file_schema import FileFields
 from benchmarks.imports.choices import Choices
 from benchmarks.imports.columns import FIELDS
 from benchmarks.imports.previews import ResultsPreview, preview_of
+from benchmarks.runs.models import Run
 from benchmarks.runs.summary import RunSummary, summary_of
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
@@ -23,6 +24,7 @@ class ImportOptions(FileFields):
     yes: str = Field("", description="Of two labels, the one that counts as yes.")
     allow_when: str = Field("yes", description="The answer that lets the action through: yes, no or a label.")
     fallback: Fallback = "deny"
+    into: str = Field("", description="A run to set the answers into, beside its own backends.")
 
 
 class ImportedRun(RunSummary):
@@ -52,6 +54,7 @@ def _choices(request: HttpRequest, form: ImportOptions) -> Choices:
     return Choices(
         mapping=parse_mapping(form.map, FIELDS),
         yes_label=form.yes,
+        into=Run.numbered(form.into) if form.into else None,
         created_by=actor(request),
         **form.model_dump(include={"name", "backend", "allow_when", "fallback"}),
     )

@@ -23,6 +23,8 @@ class Choices:
     allow_when: str = "yes"
     fallback: Fallback = "deny"
     created_by: str = ""
+    # The run to set the answers into, in place of a new one.
+    into: Run | None = None
 
 
 class Imported(NamedTuple):

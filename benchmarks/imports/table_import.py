@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from benchmarks.datasets.columns import listed, unused
 from benchmarks.datasets.storing import name_from, sha256_of, store_cases
 from benchmarks.imports.choices import Choices, Imported
+from benchmarks.imports.into_run import add_to_run
 from benchmarks.imports.label_sets import LabelSets, meaning_of
 from benchmarks.imports.labels import Meaning
 from benchmarks.imports.rows import Result
@@ -27,13 +28,15 @@ def import_table(file: File, choices: Choices) -> Imported:
     name = choices.name or name_from(file.name)
     # Asked before anything is stored, since it may be refused.
     asked = meaning.definition(name)
-    dataset = store_cases(_cases(table, meaning), name=name, sha256=sha256_of(file.stream))
-    definition = DefinitionVersion.store(replace(asked, name=f"{dataset.name[:180]} (imported)"))
     decisions = {
         backend: _Decisions([by_repeat.get(repeat, {}) for repeat in table.repeats], meaning)
         for backend, by_repeat in table.results.items()
     }
     notes = meaning.notes + _notes(table, choices, decisions)
+    if run := choices.into:
+        return Imported(run, notes + add_to_run(run, list(table.cases()), asked, decisions, len(table.repeats)))
+    dataset = store_cases(_cases(table, meaning), name=name, sha256=sha256_of(file.stream))
+    definition = DefinitionVersion.store(replace(asked, name=f"{dataset.name[:180]} (imported)"))
     run = store_recorded_run(
         dataset,
         definition,

@@ -65,12 +65,19 @@ def case(request: HttpRequest, run_id: int, position: int, query: Query[Selectio
 
 
 @router.get("/runs/{int:run_id}/versus/{int:other_id}")
-def versus(request: HttpRequest, run_id: int, other_id: int, query: Query[SelectionIn]) -> RunComparison:
-    """Paired intervals between the models of two runs."""
+def versus(
+    request: HttpRequest,
+    run_id: int,
+    other_id: int,
+    query: Query[SelectionIn],
+    backend: str = "",
+    versus: str = "",
+) -> RunComparison:
+    """Paired intervals between two runs' models, or between our `backend` and their `versus`."""
     from benchmarks.reports.between_runs import compare_runs
 
     run, other = (get_object_or_404(Run, pk=pk) for pk in (run_id, other_id))
-    return compare_runs(run, other, query.selection())
+    return compare_runs(run, other, query.selection(), backend, versus)
 
 
 @router.get("/runs/{int:run_id}/export")

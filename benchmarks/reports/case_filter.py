@@ -1,7 +1,7 @@
 from pydantic import BaseModel, Field, field_validator
 
 # The parts that only a link sets; the page has no control for them.
-LINKED = ("gold", "answer", "failure", "measure", "flipped", "versus", "versus_run")
+LINKED = ("gold", "answer", "failure", "measure", "flipped", "versus", "versus_run", "gap")
 
 
 class CaseFilter(BaseModel, frozen=True):
@@ -16,6 +16,7 @@ class CaseFilter(BaseModel, frozen=True):
     flipped: str = Field("", description="Only answers that flipped with: repeat, order or names.")
     versus: str = Field("", description="Only what this backend, here or in `versus_run`, decided differently.")
     versus_run: str = ""
+    gap: str = Field("", description="With `versus`: won or lost, for what just one of the two got right.")
     search: str = ""
 
     @field_validator("*")

@@ -8,12 +8,13 @@ import pandas as pd
 
 from benchmarks.datasets.browsing import find_cases
 from benchmarks.reports import pairs
+from benchmarks.reports.between_runs import TwoRuns
 from benchmarks.reports.case_filter import CaseFilter
 from benchmarks.reports.documents import ListedItem, ScoredItem
 from benchmarks.reports.stability import passes_by_variation, spread_by_item
 from benchmarks.results.frames import decision_numbers, remembered
 from benchmarks.results.outcomes import Outcome
-from benchmarks.results.reading import Readout, read
+from benchmarks.results.reading import Readout
 from benchmarks.runs.models import Run
 from judgments.core.errors import InputError
 
@@ -56,9 +57,12 @@ def matching(readout: Readout, wanted: CaseFilter) -> tuple[pd.DataFrame, Any]:
     items, results = readout.items(backend), readout.results(backend)
     keep = np.ones(len(items), dtype=bool)
     if wanted.versus:
-        theirs = read(Run.numbered(wanted.versus_run), readout.selection) if wanted.versus_run else readout
-        _, _, items, other = pairs.match("", items, "", theirs.items(wanted.versus))
-        keep = ~pairs.same_labels(items["decided"], other["decided"])
+        if wanted.versus_run:
+            matched = TwoRuns(readout, Run.numbered(wanted.versus_run)).match(backend, wanted.versus)
+        else:
+            matched = pairs.match("", items, "", readout.items(wanted.versus))
+        items, other = matched.a, matched.b
+        keep = _differing(items, other, wanted.gap)
         items = items.assign(versus=other["decided"].array, versus_outcome=other["outcome"].to_numpy())
     if wanted.show:
         if wanted.show not in VIEWS:
@@ -81,6 +85,15 @@ def matching(readout: Readout, wanted: CaseFilter) -> tuple[pd.DataFrame, Any]:
         found = find_cases(readout.run.dataset, search=wanted.search).values_list("position", flat=True)
         keep &= items["case"].isin(list(found)).to_numpy()
     return items, np.flatnonzero(keep)
+
+
+def _differing(items: pd.DataFrame, other: pd.DataFrame, gap: str) -> Any:
+    if not gap:
+        return ~pairs.same_labels(items["decided"], other["decided"])
+    if gap not in ("won", "lost"):
+        raise InputError(f"The gap is won or lost, and not “{gap}”.")
+    ours, theirs = (side["outcome"].to_numpy() == Outcome.CORRECT for side in (items, other))
+    return ours & ~theirs if gap == "won" else theirs & ~ours
 
 
 def rows_of(items: pd.DataFrame) -> list[ScoredItem]:

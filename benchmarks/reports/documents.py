@@ -133,6 +133,10 @@ class RunComparison(Struct):
     complete: bool
     pairs: list[Pair]
     pairs_by_scenario: list[Pair]
+    # Backends that are in no pair.
+    without_answers: list[str]
+    # Shared items that are left out because their label differs.
+    other_label: int
 
 
 class ScoredItem(TypedDict):

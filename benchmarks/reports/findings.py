@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from benchmarks.reports.documents import BackendFigures, Derivation, Pair, Report
+from benchmarks.reports.documents import BackendFigures, Derivation, Pair, Report, RunComparison
 from benchmarks.runs.models import Lineage
 from judgments.core.figures_as_text import counted, duration, percent, points
 from judgments.core.statistics.comparison import MIN_DIFFERING_GROUPS
@@ -46,6 +46,16 @@ def finding_on(pair: Pair) -> str:
     if pair.reason == "too_few_differing_groups":
         return f"No difference shown: under {MIN_DIFFERING_GROUPS} groups lean either way"
     return "No difference shown"
+
+
+def left_out_of(compared: RunComparison) -> list[str]:
+    notes = [f"{title} answered nothing, so it is in no pair." for title in compared.without_answers]
+    if count := compared.other_label:
+        notes.append(
+            f"Shared items whose label differs between the runs are left out: {count:,}. "
+            "To include them, score the earlier run against the newer dataset version."
+        )
+    return notes
 
 
 def cautions(report: Report) -> list[str]:

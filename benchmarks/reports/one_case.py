@@ -16,8 +16,9 @@ def case_in_run(run: Run, position: int, selection: Selection) -> CaseInRun:
     readout = read(run, selection)
     records = RunRecord.objects.filter(backend__in=run.backends.all(), position=position)
     records = records.select_related("backend").order_by("repeat")
-    area, backends = run.definition.area, []
+    backends = []
     for name, results in readout.frames.by_backend.items():
+        area = run.definition_of(name).area
         first, last = results.items["case"].searchsorted([position, position + 1])
         items = judged(replace(results, items=results.items[first:last]), area.kinds, readout.rule(name))
         own = [record for record in records if record.backend.name == name]

@@ -1,6 +1,7 @@
 """The pages of a run's results. pandas is loaded with the first of them, not at start-up."""
 
 from django.core.paginator import Paginator
+from django.db.models import Case, When
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
@@ -18,6 +19,7 @@ from judgments.accounts.models import Role
 from judgments.core.charts import colour
 
 CASES_A_PAGE = 50
+RUNS_OFFERED = 100
 
 
 @requires(Role.VIEWER)
@@ -28,7 +30,8 @@ def comparison(request: HttpRequest, run_id: int) -> HttpResponse:
         return render(request, "runs/running.html", context)
     from benchmarks.reports.layout import report_layout
 
-    others = listed_runs().filter(dataset__name=run.dataset.name).exclude(pk=run.pk)[:20]
+    same_name_first = Case(When(dataset__name=run.dataset.name, then=0), default=1)
+    others = listed_runs().exclude(pk=run.pk).order_by(same_name_first, "-pk")[:RUNS_OFFERED]
     layout = report_layout(run, Selection.from_query(request.GET))
     return render(request, "reports/comparison.html", context | layout | {"other_runs": others})
 
@@ -106,11 +109,14 @@ def case(request: HttpRequest, run_id: int, position: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def versus(request: HttpRequest, run_id: int) -> HttpResponse:
     from benchmarks.reports.between_runs import compare_runs
+    from benchmarks.reports.findings import left_out_of
     from benchmarks.reports.layout import pair_rows
+    from benchmarks.results.loading import frames_of
 
     run, other = get_object_or_404(Run, pk=run_id), Run.numbered(request.GET.get("run", ""))
     selection = Selection.from_query(request.GET)
-    compared = compare_runs(run, other, selection)
+    chosen = {name: request.GET.get(name, "") for name in ("backend", "versus")}
+    compared = compare_runs(run, other, selection, **chosen)
     sides = {(pair.a, pair.b): pair for pair in compared.pairs}
 
     def changed_cases(pair: Pair) -> str:
@@ -121,7 +127,15 @@ def versus(request: HttpRequest, run_id: int) -> HttpResponse:
     tables = {
         name: pair_rows(getattr(compared, name), changed_cases) for name in ("pairs", "pairs_by_scenario")
     }
-    return render(request, "reports/versus.html", {"run": run, "other": other, **tables})
+    context = {
+        "run": run,
+        "other": other,
+        "chosen": chosen,
+        "our_backends": list(frames_of(run).by_backend),
+        "their_backends": list(frames_of(other).by_backend),
+        "left_out": left_out_of(compared),
+    }
+    return render(request, "reports/versus.html", context | tables)
 
 
 @requires(Role.VIEWER)

@@ -1,6 +1,6 @@
 """Is the gap real? Two backends, or one in two runs, compared item by item."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from msgspec import UNSET, UnsetType
 from benchmarks.reports.documents import Pair
 from benchmarks.results.frames import item_numbers
 from benchmarks.results.outcomes import Outcome, labelled
+from judgments.core.cases import folded
 from judgments.core.statistics.comparison import Comparison, compare, holm_adjusted
 
 
@@ -20,6 +21,8 @@ class Matched(NamedTuple):
     b_name: str
     a: pd.DataFrame
     b: pd.DataFrame
+    # How many more were left out because their labels differ.
+    other_label: int
 
     def comparison(self, rows: Any = slice(None)) -> Comparison:
         a, b = (side["outcome"].to_numpy()[rows] == Outcome.CORRECT for side in (self.a, self.b))
@@ -39,16 +42,21 @@ def match(a_name: str, a: pd.DataFrame, b_name: str, b: pd.DataFrame) -> Matched
         in_order = np.argsort(in_a)
         a, b = a.iloc[in_a[in_order]], b.iloc[in_b[in_order]]
     # A label that was corrected between two runs would count as a change in the backend.
-    same_gold = same_labels(a["gold"], b["gold"])
+    same_gold = same_labels(a["gold"], b["gold"], spelling=folded)
     if not same_gold.all():
         a, b = a[same_gold], b[same_gold]
-    return Matched(a_name, b_name, a, b)
+    return Matched(a_name, b_name, a, b, int((~same_gold).sum()))
 
 
-def same_labels(a: pd.Series, b: pd.Series) -> Any:
-    labels = a.cat.categories.union(b.cat.categories)
-    a_codes, b_codes = (side.cat.set_categories(labels).cat.codes.to_numpy() for side in (a, b))
-    return a_codes == b_codes
+def same_labels(a: pd.Series, b: pd.Series, spelling: Callable[[str], str] = str) -> Any:
+    numbers: dict[str, int] = {}
+
+    def numbered(side: pd.Series) -> Any:
+        own = [numbers.setdefault(spelling(label), len(numbers)) for label in side.cat.categories]
+        # The code of a missing label is -1, which picks the last.
+        return np.array([*own, -1], dtype=np.int32)[side.cat.codes.to_numpy()]
+
+    return numbered(a) == numbered(b)
 
 
 def has_answers(items: pd.DataFrame) -> bool:

@@ -12,7 +12,7 @@ from benchmarks.runs.estimate import Estimate, estimate
 from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.planning import plan
+from benchmarks.runs.planning import plan, side_by_side
 from benchmarks.runs.summary import DecisionCount, RunSummary, listed_runs, summary_of
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
@@ -34,6 +34,7 @@ class RunIn(Schema):
 
     dataset: int = Field(description="The id of a dataset version.")
     definition: int | str = Field(description="The id of a definition version, or the name of a built-in area.")
+    other_definitions: list[int] = Field([], max_length=20, description="Ids of versions to set beside it.")
     backends: list[str] = Field(description="baseline, offline, local, trained, or names of saved backends.")
     split: str | None = None
     threshold: float | None = None
@@ -46,13 +47,30 @@ class RunIn(Schema):
     retries: int | None = None
     seed: int | None = None
 
-    def chosen(self) -> tuple[DatasetVersion, DefinitionVersion, list[BackendSpec], RunOptions]:
-        if not (dataset := DatasetVersion.objects.filter(pk=self.dataset).first()):
-            raise InputError(Problem(f"There is no dataset version {self.dataset}.", field="dataset"))
+    def chosen(
+        self,
+    ) -> tuple[DatasetVersion, DefinitionVersion, list[BackendSpec], RunOptions, list[DefinitionVersion]]:
         given = self.model_dump(include=set(RunOptions.__struct_fields__))
         options = RunOptions.checked(**given, thresholds=Thresholds.parse(self.threshold, self.band))
         specs = [offered_spec(name) for name in self.backends]
-        return dataset, chosen_definition(str(self.definition)), specs, options
+        others = [chosen_definition(str(each)) for each in self.other_definitions]
+        return _dataset(self.dataset), chosen_definition(str(self.definition)), specs, options, others
+
+
+class LaunchIn(RunIn):
+    reuse: int | None = Field(None, description="A run whose answers are not paid for again.")
+
+
+class BackendsIn(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    backends: list[str] = Field(min_length=1, max_length=50)
+
+
+class RescoreIn(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    dataset: int = Field(description="The id of a dataset version.")
 
 
 class BackendProgress(DecisionCount):
@@ -71,8 +89,41 @@ def list_runs(request: HttpRequest, offset: Annotated[int, Field(ge=0, le=10**9)
 
 
 @router.post("/runs", auth=editors, response={201: Any})
-def launch_run(request: HttpRequest, body: RunIn) -> Status[RunProgress]:
-    return Status(201, _with_progress(launch(plan(*body.chosen()), created_by=actor(request))))
+def launch_run(request: HttpRequest, body: LaunchIn) -> Status[RunProgress]:
+    if body.reuse is None:
+        return Status(201, _with_progress(launch(plan(*body.chosen()), created_by=actor(request))))
+    from benchmarks.runs.reuse import Reuse
+
+    dataset, definition, specs, options, others = body.chosen()
+    reuse = Reuse(Run.numbered(str(body.reuse)), dataset)
+    planned = reuse.plan(side_by_side(specs, [definition, *others]), options)
+    return Status(201, _with_progress(reuse.launch(planned, created_by=actor(request))))
+
+
+@router.post("/runs/{int:run_id}/backends", auth=editors, response={201: Any})
+def add_backends_to_run(request: HttpRequest, run_id: int, body: BackendsIn) -> Status[RunProgress]:
+    """A new run with this one's answers, in which these backends are asked too."""
+    from benchmarks.runs.reuse import add_backends
+
+    run, specs = get_object_or_404(Run, pk=run_id), [offered_spec(name) for name in body.backends]
+    return Status(201, _with_progress(add_backends(run, specs, created_by=actor(request))))
+
+
+@router.post("/runs/{int:run_id}/rescore", auth=editors, response={201: Any})
+def rescore_run(request: HttpRequest, run_id: int, body: RescoreIn) -> Status[RunProgress]:
+    """A new run with this one's answers and that version's labels. Only new or changed cases are asked."""
+    from benchmarks.runs.reuse import rescore
+
+    run, dataset = get_object_or_404(Run, pk=run_id), _dataset(body.dataset)
+    return Status(201, _with_progress(rescore(run, dataset, created_by=actor(request), may_call=True)))
+
+
+@router.post("/runs/{int:run_id}/start-over", auth=editors, response={201: Any})
+def start_run_over(request: HttpRequest, run_id: int) -> Status[RunProgress]:
+    """A new run in which stopped backends begin again as they are now. The others' answers are reused."""
+    from benchmarks.runs.reuse import start_over
+
+    return Status(201, _with_progress(start_over(get_object_or_404(Run, pk=run_id), created_by=actor(request))))
 
 
 @router.post("/runs/estimate", auth=editors)
@@ -105,6 +156,12 @@ def delete_run(request: HttpRequest, run_id: int) -> Status[None]:
     """Its decision records go with it. Policies keep their own copy of the evidence."""
     control.delete(get_object_or_404(Run, pk=run_id))
     return Status(204, None)
+
+
+def _dataset(version_id: int) -> DatasetVersion:
+    if not (dataset := DatasetVersion.objects.filter(pk=version_id).first()):
+        raise InputError(Problem(f"There is no dataset version {version_id}.", field="dataset"))
+    return dataset
 
 
 def _with_progress(run: Run) -> RunProgress:

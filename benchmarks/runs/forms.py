@@ -1,9 +1,10 @@
 from typing import Any, cast
 
 from django import forms
+from django.http import QueryDict
 
 from benchmarks.datasets.models import DatasetVersion
-from benchmarks.runs.models import Run
+from benchmarks.runs.models import Run, Source
 from benchmarks.runs.options import DEFAULT_CONCURRENCY, MAX_CONCURRENCY, MAX_PASSES, RunOptions
 from benchmarks.training.eligibility import can_learn
 from judgments.backends.resolve import offered_spec, offered_specs
@@ -25,6 +26,12 @@ NO_BASELINE = "the file holds no decisions of today's, so it lets every action t
 
 class LaunchForm(forms.Form):
     definition = forms.ChoiceField(help_text="What each backend is asked about a case.")
+    other_definitions = forms.MultipleChoiceField(
+        label="Other versions to set beside it",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Every backend is asked once by each version, and each pair has a row of its own.",
+    )
     backends = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
     split = forms.ChoiceField(
         required=False, help_text="Run every split to choose a threshold on one and confirm it on another."
@@ -54,16 +61,17 @@ class LaunchForm(forms.Form):
     retries = forms.IntegerField(required=False, min_value=0, help_text="Empty: 2, or none for a workflow.")
     seed = forms.IntegerField(required=False, initial=0, help_text="Fixes how options are shuffled.")
 
-    MAIN_FIELDS = ("definition", "backends", "split")
+    MAIN_FIELDS = ("definition", "other_definitions", "backends", "split")
 
-    def __init__(self, dataset: DatasetVersion, data: Any = None, definition: str = "") -> None:
+    def __init__(self, dataset: DatasetVersion, data: Any = None, wanted: QueryDict | None = None) -> None:
+        """`wanted` is the address's query, which may fill in any field."""
         super().__init__(data, label_suffix="")
         self.dataset = dataset
-        is_learnable = can_learn(dataset)
-        specs = [spec for spec in offered_specs() if is_learnable or spec.protocol != TRAINED]
+        definitions = _definition_choices(dataset)
         choices = {
-            "definition": _definition_choices(dataset),
-            "backends": [(spec.name, _described(spec, dataset)) for spec in specs],
+            "definition": definitions,
+            "other_definitions": [(value, title) for value, title in definitions if value],
+            "backends": [(spec.name, _described(spec, dataset)) for spec in _specs_for(dataset)],
             "split": [("", f"All {dataset.case_count:,} cases")]
             + [(name, f"{name} ({count:,})") for name, count in dataset.splits.items()],
         }
@@ -71,15 +79,46 @@ class LaunchForm(forms.Form):
             cast(forms.ChoiceField, self.fields[name]).choices = offered
         ticked = {"baseline": dataset.has_baseline, "local": dataset.area == CUSTOM}
         self.initial = {
-            "definition": definition or _last_definition(dataset) or dataset.area,
+            "definition": _last_definition(dataset) or dataset.area,
             "backends": [name for name, is_ticked in ticked.items() if is_ticked],
         }
+        for name, values in (wanted or QueryDict()).lists():
+            if name in choices:
+                values = [value for value in values if value in dict(choices[name])]
+            if name in self.fields and values:
+                self.initial[name] = values if name in ("backends", "other_definitions") else values[0]
 
-    def chosen(self) -> tuple[DatasetVersion, DefinitionVersion, list[BackendSpec], RunOptions]:
+    def chosen(
+        self,
+    ) -> tuple[DatasetVersion, DefinitionVersion, list[BackendSpec], RunOptions, list[DefinitionVersion]]:
         given = dict(self.cleaned_data)
         definition = chosen_definition(given.pop("definition"))
         specs = [offered_spec(name) for name in given.pop("backends")]
-        return self.dataset, definition, specs, RunOptions.checked(**given)
+        others = [each for each in map(chosen_definition, given.pop("other_definitions")) if each != definition]
+        return self.dataset, definition, specs, RunOptions.checked(**given), others
+
+
+class AddBackendsForm(forms.Form):
+    backends = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+
+    def __init__(self, run: Run, data: Any = None) -> None:
+        super().__init__(data, label_suffix="")
+        present = [backend.spec for backend in run.backends.all()]
+        self.offered = [
+            spec
+            for spec in _specs_for(run.dataset)
+            if not any(spec == other or spec.is_same_model(other) for other in present)
+        ]
+        field = cast(forms.ChoiceField, self.fields["backends"])
+        field.choices = [(spec.name, _described(spec, run.dataset)) for spec in self.offered]
+
+    def chosen(self) -> list[BackendSpec]:
+        return [offered_spec(name) for name in self.cleaned_data["backends"]]
+
+
+def _specs_for(dataset: DatasetVersion) -> list[BackendSpec]:
+    is_learnable = can_learn(dataset)
+    return [spec for spec in offered_specs() if is_learnable or spec.protocol != TRAINED]
 
 
 def _definition_choices(dataset: DatasetVersion) -> list[tuple[str, str]]:
@@ -95,10 +134,12 @@ def _definition_choices(dataset: DatasetVersion) -> list[tuple[str, str]]:
 
 
 def _last_definition(dataset: DatasetVersion) -> str:
-    if last_run := Run.objects.filter(dataset__name=dataset.name).first():
-        return str(last_run.definition_id)
-    namesake = DefinitionVersion.objects.filter(name=dataset.name).order_by("-pk").first()
-    return str(namesake.pk) if namesake else ""
+    """The newest version of the definition that was last run on the dataset, or else of its namesake."""
+    runs = Run.objects.filter(dataset__name=dataset.name)
+    last_run = runs.filter(source=Source.LIVE).first() or runs.first()
+    name = last_run.definition.name if last_run else dataset.name
+    newest = DefinitionVersion.objects.filter(name=name).order_by("-number").first()
+    return str(newest.pk) if newest else ""
 
 
 def _described(spec: BackendSpec, dataset: DatasetVersion) -> str:

@@ -1,6 +1,7 @@
 import uuid
 from datetime import timedelta
 from functools import cached_property
+from urllib.parse import urlencode
 
 import msgspec
 from django.db import models
@@ -9,7 +10,9 @@ from django.utils import timezone
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs.options import RunOptions
+from judgments.backends.models import SavedBackend
 from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.specs import BUILT_IN
 from judgments.core.decisions import Decision, Reply
 from judgments.core.errors import InputError
 from judgments.definitions.models import DefinitionVersion
@@ -101,6 +104,23 @@ class Run(models.Model):
     @cached_property
     def options(self) -> RunOptions:
         return msgspec.convert(self.settings, RunOptions)
+
+    @property
+    def again_url(self) -> str:
+        """The form for a new run, filled in like this one."""
+        specs = [backend.spec for backend in self.backends.all()]
+        saved = SavedBackend.objects.filter(pk__in=[spec.saved_id for spec in specs if spec.saved_id])
+        built_in = {spec.protocol for spec in specs} & BUILT_IN.keys()
+        options = msgspec.structs.asdict(self.options) if self.source == Source.LIVE else {}
+        query = {
+            "dataset": self.dataset_id,
+            "definition": self.definition_id,
+            "other_definitions": [each.pk for each in self.definitions[1:]],
+            "backends": [*sorted(built_in), *saved.values_list("name", flat=True)],
+            **{name: value for name, value in options.items() if value not in (None, "")},
+        }
+        query.pop("thresholds", None)
+        return f"{reverse('new-run')}?{urlencode(query, doseq=True)}"
 
     @cached_property
     def lineage(self) -> Lineage | None:

@@ -44,7 +44,7 @@ def new_run(request: HttpRequest) -> HttpResponse:
     dataset = get_object_or_404(datasets, pk=chosen) if chosen.isdecimal() else _dataset_for(definition)
     if dataset is None:
         return render(request, "runs/new.html", context)
-    form = LaunchForm(dataset, request.POST or None, definition)
+    form = LaunchForm(dataset, request.POST or None, request.GET)
     if form.is_valid():
         try:
             return redirect(launch(plan(*form.chosen()), created_by=actor(request)))
@@ -85,7 +85,9 @@ def run_progress(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     if not run.is_active:
         return HttpResponseClientRefresh()
-    return render(request, "runs/progress.html", {"run": run, "progress": control.progress(run)})
+    return render(
+        request, "runs/progress.html", {"run": run, "progress": control.progress(run), "is_update": True}
+    )
 
 
 @require_POST
@@ -100,7 +102,11 @@ def cancel(request: HttpRequest, run_id: int) -> HttpResponse:
 @requires(Role.EDITOR)
 def resume(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
-    control.resume(run)
+    try:
+        control.resume(run)
+    except InputError as error:
+        context = {"run": run, "problems": error.problems, "can_start_over": run.can_resume}
+        return render(request, "runs/cannot_resume.html", context)
     return redirect(run)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 
 import msgspec
 from django.db.models import F
@@ -40,7 +41,12 @@ def rescore(run: Run, dataset: DatasetVersion, *, created_by: str = "", may_call
 def add_backends(run: Run, specs: Sequence[BackendSpec], *, created_by: str = "") -> Run:
     """A new run with the run's answers, in which these backends are asked too, by each of its versions."""
     reuse = Reuse(run, run.dataset)
-    parts = [*parts_of(run), *side_by_side(specs, run.definitions)]
+    parts = parts_of(run)
+    for spec, definition in side_by_side(specs, run.definitions):
+        # A saved backend may have been given another model since.
+        names = (spec.name if number == 1 else f"{spec.name} {number}" for number in count(1))
+        free = next(name for name in names if all(name != part.spec.name for part in parts))
+        parts.append(Part(msgspec.structs.replace(spec, name=free), definition))
     return reuse.launch(reuse.plan(parts), created_by=created_by)
 
 
@@ -56,6 +62,8 @@ def start_over(run: Run, *, created_by: str = "") -> Run:
             parts.append(Part(spec, backend.definition))
             if backend.stopped_because:
                 stopped.append(backend.name)
+    if not any(part.spec.can_be_asked for part in parts):
+        raise InputError("None of this run's models is left to ask. Choose others with “Run again”.")
     reuse = Reuse(run, run.dataset, but_for=stopped)
     return reuse.launch(reuse.plan(parts), created_by=created_by)
 

@@ -57,12 +57,12 @@ def work_on(
     settle(run)
 
 
-def work_to_the_end(run: Run) -> None:
+def work_to_the_end(run: Run, *, should_stop: Callable[[], bool] = lambda: False) -> None:
     """Also waits out the leases of a process that died."""
-    work_on(run)
-    while run.state == State.RUNNING:
+    work_on(run, should_stop=should_stop)
+    while run.state == State.RUNNING and not should_stop():
         time.sleep(0.25)
-        work_on(run)
+        work_on(run, should_stop=should_stop)
 
 
 class Shift:

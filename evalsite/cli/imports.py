@@ -27,10 +27,11 @@ from evalsite.cli.terminal import open_store, say
     help="The answer that lets the action through: yes, no or one of the two labels.  [default: yes]",
 )
 @click.option("--fallback", type=FALLBACKS, default="deny", help="What a guard does without a decision.")
+@click.option("--into", metavar="RUN", help="Set the answers beside this run's, on its cases and labels.")
 @output_option
 @json_option
 def import_results(
-    path: Path, pairs: tuple[str, ...], output: Path | None, as_json: bool, **chosen: Any
+    path: Path, pairs: tuple[str, ...], into: str | None, output: Path | None, as_json: bool, **chosen: Any
 ) -> None:
     """Store recorded answers as a run, and print its report.
 
@@ -40,12 +41,13 @@ def import_results(
     from benchmarks.imports import importing
     from benchmarks.imports.choices import Choices
     from benchmarks.imports.columns import FIELDS
+    from benchmarks.runs.models import Run
     from judgments.core.files.columns import parse_mapping
     from judgments.core.files.options import FileOptions
     from judgments.core.files.rows import File
 
     options = FileOptions.taken_from(chosen)
-    choices = Choices(mapping=parse_mapping(pairs, FIELDS), **chosen)
+    choices = Choices(mapping=parse_mapping(pairs, FIELDS), into=Run.numbered(into) if into else None, **chosen)
     with ExitStack() as opened:
         files = []
         for each in importing.paths_of(path):

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 @click.option("--split", default="", help="Only the cases of this split.")
 @question_option
 @click.option("--versus", metavar="RUN", help="Also compare its models with those of another run.")
+@click.option("--pair", nargs=2, metavar="OURS THEIRS", help="With --versus, compare just these two backends.")
 @click.option("--require", multiple=True, metavar="BACKEND.FIGURE>=X", help="Exit 1 unless this holds.")
 @output_option
 @json_option
@@ -50,19 +51,30 @@ def report(
     split: str,
     kind: str,
     versus: str | None,
+    pair: tuple[str, str] | None,
     require: tuple[str, ...],
     output: Path | None,
     as_json: bool,
 ) -> None:
     """Read a stored run, at any threshold. It calls no backend."""
     thresholds = Thresholds.parse(threshold, band, minimum).with_classes(by_class)
+    if pair and not versus:
+        raise click.UsageError("--pair needs --versus.")
     open_store()
     from benchmarks.results.selection import Selection
     from benchmarks.runs.models import Run
 
     selection = Selection(scenario, split, kind, thresholds, fallback)
     other = Run.numbered(versus) if versus else None
-    print_report(Run.numbered(number), selection, as_json=as_json, output=output, require=require, versus=other)
+    print_report(
+        Run.numbered(number),
+        selection,
+        as_json=as_json,
+        output=output,
+        require=require,
+        versus=other,
+        pair=pair or (),
+    )
 
 
 def print_report(
@@ -73,17 +85,18 @@ def print_report(
     output: Path | None = None,
     require: Sequence[str] = (),
     versus: "Run | None" = None,
+    pair: Sequence[str] = (),
 ) -> None:
     from benchmarks.reports.between_runs import compare_runs
     from benchmarks.reports.checks import check
-    from benchmarks.reports.findings import cautions
+    from benchmarks.reports.findings import cautions, left_out_of
     from benchmarks.reports.report import report_of
     from benchmarks.results.selection import Selection
 
     selection = selection or Selection()
     document = report_of(run, selection)
     checks = [check(document, requirement) for requirement in require]
-    compared = compare_runs(run, versus, selection) if versus else None
+    compared = compare_runs(run, versus, selection, *pair) if versus else None
     if output:
         from benchmarks.reports.exports import FORMATS
 
@@ -98,6 +111,8 @@ def print_report(
         from evalsite.cli.report_tables import print_tables
 
         print_tables(run, selection, compared.pairs if compared else [])
+    for note in left_out_of(compared) if compared else ():
+        say(f"Note: {note}", err=True)
     for each in checks:
         value = "unknown" if each.value is None else f"{each.value:g}"
         why = "" if document.complete else ", but the run is incomplete"

@@ -1,6 +1,5 @@
 """Carrying out a run from a terminal, in this process."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -10,25 +9,29 @@ from evalsite.cli.files import file_options, name_of, seekable
 from evalsite.cli.options import json_option, output_option, threshold_options
 from evalsite.cli.reports import print_report
 from evalsite.cli.terminal import open_store, print_json, say
-from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
 
 if TYPE_CHECKING:
     from benchmarks.runs.models import Run
-    from judgments.core.definitions import Definition
 
 
 @click.command()
 @click.argument("cases", type=click.File("rb"))
-@click.option("--definition", "source", required=True, metavar="FILE|AREA", help="The questions to ask.")
+@click.option(
+    "--definition",
+    "sources",
+    multiple=True,
+    metavar="FILE|AREA",
+    help="The questions to ask. Give it again to set versions side by side.",
+)
 @click.option(
     "--backend",
     "backends",
-    required=True,
     multiple=True,
     metavar="SPEC",
     help="Such as baseline, local, chat:MODEL@URL or python:MODULE:FUNCTION.",
 )
+@click.option("--reuse", metavar="RUN", help="Call only for answers that this run does not hold.")
 @file_options
 @click.option("--split", help="Only the cases of this split.")
 @threshold_options
@@ -43,8 +46,9 @@ if TYPE_CHECKING:
 @json_option
 def compare(
     cases: IO[bytes],
-    source: str,
+    sources: tuple[str, ...],
     backends: tuple[str, ...],
+    reuse: str | None,
     pairs: tuple[str, ...],
     threshold: float | None,
     band: tuple[float, float] | None,
@@ -56,40 +60,23 @@ def compare(
     open_store()
     from benchmarks.datasets.describing import describe_in_words
     from benchmarks.datasets.mapping import FIELDS
-    from benchmarks.datasets.storing import on_probation, store_file
-    from benchmarks.runs.launch import launch
-    from benchmarks.runs.options import RunOptions
-    from benchmarks.runs.planning import plan, side_by_side
+    from benchmarks.runs.comparing import Comparison, read_definition
+    from benchmarks.runs.models import Run
     from judgments.backends.resolve import resolve_spec
-    from judgments.core.areas import BUILT_IN
-    from judgments.core.definitions import CUSTOM
     from judgments.core.files.columns import parse_mapping
     from judgments.core.files.options import FileOptions
-    from judgments.definitions.models import DefinitionVersion
 
     read_with = FileOptions.taken_from(given)
-    options = RunOptions.checked(**given, thresholds=Thresholds.parse(threshold, band))
-    definition, specs = _read_definition(source), [resolve_spec(text) for text in backends]
-    area = definition.area if definition.area in BUILT_IN else CUSTOM
-    answers = {
-        option for question in definition.questions.values() for option in getattr(question, "options", ())
-    }
-    with seekable(cases) as file:
-        dataset = store_file(
-            file,
-            name_of(cases),
-            mapping=parse_mapping(pairs, FIELDS),
-            options=read_with,
-            known_labels=answers,
-            area=area,
-            hidden=True,
-        )
-    with on_probation(dataset):
-        planned = plan(dataset, DefinitionVersion.draft(definition), specs, options)
-    say(describe_in_words(dataset), err=True)
-    run = launch(
-        replace(planned, parts=side_by_side(specs, [DefinitionVersion.store(definition)])), in_process=True
+    source = Run.numbered(reuse) if reuse else None
+    comparison = Comparison(
+        [read_definition(each) for each in sources],
+        [resolve_spec(text) for text in backends],
+        given | {"thresholds": Thresholds.parse(threshold, band)},
+        source,
     )
+    with seekable(cases) as file:
+        run = comparison.launch(file, name_of(cases), mapping=parse_mapping(pairs, FIELDS), options=read_with)
+    say(describe_in_words(run.dataset), err=True)
     _carry_out(run, as_json=as_json, output=output)
 
 
@@ -130,24 +117,6 @@ def runs(as_json: bool) -> None:
         say(f"{run.pk:>4}  {run.created_at:%Y-%m-%d %H:%M}  {run.status:<11}  {what}")
 
 
-def _read_definition(source: str) -> "Definition":
-    from judgments.core.areas import BUILT_IN
-    from judgments.core.definition_files import parse_definition
-    from judgments.core.files.text import read_text
-
-    if source in BUILT_IN:
-        return BUILT_IN[source].default_definition()
-    if not (path := Path(source)).exists() or path.is_dir():
-        raise InputError(f"“{source}” is neither a definition file nor an area ({', '.join(BUILT_IN)}).")
-    with path.open("rb") as file:
-        text = read_text(file, path.name)
-    if path.suffix.lower() != ".md":
-        return parse_definition(text, path.stem)
-    from judgments.core.requirements.document import definition_from_markdown
-
-    return definition_from_markdown(text, path.stem)
-
-
 def _carry_out(run: "Run", *, as_json: bool, output: Path | None) -> None:
     from django.db import OperationalError
 
@@ -169,4 +138,6 @@ def _carry_out(run: "Run", *, as_json: bool, output: Path | None) -> None:
         for backend in run.backends.exclude(stopped_because=""):
             say(f"{backend.name} stopped. {backend.stopped_because}", err=True)
         click.echo(way_on, err=True)
+        if run.state == "stopped":
+            click.echo(f"To correct a SPEC, run `evalsite compare` again with --reuse {run.pk}.", err=True)
         raise SystemExit(1)

@@ -10,8 +10,9 @@ import sys
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
-from functools import reduce
+from functools import partial, reduce
 from importlib import import_module
 from typing import Any
 
@@ -70,12 +71,18 @@ def as_named_now(spec: BackendSpec) -> BackendSpec:
 
 
 def _code_sha256(function: Function) -> str:
-    """Of the function's own code. What it calls or reads, such as a model's weights, is not seen."""
+    """Of its own code and the plain values bound to it. What it calls or reads is not seen."""
+    bound = [*(getattr(function, "__defaults__", None) or ())]
+    if isinstance(function, partial):
+        bound, function = [*function.args, *function.keywords.values()], function.func
+    with suppress(ValueError):
+        bound += [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+    plain = [value for value in bound if isinstance(value, str | int | float)]
     try:
         code = inspect.getsource(function if inspect.isroutine(function) else type(function)).encode()
     except (OSError, TypeError):
         code = marshal.dumps(getattr(function, "__code__", None), 2)
-    return hashlib.sha256(code).hexdigest()
+    return hashlib.sha256(code + repr(plain).encode()).hexdigest()
 
 
 class FunctionBackend(Backend):

@@ -1,0 +1,114 @@
+"""Setting a table's recorded answers beside the backends of a run."""
+
+from collections.abc import Callable, Mapping
+
+from django.db import transaction
+from msgspec.structs import replace
+
+from benchmarks.runs.launch import add_backend
+from benchmarks.runs.matching import Matching, Outline, outlines
+from benchmarks.runs.models import Run, RunRecord
+from benchmarks.runs.recorded import NOT_RECORDED, Recorded, store_batch
+from benchmarks.runs.sheets import Finished
+from judgments.core.areas.open_labels import QUESTION, OpenLabels
+from judgments.core.backends.base import RECORDED, BackendSpec
+from judgments.core.cases import Case
+from judgments.core.decisions import Decision
+from judgments.core.definitions import CUSTOM, Definition
+from judgments.core.errors import InputError, Problem
+from judgments.core.questions import Answer, Question, YesNo
+from judgments.core.spellings import option_named, options_by_spelling
+
+
+def add_to_run(
+    run: Run, cases: list[Case], asked: Definition, decisions: Mapping[str, Recorded], repeats: int
+) -> list[str]:
+    """The run's labels hold, and each of its cases that the table lacks is an error. Returns notes."""
+    _check(run, decisions, repeats)
+    translated = _translation(run, asked)
+    rows = Matching.of([*map(Outline.of, cases)], outlines(run.dataset)).same_cases()
+    covered = RunRecord.objects.filter(backend=run.backends.first(), repeat=0).values_list(
+        "position", flat=True
+    )
+    positions = sorted(covered)
+    if not (shared := sum(position in rows for position in positions)):
+        remedy = "Cases are matched by id and input. If only the ids agree, leave the input out (--map input=)."
+        raise InputError(Problem(f"No row is about a case of {str(run).lower()}.", remedy))
+    stretches = list(run.backends.all()[0].batch_set.filter(repeat=0).values_list("start", "stop"))
+    wanted = set(positions)
+    # One transaction, so that nobody sees a complete run with half a backend.
+    with transaction.atomic():
+        for name, own in decisions.items():
+            backend = add_backend(run, BackendSpec(name, RECORDED), total=len(positions) * repeats)
+            for start, stop in stretches:
+                stored = {
+                    at: case for at, case in run.dataset.cases_between(start, stop).items() if at in wanted
+                }
+                for repeat in range(repeats):
+                    finished = [
+                        Finished(at, case, translated(own.get((rows[at], repeat)) if at in rows else None))
+                        for at, case in stored.items()
+                    ]
+                    store_batch(backend, repeat, list(stored), finished)
+    notes = [f"The answers are scored against the labels of {run.dataset}, and not the file's."]
+    if lacking := len(positions) - shared:
+        notes.append(f"Cases of {str(run).lower()} without a row count as errors: {lacking:,}.")
+    if unused := len(cases) - shared:
+        notes.append(f"Cases of the file that the run does not have were left out: {unused:,}.")
+    return notes
+
+
+def _check(run: Run, decisions: Mapping[str, Recorded], repeats: int) -> None:
+    if not run.is_complete:
+        raise InputError(f"{run} is not complete. Let it finish, or resume it, before importing into it.")
+    if repeats > run.options.repeats:
+        raise InputError(f"The file has {repeats} repeats, and {str(run).lower()} has {run.options.repeats}.")
+    for backend in [*run.backends.all(), *run.derived_backends.all()]:
+        if str(backend) in decisions:
+            cause = f"{run} already has a backend called “{backend}”."
+            raise InputError(Problem(cause, "Give the recorded one another name (--backend NAME)."))
+
+
+def _translation(run: Run, asked: Definition) -> Callable[[Decision | None], Decision]:
+    """From a decision on the table's questions to one on the run's, in the spelling of its options."""
+    ours, theirs = _questions(run.definition.definition), _questions(asked)
+    names = (
+        dict(zip(theirs, ours, strict=True))
+        if len(ours) == len(theirs) == 1
+        else {name: name for name in theirs}
+    )
+    is_alike = set(names.values()) == ours.keys() and all(
+        isinstance(theirs[name], YesNo) == isinstance(ours[own], YesNo) for name, own in names.items()
+    )
+    if not is_alike:
+        cause = f"The file does not answer the questions of {run.definition}."
+        remedy = (
+            "For a yes/no question, say which label is yes (--yes LABEL). Otherwise import the file by itself."
+        )
+        raise InputError(Problem(cause, remedy))
+    spellings = {name: options_by_spelling(question) for name, question in ours.items() if question}
+
+    def respelt(name: str, answer: Answer) -> Answer:
+        def option(label: str) -> str:
+            question = ours[name]
+            return (question and option_named(question, label, spellings[name])) or label
+
+        shares = answer.probabilities and {
+            option(label): share for label, share in answer.probabilities.items()
+        }
+        return replace(answer, pick=answer.pick and option(answer.pick), probabilities=shares)
+
+    def translated(decision: Decision | None) -> Decision:
+        for reply in decision.replies.values() if decision else ():
+            reply.answers = {names[name]: respelt(names[name], each) for name, each in reply.answers.items()}
+        return NOT_RECORDED if decision is None else decision
+
+    return translated
+
+
+def _questions(definition: Definition) -> Mapping[str, Question | None]:
+    if definition.area == OpenLabels.name:
+        return {QUESTION: None}
+    if definition.area != CUSTOM:
+        raise InputError(f"A results table cannot answer the {definition.area} area. Import it by itself.")
+    return definition.questions
