@@ -97,10 +97,12 @@ def bad_backend(stage):
     """Some cases always hang or lose their connection, and storms of 429 hit whatever is in flight."""
     storm = Canned(429, {"error": {"message": "Slow down."}}, {"Retry-After": "0.05"})
     lasting = {101: "hang", 102: "drop", 103: "cut"}
-    last_met = {}
+    last_met, storm_ends = {}, [0.0]
 
     def fault(body):
-        case, is_stormy = case_of(body), len(stage.backend.calls) % 400 >= 340
+        if len(stage.backend.calls) % 400 == 340:
+            storm_ends[0] = time.monotonic() + 0.5
+        case, is_stormy = case_of(body), time.monotonic() < storm_ends[0]
         last_met[case] = lasting.get(case % 400) or (storm if is_stormy else None)
         return last_met[case]
 
@@ -110,13 +112,16 @@ def bad_backend(stage):
     run.finish()
     asked, figures = Counter(call.case for call in stage.backend.calls), stage.figures(run.number)
     failed = sum(met is not None for met in last_met.values())
-    assert max(asked.values()) == 3, "a case gets one call and two retries"
+    assert storm not in last_met.values(), "a throttled case was not asked again"
+    assert max(asked[case] for case in asked if case % 400 in lasting) == 3, "one call and two retries"
     assert stage.backend.most_in_flight <= WORKERS * CONCURRENCY + 1, "calls that hung were left open"
     assert figures["errors"] == failed, f"{failed} cases got no answer: {figures['failures']}"
     assert sum(figures[name] for name in ("correct", "mistakes", "abstained")) == stage.cases - failed
-    assert len(figures["failures"]) == 3, figures["failures"]
+    assert figures["failures"].keys() == {"TIMEOUT", "CONNECTION"}, figures["failures"]
+    assert figures["made_again"] > 0, "the report is silent about the storms"
     reasons = ", ".join(f"{count} {reason}" for reason, count in sorted(figures["failures"].items()))
-    return f"{asked.total() - stage.cases} retries; every unanswered case is an error ({reasons})"
+    paused = f"{figures['made_again']} throttled calls made again in {len(figures['pauses'])} pauses"
+    return f"{paused}; every unanswered case is an error ({reasons})"
 
 
 def _write_job(install, cases):
