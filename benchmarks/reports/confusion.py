@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.results.frames import remembered
 from benchmarks.results.outcomes import NONE, labelled
@@ -36,7 +37,7 @@ class Confusion:
 def confusion(readout: Readout, backend: str, most_labels: int) -> Confusion:
     items = labelled(readout.items(backend))
     names = items["gold"].cat.categories
-    codes = items[["gold", "decided"]].apply(lambda column: column.cat.codes)
+    codes = pd.DataFrame({column: items[column].cat.codes for column in ("gold", "decided")})
     cells = codes.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     totals = np.bincount(codes["gold"], minlength=len(names))
     wrong = [(gold, answer, count) for (gold, answer), count in cells.items() if answer not in (gold, NONE)]

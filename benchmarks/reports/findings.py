@@ -123,7 +123,8 @@ def _changes_since(lineage: Lineage) -> str:
 def _how_paused(name: str, figures: BackendFigures) -> str:
     reasons = Counter(pause.reason for pause in figures.pauses)
     causes = ", ".join(reason for reason, _ in reasons.most_common(5))
-    paused = f"{name} was paused {counted(len(figures.pauses), 'time')} ({causes})."
+    times = "once" if len(figures.pauses) == 1 else f"{len(figures.pauses):,} times"
+    paused = f"{name} was paused {times} ({causes})."
     if not figures.made_again:
         return f"{paused} No failed call was set aside."
     return (

@@ -14,7 +14,7 @@ from judgments.core.errors import InputError, Problem
 def correct(backend: RunBackend) -> None:
     """Take the backend as it is now. Raises `InputError` if it cannot go on in this run."""
     spec = as_it_is_now(backend.spec)
-    if not spec.is_same_model(backend.spec):
+    if spec != backend.spec and not spec.is_same_model(backend.spec):
         if _has_answers(backend):
             cause = f"“{backend.name}” has changed since it gave the answers that this run holds."
             raise InputError(Problem(cause, "One run cannot mix two models, so start a new one."))

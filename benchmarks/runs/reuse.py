@@ -20,7 +20,7 @@ from benchmarks.runs.options import RunOptions
 from benchmarks.runs.planning import Part, Plan, plan_parts, side_by_side
 from benchmarks.runs.recorded import NOT_RECORDED, store_batch
 from benchmarks.runs.sheets import Finished
-from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.base import TRAINED, BackendSpec
 from judgments.core.cases import Case
 from judgments.core.decisions import Decision
 from judgments.core.errors import InputError, Problem
@@ -33,6 +33,7 @@ def rescore(run: Run, dataset: DatasetVersion, *, created_by: str = "", may_call
     """The run's answers, scored against another version's labels, as a new run.
 
     Cases that are new or changed wait in a stopped run, unless backends `may_call` for them.
+    A trained backend costs nothing, so a worker fits it again either way.
     """
     reuse = Reuse(run, dataset)
     return reuse.launch(reuse.plan(parts_of(run)), created_by=created_by, may_call=may_call)
@@ -223,10 +224,13 @@ def _hand_over(run: Run, planned: Plan, *, in_process: bool, may_call: bool) -> 
     if any(part.spec.can_be_asked for part in planned.parts):
         run.source = Source.LIVE
     run.in_process, run.started_at = in_process, timezone.now()
-    unfinished.update(done_at_start=F("done"), stopped_because="" if may_call else NOT_ASKED)
+    unfinished.update(done_at_start=F("done"))
+    if not may_call:
+        paid = [backend.pk for backend in unfinished.all() if backend.spec.protocol != TRAINED]
+        unfinished.filter(pk__in=paid).update(stopped_because=NOT_ASKED)
     if not unfinished.exists():
         run.state, run.finished_at = State.COMPLETE, timezone.now()
-    elif not may_call:
+    elif not unfinished.filter(stopped_because="").exists():
         run.state, run.finished_at = State.STOPPED, timezone.now()
     run.save()
     if run.state == State.RUNNING and not in_process:

@@ -10,6 +10,7 @@ import pytest
 import evalsite
 from benchmarks.runs.models import Run
 from tests.benchmarks.running import ROUTING
+from tests.docs.pages import code_blocks
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -97,3 +98,9 @@ def test_in_a_fresh_process_it_makes_its_store_and_leaves_the_process_as_it_was(
     )
     assert done.stdout.startswith("Run 1: lambda gets 2 of 2 right"), done.stderr
     assert done.returncode == 0, done.stderr
+
+
+def test_the_manual_s_example_runs():
+    names = {}
+    exec(code_blocks("runs.md", "python")[0], names)
+    assert len(names["report"].items) == 4
