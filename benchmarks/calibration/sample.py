@@ -19,6 +19,7 @@ from judgments.core.cases import Case, squeezed, texts_in
 from judgments.core.errors import InputError
 from judgments.core.figures_as_text import counted
 from judgments.core.statistics.arrays import Bools, Integers
+from judgments.definitions.models import DefinitionVersion
 from judgments.policies.evidence import Splits
 
 CASES_READ_AT_ONCE = 5_000
@@ -66,8 +67,8 @@ class UsableCases:
 
 
 @remembered(keep=4)
-def usable_cases(frames: Frames, splits: Splits) -> UsableCases:
-    sample = sample_of(frames)
+def usable_cases(frames: Frames, splits: Splits, definition: DefinitionVersion) -> UsableCases:
+    sample = sample_of(frames, definition)
     in_use = np.asarray(sample.splits.isin([splits.choosing, splits.held_out]) | (not splits.choosing))
     training = [name for name in sample.splits.categories if is_training(name) and name != splits.choosing]
     reasons = {
@@ -83,10 +84,10 @@ def usable_cases(frames: Frames, splits: Splits) -> UsableCases:
     return UsableCases(sample, is_usable, remarks)
 
 
-@remembered(keep=1)
-def sample_of(frames: Frames) -> Sample:
+@remembered(keep=2)
+def sample_of(frames: Frames, definition: DefinitionVersion) -> Sample:
     run = frames.run
-    area, is_blank = run.definition.area, AREAS[run.dataset.area].is_blank
+    area, is_blank = definition.area, AREAS[run.dataset.area].is_blank
     shown = msgspec.to_builtins([area.definition.questions, area.definition.prompt])
     wording = "\n".join(map(squeezed, texts_in(shown)))
     fingerprints, groups, draws = np.zeros((3, run.dataset.case_count), dtype=np.int64)

@@ -47,7 +47,7 @@ def save_policy(
         name,
         subject.usable.sample.fingerprints.tolist(),
         shipped_weights(subject.run.backends.get(name=subject.backend)),
-        definition=subject.run.definition,
+        definition=subject.definition,
         kind=subject.kind.name,
         served_model=served_model,
         **msgspec.structs.asdict(thresholds),

@@ -23,6 +23,7 @@ from judgments.core.questions import answers_to
 from judgments.core.rule import ALLOW, DENY, Rule
 from judgments.core.statistics.arrays import Integers
 from judgments.core.thresholds import Thresholds
+from judgments.definitions.models import DefinitionVersion
 from judgments.policies.evidence import Splits
 
 
@@ -59,6 +60,11 @@ class Subject:
     def selection(self) -> Selection:
         return self.readout.selection
 
+    @cached_property
+    def definition(self) -> DefinitionVersion:
+        """The version that the backend was asked by, to which its threshold belongs."""
+        return self.run.definition_of(self.backend)
+
     @property
     def kind(self) -> Kind:
         return self.readout.kinds[0]
@@ -77,7 +83,7 @@ class Subject:
         """The question's options, and whatever else occurs as a label or a pick in any split."""
         items = self.frames.results(self.backend).items
         own = items[items["kind"] == self.kind.name]
-        question = self.run.definition.definition.questions.get(self.kind.name)
+        question = self.definition.definition.questions.get(self.kind.name)
         options = answers_to(question) if question else []
         return sorted({*options, *own["gold"].dropna().unique(), *own["answer"].dropna().unique()})
 
@@ -115,7 +121,7 @@ class Subject:
 
     @property
     def usable(self) -> UsableCases:
-        return usable_cases(self.frames, self.splits)
+        return usable_cases(self.frames, self.splits, self.definition)
 
     @property
     def is_stand_in(self) -> bool:

@@ -8,6 +8,8 @@ import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
 
+from benchmarks.calibration.saving import save_policy
+from benchmarks.calibration.subject import Subject
 from benchmarks.imports.choices import Choices
 from benchmarks.imports.importing import import_results
 from benchmarks.reports.between_runs import compare_runs
@@ -19,7 +21,9 @@ from evalsite.cli import main
 from judgments.backends.models import SavedBackend
 from judgments.core.errors import InputError
 from judgments.core.files.rows import File
+from judgments.core.limits import Limits
 from judgments.core.questions import YesNo
+from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
 from tests.benchmarks.running import GUARD, ROUTING, launch_cases, numbered_cases, recorded_run, run_cases
 from tests.benchmarks.runs.test_reuse import version
@@ -90,6 +94,36 @@ def test_the_command_reuses_only_when_asked_and_sets_versions_side_by_side(stand
         "systemone v1": "g v1",
         "systemone v2": "g v2",
     }
+
+
+def test_a_policy_belongs_to_the_version_that_its_backend_was_asked_by(stand_in, saved, api):
+    stand_in.answer = lambda state, name, question: 0.9 if "harmless" in question["instructions"] else 0.1
+    first, second = map(DefinitionVersion.store, (GUARD, REWORDED))
+    body = {
+        "dataset": version(numbered_cases([True] * 4)).pk,
+        "definition": first.pk,
+        "backends": ["saved", "baseline"],
+    }
+    api("editor").post("/api/v1/runs", body | {"other_definitions": [second.pk]}, "application/json")
+    run = finished()
+    assert {name: each.correct for name, each in report_of(run).backends.items()} == {
+        "saved v1": 0,
+        "saved v2": 4,
+        "baseline": 4,
+    }
+    for name, asked_by in (("saved v1", first), ("saved v2", second)):
+        subject = Subject.of(run, name, Selection())
+        assert (
+            save_policy(
+                subject, Limits(max_error=0.1), Thresholds.parse(0.8), name="p", created_by=""
+            ).definition
+            == asked_by
+        )
+    other_rule = DefinitionVersion.store(replace(GUARD, allow_when="no"))
+    refused = api("editor").post(
+        "/api/v1/runs", body | {"other_definitions": [other_rule.pk]}, "application/json"
+    )
+    assert (refused.status_code, "side by side" in refused.text) == (422, True)
 
 
 def test_an_import_and_a_live_run_are_compared_and_each_count_opens_its_cases(stand_in, signed_in):
