@@ -1,9 +1,10 @@
 """Opening the database and bringing it up to date, one process at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from django.apps import apps
 from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -23,8 +24,20 @@ def migrate() -> None:
         for app, name in loader.applied_migrations:
             if app in loader.migrated_apps and (app, name) not in loader.disk_migrations:
                 raise InputError(f"A newer Evalsite has used this database ({app}.{name}). Upgrade this one.")
-        if executor.migration_plan(loader.graph.leaf_nodes()):
+        if not loader.applied_migrations:
+            _create_tables(migrations=loader.graph.nodes)
+        elif executor.migration_plan(loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
+
+
+def _create_tables(migrations: Iterable[tuple[str, str]]) -> None:
+    """A new store has nothing to carry over, and replaying every migration would take seconds."""
+    recorder = MigrationRecorder(connection)
+    recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+        recorder.migration_qs.bulk_create(recorder.Migration(app=app, name=name) for app, name in migrations)
 
 
 def require_store() -> None:
