@@ -129,8 +129,13 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        # One batch of records fills the default log of 1,000 pages, so each would wait for a checkpoint.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=10000",
+        "init_command": (
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+            # One batch of records fills the default log of 1,000 pages, so each would wait for a checkpoint.
+            "PRAGMA wal_autocheckpoint=10000;"
+            # An erased input must not stay in a free page.
+            "PRAGMA secure_delete=ON"
+        ),
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)

@@ -12,9 +12,11 @@ from benchmarks.runs.tasks import RUNS
 from evalsite.celery import app
 from judgments import jobs
 from judgments.purposes.challenger.work import CHALLENGERS
+from judgments.purposes.erasing.purposes import PURPOSE_DELETIONS
+from judgments.purposes.erasing.uploads import UPLOAD_DELETIONS
 from judgments.verdicts.tasks import VERDICTS
 
-JOBS = [RUNS, VERDICTS, CHALLENGERS]
+JOBS = [UPLOAD_DELETIONS, PURPOSE_DELETIONS, RUNS, VERDICTS, CHALLENGERS]
 
 _shutting_down = threading.Event()
 

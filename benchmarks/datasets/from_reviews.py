@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.models import DatasetVersion, case_id_of, name_for_reviews
 from benchmarks.datasets.storing import store_cases
 from judgments.core.areas.tool_guard import ToolGuard
 from judgments.core.cases import NO, YES, Case
@@ -24,7 +24,9 @@ def dataset_from_reviews(purpose: Purpose) -> DatasetVersion:
     """Every attempt's reviews; practice ones only while the current attempt is practice."""
     attempt = current_attempt(purpose)
     draws = Draw.objects.filter(attempt__purpose=purpose, attempt__is_practice=attempt.is_practice)
-    draws = draws.filter(state__in=Draw.REVIEWED).exclude(record__in=open_draws(purpose).values("record"))
+    draws = draws.filter(state__in=Draw.REVIEWED, record__erased_at=None).exclude(
+        record__in=open_draws(purpose).values("record")
+    )
     labels: defaultdict[Record, dict[str, str]] = defaultdict(dict)
     splits: dict[str | None, str | None] = {}
     for draw in draws.select_related("record").order_by("pk"):
@@ -40,12 +42,12 @@ def dataset_from_reviews(purpose: Purpose) -> DatasetVersion:
         # One that nobody could tell stays, unlabelled: without the hard cases the rest would flatter a backend.
         expected = _by_call(record, known) if is_tool_guard else _by_question(attempt, known)
         split, scenario = splits.get(record.input, HAND_PICKED), record.scenario or None
-        cases.append(Case(record.input_value, f"record-{record.pk}", expected or None, scenario, split))
+        cases.append(Case(record.input_value, case_id_of(record.pk), expected or None, scenario, split))
     if all(case.expected is None for case in cases):
         raise InputError("No record has a label yet. Review some first.")
     return store_cases(
         cases,
-        name=f"{purpose.name[:150]} reviews",
+        name=name_for_reviews(purpose.name),
         area=ToolGuard.name if is_tool_guard else CUSTOM,
         split_seed=SPLIT_SEED,
         is_example=attempt.is_practice,

@@ -12,6 +12,15 @@ from judgments.core.definitions import CUSTOM
 _read_case = msgspec.json.Decoder(Case).decode
 
 
+def name_for_reviews(purpose: str) -> str:
+    """A purpose's reviews make a dataset of this name, and an erasure looks for its copies there."""
+    return f"{purpose[:150]} reviews".strip()
+
+
+def case_id_of(record: int) -> str:
+    return f"record-{record}"
+
+
 class CompleteVersions(models.Manager["DatasetVersion"]):
     def get_queryset(self) -> models.QuerySet["DatasetVersion"]:
         return super().get_queryset().filter(is_complete=True)

@@ -12,6 +12,7 @@ from judgments.accounts.models import Role
 from judgments.core.telemetry import ServedPolicy
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.creating import attach_policy, create_purpose
+from judgments.purposes.erasing.purposes import delete_purpose
 from judgments.purposes.gate.documents import GateDocument, gate_document
 from judgments.purposes.lookup import purpose_named
 from judgments.purposes.models import Purpose
@@ -27,7 +28,7 @@ from judgments.purposes.traffic.documents import (
 from judgments.purposes.traffic.selection import Selection
 
 router = Router(tags=["purposes"])
-for job in ("ingest", "traffic", "gate", "reviews", "modes", "challenger"):
+for job in ("ingest", "erasing", "traffic", "gate", "reviews", "modes", "challenger"):
     router.add_router("", f"judgments.purposes.{job}.api.router")
 
 
@@ -52,6 +53,11 @@ class Standing(TypedDict):
     alerts: list[str]
     next_step: Step
     url: str
+
+
+class Deletion(TypedDict):
+    # "deleting" or "deleted".
+    state: str
 
 
 class ListedPurpose(Standing, TrafficFigures):
@@ -79,6 +85,13 @@ def read_purpose(
 ) -> PurposeDocument:
     """Traffic, gate and alerts. The filters narrow the traffic's figures, never the gate's."""
     return _document(purpose_named(name), {"version": version, "model": model, "stand_in": stand_in})
+
+
+@router.delete("/purposes/{name}", auth=Bearer(Role.ADMIN))
+def remove_purpose(request: HttpRequest, name: str) -> Deletion:
+    """409 while it is enforced. A worker finishes a large one. Its attempts count again if the name does."""
+    delete_purpose(purpose := purpose_named(name), actor(request))
+    return {"state": purpose.state}
 
 
 @router.get("/purposes/{name}/policy", auth=Bearer(Role.INGEST, Role.VIEWER))

@@ -1,14 +1,16 @@
 """Deleting old production records. Totals, reviews and the audit log stay as they are."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from django.db import models
-from django.db.models import Exists, Min, OuterRef
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
 
 from judgments.purposes import audit
 from judgments.purposes.gate.pool import cohorts_of
+from judgments.purposes.ingest.tallying import Tallies
 from judgments.purposes.models import (
+    Cohort,
     DerivedRecord,
     Draw,
     DroppedCount,
@@ -16,12 +18,15 @@ from judgments.purposes.models import (
     Outcome,
     Purpose,
     Receipt,
-    ReceiptFinding,
     Record,
 )
+from judgments.purposes.parts import delete_in_parts, in_parts
+from judgments.purposes.totals import FAILED
 
-# One transaction deletes this many, so that senders never wait long.
-PART = 2_000
+# The version or model under which the totals of those without any record left are kept together.
+PRUNED = "(pruned)"
+
+_IS_DRAWN = Exists(Draw.objects.filter(record=OuterRef("pk")))
 
 
 @dataclass
@@ -36,80 +41,106 @@ class Pruned:
 def prune(before: datetime, actor: str, *, dry_run: bool = False) -> Pruned:
     pruned = Pruned()
     for purpose in Purpose.objects.order_by("pk"):
-        old = Record.objects.filter(purpose=purpose, at__lt=before)
-        pruned.kept_for_attempts += old.filter(cohort__in=_protected_cohorts(purpose)).count()
-        pruned.kept_for_reviews += _unprotected(purpose, before).filter(pk__in=_drawn(purpose)).count()
+        old, protected = Record.objects.filter(purpose=purpose, at__lt=before), _protected(purpose)
+        pruned.kept_for_attempts += old.filter(protected).count()
+        pruned.kept_for_reviews += old.filter(_IS_DRAWN).exclude(protected).count()
         if dry_run:
-            pruned.deleted += _unprotected(purpose, before).exclude(pk__in=_drawn(purpose)).count()
+            pruned.deleted += old.filter(~_IS_DRAWN).exclude(protected).count()
         else:
             pruned.deleted += _prune_purpose(purpose, before, actor)
     if not dry_run:
-        _prune_outcomes(before)
+        delete_in_parts(Outcome.objects.filter(at__lt=before))
     return pruned
 
 
 def _prune_purpose(purpose: Purpose, before: datetime, actor: str) -> int:
     deleted = 0
-    while count := _delete_part(purpose, before):
-        deleted += count
-    with purpose.locked():
-        _delete_other_lines(purpose, before)
-        if deleted:
-            _move_first_positions(purpose)
-            summary = f"{deleted:,} records from before {before:%Y-%m-%d}."
-            audit.log(purpose, audit.Action.PRUNED, actor, summary)
+    old = Record.objects.filter(~_IS_DRAWN, purpose=purpose, at__lt=before).exclude(_protected(purpose))
+    for ids in in_parts(old):
+        with purpose.locked():
+            deleted += _delete_part(purpose, before, ids)
+    if deleted:
+        with purpose.locked():
+            audit.log(
+                purpose, audit.Action.PRUNED, actor, f"{deleted:,} records from before {before:%Y-%m-%d}."
+            )
+    _delete_other_lines(purpose, before)
+    for ids in in_parts(purpose.cohorts.all()):
+        with purpose.locked():
+            _tidy_cohorts(purpose, ids)
     return deleted
 
 
-def _move_first_positions(purpose: Purpose) -> None:
-    for cohort in purpose.cohorts.all():
-        left = Record.objects.filter(cohort=cohort, is_archived=False).aggregate(first=Min("position"))
-        cohort.first_position = cohort.size if left["first"] is None else left["first"]
-        cohort.save(update_fields=["first_position"])
+def _delete_part(purpose: Purpose, before: datetime, ids: list[int]) -> int:
+    protected = _protected(purpose)
+    _, deleted = Record.objects.filter(~_IS_DRAWN, pk__in=ids).exclude(protected).only("pk").delete()
+    if count := deleted.get(Record._meta.label, 0):
+        # Reviewed records would otherwise be all that a later attempt could draw from those days.
+        drawn = Draw.objects.filter(attempt__purpose=purpose).values("record")
+        Record.objects.filter(pk__in=drawn, at__lt=before, is_archived=False).exclude(protected).update(
+            is_archived=True
+        )
+        purpose.attempts.exclude(pk__in=[each.pk for each in purpose.reviewed_attempts]).update(is_closed=True)
+    return count
+
+
+def _protected(purpose: Purpose) -> Q:
+    """The pool of an attempt that has yet to be signed off: pruning a bad week must not help it."""
+    protected = Q(pk__lt=0)
+    if purpose.attempt and not purpose.is_signed_off:
+        cohorts = cohorts_of(purpose.attempt, purpose.cohorts.filter(version=purpose.attempt.version))
+        protected |= Q(cohort__in=[cohort.pk for cohort in cohorts])
+    if purpose.challenger:
+        protected |= Q(at__gte=timezone.now() - timedelta(days=purpose.challenger.attempt.recent_days + 1))
+    return protected
 
 
 def _delete_other_lines(purpose: Purpose, before: datetime) -> None:
     """A receipt stays for as long as its record does."""
-    kept = Record.objects.filter(purpose=purpose)
-    Receipt.objects.filter(
-        ~Exists(kept.filter(key=OuterRef("decision_key"))),
-        ~Exists(kept.filter(run_id=OuterRef("run_id"))),
-        purpose=purpose,
-        at__lt=before,
-    ).delete()
+    has_record = Exists(Record.objects.filter(purpose=purpose, key=OuterRef("decision_key")))
+    has_task = Exists(Record.objects.of_purpose(purpose).filter(run_id=OuterRef("run_id")))
+    delete_in_parts(Receipt.objects.filter(~has_record, ~has_task, purpose=purpose, at__lt=before))
     for model in (DerivedRecord, DroppedCount, EarlyInput):
-        model.objects.filter(purpose=purpose, at__lt=before).delete()
+        delete_in_parts(model.objects.filter(purpose=purpose, at__lt=before))
 
 
-def _delete_part(purpose: Purpose, before: datetime) -> int:
-    with purpose.locked():
-        old = _unprotected(purpose, before)
-        ids = list(old.exclude(pk__in=_drawn(purpose)).values_list("pk", flat=True)[:PART])
-        if ids:
-            # Reviewed records would otherwise be all that a later attempt could draw from those days.
-            old.filter(pk__in=_drawn(purpose), is_archived=False).update(is_archived=True)
-            purpose.attempts.exclude(pk=purpose.attempt_id or 0).update(is_closed=True)
-            ReceiptFinding.objects.filter(record__in=ids).delete()
-            Record.objects.filter(pk__in=ids).only("pk").delete()
-        return len(ids)
+def _tidy_cohorts(purpose: Purpose, ids: list[int]) -> None:
+    """Those without records hand their totals on and go, so that they count against no limit."""
+    tallies, freed = Tallies(purpose), []
+    for cohort in Cohort.objects.filter(pk__in=ids):
+        left = Record.objects.filter(cohort=cohort, position__gte=cohort.first_position, is_archived=False)
+        first = left.order_by("position").values_list("position", flat=True).first()
+        Cohort.objects.filter(pk=cohort.pk).update(first_position=cohort.size if first is None else first)
+        if first is None and (heir := _heir(purpose, cohort)):
+            freed.append((cohort, (*heir, cohort.mode, cohort.status, cohort.stand_in)))
+    heirs = tallies.cohorts.of_keys([key for _, key in freed])
+    for (cohort, _), heir_cohort in zip(freed, heirs, strict=True):
+        tallies.take_over(cohort, heir_cohort)
+    tallies.save()
+    Cohort.objects.filter(pk__in=[cohort.pk for cohort, _ in freed]).delete()
 
 
-def _protected_cohorts(purpose: Purpose) -> list[int]:
-    """The pool of an attempt that has yet to be signed off: pruning a bad week must not help it."""
-    if purpose.attempt is None or purpose.is_signed_off:
-        return []
-    return [cohort.pk for cohort in cohorts_of(purpose.attempt, purpose.cohorts.all())]
+def _heir(purpose: Purpose, cohort: Cohort) -> tuple[str, str] | None:
+    """The version and model that take over its totals. None if a gate may still need them apart.
 
-
-def _unprotected(purpose: Purpose, before: datetime) -> models.QuerySet[Record]:
-    return Record.objects.filter(purpose=purpose, at__lt=before).exclude(cohort__in=_protected_cohorts(purpose))
-
-
-def _drawn(purpose: Purpose) -> models.QuerySet[Draw, dict[str, int]]:
-    return Draw.objects.filter(attempt__purpose=purpose).values("record")  # type: ignore[return-value]
-
-
-def _prune_outcomes(before: datetime) -> None:
-    old = Outcome.objects.filter(at__lt=before)
-    while ids := list(old.values_list("pk", flat=True)[:PART]):
-        Outcome.objects.filter(pk__in=ids).delete()
+    Only a whole version or model goes: its failures must not go while its good calls stay.
+    """
+    version, model = cohort.version, cohort.model
+    if version == PRUNED:
+        return None
+    of_version = Cohort.objects.filter(purpose=purpose, version=version)
+    has_records, attempts = (
+        Exists(Record.objects.filter(cohort=OuterRef("pk"))),
+        purpose.attempts.filter(version=version),
+    )
+    if not attempts.exists() and not of_version.filter(has_records).exists():
+        return PRUNED, ""
+    of_model = of_version.filter(model=model)
+    if (
+        model in ("", PRUNED)
+        or attempts.filter(served_model=model).exists()
+        or of_model.filter(has_records).exists()
+    ):
+        return None
+    # Calls that only ever failed under a name count against every model of their version.
+    return version, PRUNED if of_model.exclude(status__in=FAILED).exists() else ""

@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from judgments.purposes import pages
 from judgments.purposes.challenger import pages as challenger
+from judgments.purposes.erasing import pages as erasing
 from judgments.purposes.gate import pages as gate
 from judgments.purposes.ingest import pages as ingest
 from judgments.purposes.modes import pages as modes
@@ -42,6 +43,9 @@ urlpatterns = [
     path("purposes/", pages.purpose_list, name="purposes"),
     path("purposes/new/", pages.new_purpose, name="new-purpose"),
     path("purposes/upload/", ingest.upload, name="upload-records"),
+    path("purposes/data/", erasing.take_data_out, name="take-data-out"),
+    path("purposes/uploads/<int:pk>/delete/", erasing.remove_upload, name="delete-upload"),
+    path("purposes/delete/", erasing.remove_purpose, name="delete-purpose"),
     path("purposes/timeline/", traffic.timeline, name="timeline"),
     path("purposes/<int:pk>/", include(of_one_purpose)),
 ]

@@ -64,7 +64,7 @@ def join_receipts(
     tasks = tasks | {record.run_id for record in touched.values() if record.run_id}
     # Most applications name the decision in every receipt, and are spared the search by task.
     by_task = _executions(purpose, "run_id", tasks) if receipts.filter(run_id__gt="").exists() else {}
-    in_tasks = list(records.of_tasks(purpose, tasks if are_gone else by_task))
+    in_tasks = list(records.of_purpose(purpose).filter(run_id__in=tasks if are_gone else by_task))
     task_sizes = Counter(record.run_id for record in in_tasks)
     touched |= {record.pk: record for record in in_tasks}
     by_decision |= _executions(purpose, "decision_key", {record.key for record in in_tasks} - keys)

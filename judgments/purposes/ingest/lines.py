@@ -68,7 +68,7 @@ def checked(row: dict[str, Any], *, is_text: bool = False) -> tuple[Line, int]:
             raise InputError(Problem("The text holds a NUL character.", "Remove it.", field=field))
     if line.purpose is not None:
         _check_purpose(line.purpose, "purpose")
-    if at is not None and row["at"].year < 1970:
+    if at is not None and line.at.year < 1970:
         raise InputError(Problem("This time lies before 1970.", "Leave it out if unknown.", field="at"))
     if kind == "record":
         if line.model == SYNTHETIC_MODEL:

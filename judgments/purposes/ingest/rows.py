@@ -3,6 +3,7 @@
 from itertools import compress
 
 import msgspec
+from django.db.models import Case, QuerySet, Value, When
 
 from judgments.purposes.models import Record
 from judgments.storage import insert_rows
@@ -32,6 +33,15 @@ class RecordRow(msgspec.Struct, gc=False):
     baseline: str | None
     extra: str | None
     input: str | None
+
+
+def stored_rows(records: QuerySet[Record]) -> list[RecordRow]:
+    """As they were counted. An input may be large, so only that there was one is read."""
+    had_input = Case(When(input=None, erased_at=None, then=None), default=Value(""))
+    rows = [RecordRow(*row) for row in records.values_list(*RecordRow.__struct_fields__[:-2], "key", had_input)]
+    for row in rows:
+        row.at, row.extra = str(row.at), None
+    return rows
 
 
 def insert_records(rows: list[RecordRow]) -> None:

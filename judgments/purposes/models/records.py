@@ -2,7 +2,6 @@
 
 # ruff: noqa: DJ001
 
-from collections.abc import Iterable
 from typing import Any, Self
 
 import msgspec
@@ -13,6 +12,7 @@ from django.urls import reverse
 from judgments.core.cases import as_text
 from judgments.purposes.actions import Actions, Baseline
 from judgments.purposes.models.purposes import Cohort, Purpose
+from judgments.purposes.signals import ERASED
 from judgments.storage import DecisionRecord
 
 # For tables that are written in bulk: checking each row's key, and a second index on it, would slow ingest.
@@ -52,9 +52,9 @@ class Line(models.Model):
 
 
 class Records(models.QuerySet["Record"]):
-    def of_tasks(self, purpose: Purpose, tasks: Iterable[str | None]) -> Self:
-        """Adding 0 keeps the database on the index of tasks, instead of reading the whole purpose."""
-        return self.alias(of=F("purpose") + 0).filter(run_id__in=tasks, of=purpose.pk)
+    def of_purpose(self, purpose: Purpose) -> Self:
+        """For a search by task. Adding 0 keeps the database on that index, instead of reading the purpose."""
+        return self.alias(of=F("purpose") + 0).filter(of=purpose.pk)
 
 
 class Record(DecisionRecord, Line):
@@ -110,6 +110,8 @@ class Record(DecisionRecord, Line):
     @property
     def input_preview(self) -> str:
         """A conversation begins like every other, so it shows how it ends."""
+        if self.erased_at:
+            return ERASED
         if isinstance(value := self.input_value, dict) and isinstance(calls := value.get("calls"), list):
             value = calls
         return as_text(value)[:PREVIEW_LENGTH]

@@ -18,6 +18,7 @@ from judgments.core.areas.tool_guard import ToolGuard
 from judgments.core.cases import fingerprint
 from judgments.purposes.gate.pool import ActionId, Pool
 from judgments.purposes.models import Attempt, Draw, Record, Review
+from judgments.purposes.reviews.lost_inputs import lose_input
 
 CANDIDATES_A_ROUND = 16
 ROUNDS = 16
@@ -44,6 +45,8 @@ def draw_next(pool: Pool, scenario: str | None = None) -> Draw | None:
         )
         if record.input is not None:
             prepare(draw)
+        elif record.erased_at:
+            _settle_erased(draw)
         return draw
     return None
 
@@ -89,6 +92,16 @@ def area_for(attempt: Attempt | None, input: Any) -> Area | None:
     if attempt and attempt.policy:
         return attempt.policy.definition.area
     return area_of(ToolGuard.default_definition()) if ToolGuard.recognises({"input": input}) else None
+
+
+def _settle_erased(draw: Draw) -> None:
+    """It keeps a label that it had. A challenger cannot be asked about it any more."""
+    if not draw.attempt.is_on_trial and _earlier_review(draw):
+        draw.answer = draw.record.acted_on[draw.item]
+        await_label(draw)
+        draw.save()
+    else:
+        lose_input(draw, "erasure")
 
 
 def _earlier_review(draw: Draw) -> Review | None:

@@ -97,7 +97,7 @@ def listed(selection: Selection, filters: Mapping[str, Any], page: int) -> tuple
 def _matching(purpose: Purpose, text: str) -> Q:
     """A record's or a task's id is found by index. Other text is looked for in the application's fields."""
     by_id = Record.objects.filter(purpose=purpose, key=text).values_list("pk", flat=True)
-    by_task = Record.objects.of_tasks(purpose, [text]).values_list("pk", flat=True)
+    by_task = Record.objects.of_purpose(purpose).filter(run_id=text).values_list("pk", flat=True)
     if found := [*by_id, *by_task[:MAX_OF_A_TASK]]:
         return Q(pk__in=found)
     as_stored = msgspec.json.encode(text).decode()[1:-1]

@@ -1,8 +1,8 @@
 from datetime import datetime
 
-from judgments.purposes.models import Receipt, Record
+from judgments.purposes.models import Cohort, Receipt, Record
 from judgments.purposes.pruning import Pruned, prune
-from tests.judgments.purposes.guarded import clean_traffic, days_ago, receipt, record
+from tests.judgments.purposes.guarded import clean_traffic, days_ago, failure, receipt, record
 
 OLD = days_ago(20)
 BEFORE = datetime.fromisoformat(days_ago(10))
@@ -43,3 +43,21 @@ def test_the_command_reports_what_it_did(install):
         "kept_for_reviews": 0,
         "kept_for_attempts": 0,
     }
+
+
+def test_it_frees_the_versions_and_models_that_it_empties(guard):
+    guard.send(*(record(version=f"bug-{n}", at=OLD) for n in range(70)), record(id="new"))
+    guard.send(*(record(model=f"bug-{n}", at=OLD) for n in range(5)), failure(model="alias", at=OLD))
+    before = guard.read()
+    prune(BEFORE, "admin")
+    left = {(each.version, each.model, each.status) for each in Cohort.objects.all()}
+    assert left == {
+        ("(pruned)", "", "DECIDED"),
+        ("v1", "(pruned)", "DECIDED"),
+        ("v1", "m1", "DECIDED"),
+        ("v1", "", "ERROR"),
+    }
+    assert [guard.read()[key] for key in ("records", "errors", "scenarios")] == [77, 1, before["scenarios"]]
+    # The failure still counts against the model that is left, and the others' good calls do not count for it.
+    guard.start()
+    assert (guard.gate["pool"]["calls"], guard.gate["pool"]["failed_calls"]) == (2, 1)
