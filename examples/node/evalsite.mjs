@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { readFile, rename, writeFile } from "node:fs/promises";
 
-import { canApply, guard, route, select } from "./policy.mjs";
+import { canApply, guard, inForce, route, select } from "./policy.mjs";
 
 const MAX_QUEUED_LINES = 10_000;
 const BATCH_LINES = 100;
@@ -11,9 +11,10 @@ const TIMEOUT_MS = 2000;
 
 export class Purpose {
   // `ask(definition, input, signal)` calls your model and resolves to a reply, as policy.mjs describes it.
+  // `model` is what it answers as, which tells whether a promoted challenger can be used yet.
   // `copy` is a file that keeps the last served policy across restarts.
-  constructor({ url, token, name, ask, copy, budgetMs = 2000 }) {
-    Object.assign(this, { url, token, name, ask, copy, budgetMs });
+  constructor({ url, token, name, ask, model, copy, budgetMs = 2000 }) {
+    Object.assign(this, { url, token, name, ask, model, copy, budgetMs });
     // Until it is known, Evalsite may be enforcing: a guard then applies its fallback.
     this.policy = { mode: "ENFORCE" };
     this.isKnown = false;
@@ -92,7 +93,7 @@ export class Purpose {
 
   // `fields` go into the record: `run_id`, `scenario`, or your own, such as `trace_id`.
   async #decide(input, fields, apply, ...today) {
-    const { policy } = this;
+    const policy = inForce(this.policy, this.model);
     if (policy.mode === "OFF") return apply(policy, { failure: "DISABLED" }, ...today);
     const [id, at, started] = [randomUUID(), new Date(), performance.now()];
     const judged = whatIsJudged(policy, input);

@@ -33,6 +33,12 @@ export function select(policy, reply, candidates) {
   return { kept: candidates.filter((name) => !unwanted.some((item) => item.key === name)), record };
 }
 
+// After a promotion, an application that does not reach the new model yet enforces what was signed before.
+export function inForce(policy, model) {
+  const { previous, served_model: promoted } = policy;
+  return previous && promoted !== model && promoted !== previous.served_model ? previous : policy;
+}
+
 export function canApply(policy) {
   return Boolean(policy.definition) && (policy.definition.area ?? "custom") === "custom";
 }
@@ -52,13 +58,13 @@ function itemsOf(policy, reply) {
       key,
       isYesNo: question.type === "noul",
       allow: typeof allowWhen === "string" ? allowWhen : (allowWhen[key] ?? "yes"),
-      cuts: key === policy.kind ? (policy.thresholds ?? {}) : {},
+      cuts: key === policy.kind ? (policy.thresholds_by_class ?? policy.thresholds ?? {}) : {},
       probability: question.type === "noul" ? rounded(answer.probability) : null,
       pick: answer.pick ?? null,
       score: rounded(answer.score),
     };
     const label = labelOf(item);
-    return { ...item, label, handsOff: !item.isYesNo && handOff.includes(label) };
+    return { ...item, label, handsOff: !item.isYesNo && (handOff.includes(label) || isHeldBack(item, label)) };
   });
 }
 
@@ -70,6 +76,12 @@ function labelOf({ isYesNo, cuts, probability, pick, score }) {
   if (cuts.high == null || !isYesNo) return pick;
   // A band can hold a picked yes or no back, but never turns it round.
   return yesOrNo(pick === "yes" ? score : rounded(1 - score), cuts) === pick ? pick : null;
+}
+
+// A class may need a higher score than the others. Null means that it always goes to a person.
+function isHeldBack({ cuts, score }, label) {
+  const [name, least] = cuts.by_class?.find(([each]) => each === label) ?? [];
+  return name !== undefined && (least === null || score === null || score < least);
 }
 
 function yesOrNo(probability, { low, high }) {

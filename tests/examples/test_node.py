@@ -1,7 +1,6 @@
 """The example for Node does what the Python client does."""
 
 import json
-import os
 import random
 import re
 import shutil
@@ -16,6 +15,7 @@ from judgments.core.backends.base import Backend
 from judgments.core.decisions import Failure, Reply
 from judgments.core.questions import Answer, fault_in_answers
 from judgments.core.telemetry import Record, ServedPolicy
+from tests.install import need
 from tests.judgments.client.conftest import server  # noqa: F401
 from tests.judgments.purposes.guarded import Guarded
 
@@ -44,8 +44,7 @@ ROUTING = {
 
 @pytest.fixture
 def node(tmp_path):
-    if not (program := shutil.which("node")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Node is not installed.")
+    need(program := shutil.which("node"), "Node")
     shutil.copytree(FOLDER, tmp_path, dirs_exist_ok=True)
 
     def run(script, given="", **environment):
@@ -95,7 +94,11 @@ def a_policy(dice):
         "thresholds": dice.choice([band, minimum, band | minimum, {}]),
         "fallback": dice.choice([None, "deny", "allow", "escalate"]),
     }
-    return msgspec.convert(policy, ServedPolicy)
+    served = msgspec.convert(policy, ServedPolicy)
+    if dice.random() < 0.4:
+        by_class = tuple((name, dice.choice([None, *CUTS])) for name in ("billing", "cards", "1", "yes"))
+        served.set_thresholds(msgspec.structs.replace(served.thresholds, by_class=by_class))
+    return served
 
 
 def a_reply(dice, names):
@@ -168,8 +171,9 @@ def test_the_readme_follows_the_served_policy_and_keeps_it_through_an_outage(nod
     assert [chosen(ROUTING | {"mode": "SHADOW"}), chosen(ROUTING)] == ["triage", "billing"]
     assert [chosen(None, is_down=True), chosen({"mode": "SHADOW", "is_default_mode": True})] == ["billing"] * 2
     assert chosen(ROUTING | {"mode": "OFF"}) == "triage"
+    assert chosen(ROUTING | {"served_model": "m2", "version": "routing v2", "previous": ROUTING}) == "billing"
     answer = Guarded(api("admin")).send(*(line for batch in server.batches for line in batch))
-    assert answer == {"accepted": 6, "duplicates": 0, "rejected": []}
+    assert answer == {"accepted": 8, "duplicates": 0, "rejected": []}
 
 
 def test_a_guard_denies_without_a_policy_and_past_its_budget(node, server):  # noqa: F811
