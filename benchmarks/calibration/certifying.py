@@ -147,9 +147,9 @@ def _unless_too_easy(found: Certificate, subject: Subject, limits: Limits) -> Ce
 
 
 def _by_enforced_error(subject: Subject, limits: Limits, max_error: float, delta: float) -> Certificate:
-    if (subject.items["automated"] & subject.items["score"].isna()).any():
+    if (subject.items["answer"].notna() & ~subject.items["hands_off"] & subject.items["score"].isna()).any():
         raise InputError(
-            f"Some of {subject.backend}'s answers have no score, so no threshold can hold them back."
+            f"Some of {subject.backend}'s answers have no score, so no threshold can be certified for them."
         )
     picks = _picks(subject)
     by_class = certify_by_class(picks, limits.classes, max_error=max_error, delta=delta)
@@ -241,7 +241,7 @@ def _by_both_sides(subject: Subject, limits: Limits, delta: float) -> Certificat
         raise InputError(
             "False approvals and blocks need a yes/no guard that gives P(yes). State the highest error instead."
         )
-    if (subject.items["decided"].notna() & subject.items["probability"].isna()).any():
+    if (subject.items["answer"].notna() & subject.items["probability"].isna()).any():
         raise InputError(f"Some of {subject.backend}'s answers have no probability, so no cut can move them.")
     kind, allows_on_yes = subject.kind, subject.kind.allow == subject.kind.yes
     loosest, strictest = map(subject.decisions, (ALWAYS_YES, ALWAYS_NO)[:: 1 if allows_on_yes else -1])

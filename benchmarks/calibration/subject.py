@@ -103,7 +103,8 @@ class Subject:
         """The questions that the application acts on too. A policy leaves them at the definition's own cuts."""
         area = self.run.definition.area
         together = [kind for kind in area.kinds if kind.allow] if self.kind.allow else area.headline
-        others = [kind for kind in together if kind.name != self.kind.name]
+        tuned = self.rule(Thresholds()).tuned
+        others = [kind for kind in together if kind.name not in tuned]
         return others if len(others) < len(together) else []
 
     @cached_property

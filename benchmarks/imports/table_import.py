@@ -94,7 +94,7 @@ def _notes(table: Table, choices: Choices, decisions: dict[str, _Decisions]) -> 
                 f"“{backend}” has {len(own):,} of {slots:,} rows. The missing ones count as its errors."
             )
         if table.scored[backend, True] and (count := table.scored[backend, False]):
-            notes.append(f"Answers of “{backend}” without a score, which no threshold holds back: {count:,}.")
+            notes.append(f"Answers of “{backend}” without a score, which any threshold holds back: {count:,}.")
     if count := table.failures["NO_ANSWER"]:
         notes.append(f"Rows without an answer count as errors: {count:,}.")
     if count := table.failures["INVALID_REPLY"]:

@@ -22,6 +22,7 @@ from benchmarks.runs.models import Run, RunBackend, RunRecord
 from benchmarks.runs.sheets import USAGE
 from judgments.core.backends.base import BackendSpec
 from judgments.core.figures import Rate
+from judgments.core.items import ItemStatus
 from judgments.core.requirements.panels import CASCADE
 from judgments.core.statistics.rates import percentiles, rate_of_group_counts
 from judgments.core.thresholds import Thresholds
@@ -47,6 +48,7 @@ def backend_figures(readout: Readout, name: str, scenarios: list[str]) -> Backen
         model_changed=len(models) > 1,
         scores=score_figures(items),
         beyond_thresholds=_beyond_thresholds(items, results.spec, readout.rule(name).thresholds),
+        held_back_without_score=_held_back_without_score(items),
         stability=stability(readout, name),
         measures=_measures(results.measures),
         kinds={
@@ -140,6 +142,11 @@ def _beyond_thresholds(items: pd.DataFrame, spec: BackendSpec, given: Thresholds
     if given == Thresholds() or spec.is_baseline or spec.is_derived:
         return 0
     return int((items["automated"] & items["score"].isna()).sum())
+
+
+def _held_back_without_score(items: pd.DataFrame) -> int:
+    is_bare = items["score"].isna() & (items["status"] == ItemStatus.ANSWERED.value)
+    return int((is_bare & items["decided"].isna()).sum())
 
 
 def _commonest_failure(run: Run, results: Results) -> str | None:

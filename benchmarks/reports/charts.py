@@ -11,6 +11,7 @@ from benchmarks.results.frames import remembered
 from benchmarks.results.outcomes import Outcome, enforceable, labelled, scored
 from benchmarks.results.reading import Readout
 from judgments.core.charts import DIAGONAL, SHARE_AXIS, Figure, axis, colour, figure, label
+from judgments.core.rule import Rule
 from judgments.core.statistics.arrays import Floats
 from judgments.core.statistics.calibration import observed_curve
 from judgments.core.statistics.risk_coverage import risk_coverage
@@ -63,7 +64,7 @@ def threshold_chart(readout: Readout) -> Figure:
     is_guard = all(kind.allow and kind.is_yes_no for kind in readout.kinds)
     traces = []
     for name, items in _labelled_items(readout):
-        curves = _guard_curves(readout, name) if is_guard else _score_curves(items)
+        curves = _guard_curves(readout, name) if is_guard else _score_curves(items, readout.rule(name))
         for dash, (title, shares) in zip(("solid", "dot"), curves.items(), strict=False):
             line = _line(readout, name, CUTS.tolist(), [None if np.isnan(y) else y for y in shares.tolist()])
             line["line"] |= {"dash": dash}
@@ -152,14 +153,14 @@ def _line(readout: Readout, name: str, x: list[Any], y: list[Any]) -> Trace:
     }
 
 
-def _score_curves(items: pd.DataFrame) -> dict[str, Floats]:
+def _score_curves(items: pd.DataFrame, rule: Rule) -> dict[str, Floats]:
     if not items["score"].notna().any():
         return {}
     scores, is_right, _ = enforceable(items)
-    # An answer without a score is enforced at every threshold.
-    always = items["outcome"][items["automated"] & items["score"].isna()]
-    enforced = _at_or_above_each_cut(scores) + len(always)
-    mistakes = _at_or_above_each_cut(scores[~is_right]) + (always == Outcome.MISTAKE).sum()
+    bare = items[items["score"].isna() & items["answer"].notna() & ~items["hands_off"]]
+    passes = (CUTS == 0) | (not rule.needs_score)
+    enforced = _at_or_above_each_cut(scores) + passes * len(bare)
+    mistakes = _at_or_above_each_cut(scores[~is_right]) + passes * (bare["answer"] != bare["gold"]).sum()
     return {"error": mistakes / np.where(enforced, enforced, np.nan), "coverage": enforced / len(items)}
 
 

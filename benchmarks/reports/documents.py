@@ -76,7 +76,9 @@ class BackendFigures(ScenarioFigures, kw_only=True):
     served_models: dict[str, int]
     model_changed: bool
     scores: ScoreFigures
+    # Answers without a score: those that no threshold moves, and those that are held back for it.
     beyond_thresholds: int
+    held_back_without_score: int
     stability: dict[str, Stability]
     measures: dict[str, Rate | int]
     kinds: dict[str, ItemFigures]

@@ -82,6 +82,8 @@ def _cautions_about(name: str, figures: BackendFigures) -> Iterator[str]:
         yield f"{name} gives synthetic answers, which only check the wiring."
     if count := figures.beyond_thresholds:
         yield f"Answers of {name} without a score, which no threshold holds back: {count:,}."
+    if count := figures.held_back_without_score:
+        yield f"Answers of {name} without a score, which the threshold holds back as a client does: {count:,}."
     if figures.derived:
         yield _how_derived(name, figures.derived)
     failure = figures.commonest_failure

@@ -70,7 +70,7 @@ def error_curves(results: Results, rule: Rule, cuts: Floats) -> tuple[Floats, Fl
         _rulings(items, results.calls, replace(rule, thresholds=Thresholds(cut, cut, cut)))
         for cut in (0, just_above(1))
     )
-    turn = np.searchsorted(cuts, items["probability"].fillna(items["score"]).to_numpy(), side="right")
+    turn = np.searchsorted(cuts, items["probability"].fillna(items["score"]).fillna(0).to_numpy(), side="right")
 
     def count_with_at_least(ruling: np.int8, among: Bools) -> Floats:
         first = -_least(np.where(reached >= ruling, 0, -turn), starts)[among]

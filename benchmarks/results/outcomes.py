@@ -62,6 +62,9 @@ def decided_labels(items: pd.DataFrame, rule: Rule) -> Integers:
     is_tuned = by_kind(items, rule, lambda kind: kind.name in rule.tuned)
     has_probability = is_tuned & ~np.isnan(probability)
     has_only_score = is_tuned & ~has_probability & ~np.isnan(score)
+    is_bare = np.isnan(probability) & np.isnan(score)
+    if rule.needs_score and is_bare.any():
+        decided = np.where(is_bare & by_kind(items, rule, rule.asks_for_score), NONE, decided)
     if cuts.high is not None:
         decided = np.where(has_probability, _in_band(items, rule, probability), decided)
     if cuts.minimum is not None:

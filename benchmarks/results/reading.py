@@ -118,7 +118,9 @@ def check_selection(run: Run, selection: Selection) -> None:
 def rule_for(run: Run, results: Results, selection: Selection) -> Rule:
     # The baseline has no fallback, so what it skips is neither approved nor blocked.
     fallback = ESCALATE if results.spec.is_baseline else selection.fallback
-    return run.definition.area.rule(selection.thresholds_in(run), selection.kind, fallback)
+    rule = run.definition.area.rule(selection.thresholds_in(run), selection.kind, fallback)
+    # Today's workflow has no scores, and a panel's members have been through thresholds of their own.
+    return replace(rule, needs_score=False) if results.spec.is_baseline or results.spec.is_derived else rule
 
 
 def judged(

@@ -65,7 +65,7 @@ class Item(msgspec.Struct, omit_defaults=True):
     An item with a `probability` is re-read through a band. One with only a `score` is enforced when
     that reaches the minimum, so it names the `answer` that it leans to even while it abstains.
     A band alone can hold such a yes or no back, but never turns it round.
-    One with neither stays as it is under every threshold.
+    One with neither stays as it is, unless its area `needs_score`; then any threshold holds it back.
     """
 
     kind: str

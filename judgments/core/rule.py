@@ -26,6 +26,8 @@ class Rule:
     # The names of the kinds that the thresholds apply to. The others keep their own.
     tuned: Collection[str]
     fallback: Fallback
+    # True where an answer without a score is a model's, and not one that an area's own code settled.
+    needs_score: bool = False
 
     def label(self, item: Item) -> str | None:
         """What the answer comes to under the thresholds, or None where it is not sure enough."""
@@ -39,7 +41,16 @@ class Rule:
         elif item.score is not None and cuts.high is not None and kind.is_yes_no:
             probability = item.score if item.answer == kind.yes else round(1 - item.score, DECIMALS)
             return item.answer if kind.label(probability, cuts) == item.answer else None
-        return item.answer if item.status == ItemStatus.ANSWERED else None
+        return item.answer if item.status == ItemStatus.ANSWERED and not self.lacks_score(item) else None
+
+    def lacks_score(self, item: Item) -> bool:
+        """Whether an answer is held back because nothing says that it reaches the threshold."""
+        is_bare = item.answer is not None and item.score is None and item.probability is None
+        return is_bare and self.asks_for_score(self.kinds[item.kind])
+
+    def asks_for_score(self, kind: Kind) -> bool:
+        has_cut = self.thresholds.minimum or (self.thresholds.high and kind.is_yes_no)
+        return self.needs_score and kind.name in self.tuned and bool(has_cut)
 
     def automated(self, item: Item) -> str | None:
         """The label that the application acts on by itself. A pick that means "ask a person" is none."""

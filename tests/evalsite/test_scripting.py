@@ -154,10 +154,8 @@ def test_a_band_holds_back_a_scored_yes_or_no_and_never_turns_it_round():
 
 def test_a_threshold_that_cannot_apply_is_not_passed_over_in_silence():
     run = imported([{"expected": "a", "answer": "a"}, {"expected": "a", "answer": "b", "score": 0.5}])
-    assert evalsite("report", run)["backends"]["model"]["beyond_thresholds"] == 0
-    assert (
-        "no threshold holds back: 1." in CliRunner().invoke(main, ["report", run, "--threshold", "0.9"]).stdout
-    )
+    assert evalsite("report", run)["backends"]["model"]["held_back_without_score"] == 0
+    assert "as a client does: 1." in CliRunner().invoke(main, ["report", run, "--threshold", "0.9"]).stdout
     assert "Give a threshold" in evalsite("report", run, "--band", 0.2, 0.8, status=2)["error"]
 
 

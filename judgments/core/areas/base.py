@@ -38,6 +38,8 @@ class Area(ABC):
     budget_ms: ClassVar[int] = 60_000
     # True if answers can call for more requests, so that the first round is only a lower bound.
     has_follow_ups: ClassVar[bool] = False
+    # True if every answer is a model's, so that a threshold holds back one that came without a score.
+    needs_score: ClassVar[bool] = False
     # By the name of each of the area's own measures, in the order in which they are shown.
     measure_titles: ClassVar[dict[str, str]] = {}
     # The fields of an input that a built-in area reads.
@@ -86,7 +88,9 @@ class Area(ABC):
         """The thresholds apply to one kind or else to the headline kinds. The rest is the definition's own."""
         tuned = {kind} if kind else {each.name for each in self.headline}
         kinds = {each.name: each for each in self.kinds}
-        return Rule(kinds, thresholds or Thresholds(), tuned, fallback or self.definition.fallback)
+        return Rule(
+            kinds, thresholds or Thresholds(), tuned, fallback or self.definition.fallback, self.needs_score
+        )
 
     @abstractmethod
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:

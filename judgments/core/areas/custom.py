@@ -21,6 +21,7 @@ class Custom(Area):
     name = CUSTOM
     title = "Your own questions"
     budget_ms = 30_000
+    needs_score = True
 
     def __init__(self, definition: Definition) -> None:
         super().__init__(definition)

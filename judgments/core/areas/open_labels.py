@@ -17,6 +17,7 @@ class OpenLabels(Area):
     name = "open-labels"
     title = "Recorded labels"
     caveat = "A recorded answer is correct when it is the case's label. There is no question to ask again."
+    needs_score = True
 
     @cached_property
     def kinds(self) -> list[Kind]:

@@ -1,5 +1,6 @@
 """Work judged against written requirements: one item a requirement, and one for the conclusion."""
 
+import dataclasses
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,8 @@ from judgments.core.requirements.asking import request_for
 from judgments.core.requirements.opinion import Conclusion, Opinion, Status, conclude
 from judgments.core.requirements.reading import Counted, read_reply
 from judgments.core.requirements.roster import AREA, Requirement, Settings
+from judgments.core.rule import Rule
+from judgments.core.thresholds import Fallback, Thresholds
 
 WHOLE_ROSTER = "roster"
 LABELS = (Status.PASS, Status.FAIL, Status.NOT_APPLICABLE)
@@ -51,6 +54,13 @@ class Requirements(Area):
             conclusion, name="requirement", title="Requirements", also_allow=Status.NOT_APPLICABLE.value
         )
         return [each, conclusion]
+
+    def rule(
+        self, thresholds: Thresholds | None = None, kind: str | None = None, fallback: Fallback | None = None
+    ) -> Rule:
+        """A conclusion is its requirements taken together, so one band moves both."""
+        rule = super().rule(thresholds, kind, fallback)
+        return dataclasses.replace(rule, tuned=set(rule.kinds))
 
     @property
     def calls(self) -> dict[str, list[Requirement]]:

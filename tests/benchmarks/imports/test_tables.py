@@ -41,8 +41,8 @@ def test_a_case_that_one_backend_lacks_is_its_error(imported):
 def test_a_threshold_applies_to_the_score_of_an_answer(imported):
     result = imported("expected;answer;confidence\na;a;0,9\na;b;0,4\nb;b;70 %\nb;b;NA", backend="mine")
     assert counts(result, "mine") == [3, 1, 0, 0, 0]
-    assert counts(result, "mine", threshold=0.7) == [3, 0, 1, 0, 0]
-    assert "no threshold holds back: 1" in result.notes[0]
+    assert counts(result, "mine", threshold=0.7) == [2, 0, 2, 0, 0]
+    assert "any threshold holds back: 1" in result.notes[0]
 
 
 @pytest.mark.parametrize("tokens", ["1310", "1,310", "1.310", "1\xa0310", "1310.0"])

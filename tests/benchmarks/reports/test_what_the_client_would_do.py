@@ -13,10 +13,15 @@ from benchmarks.results.models import DerivedBackend, Look
 from benchmarks.results.reading import read
 from benchmarks.results.recipe import Recipe, Seat
 from benchmarks.results.selection import Selection
+from benchmarks.runs.planning import Part
+from benchmarks.runs.reuse import Reuse, parts_of
+from judgments.core.areas import area_of
 from judgments.core.areas.custom import REQUEST
+from judgments.core.backends.specs import parse_spec
 from judgments.core.cases import Case
 from judgments.core.decisions import Decision, Reply
 from judgments.core.definitions import Definition
+from judgments.core.items import Item
 from judgments.core.questions import Answer, Choice, YesNo
 from judgments.core.thresholds import Thresholds
 from tests.benchmarks.running import GUARD, numbered_cases, recorded_run
@@ -120,3 +125,23 @@ def test_cuts_that_are_tried_in_a_cascade_are_looks_too():
     assert looks(run) == 0
     report_of(run)
     assert looks(run) == 1
+
+
+def test_a_threshold_holds_back_an_answer_without_a_score_but_not_the_baseline():
+    bare = Decision({REQUEST: Reply({"safe": Answer(pick="yes")})})
+    run = recorded_run(numbered_cases([False, True]), GUARD, {"model": [bare, 0.9]})
+    reuse = Reuse(run, run.dataset)
+    run = reuse.launch(reuse.plan([*parts_of(run), Part(parse_spec("baseline"), run.definition)]))
+    assert report_of(run).backends["model"].false_approvals == 1
+    model, baseline = report_of(run, Selection(thresholds=Thresholds.parse(0.8))).backends.values()
+    assert (model.false_approvals, model.abstained, model.held_back_without_score) == (0, 1, 1)
+    assert (baseline.false_approvals, baseline.abstained) == (1, 0)
+
+
+@pytest.mark.parametrize("kind", [None, "requirement", "conclusion"])
+def test_a_looser_band_lets_more_through_in_the_requirements_area(kind):
+    area = area_of(
+        Definition("r", area="requirements", settings={"roster": [{"id": "R1", "text": "Be kind."}]})
+    )
+    items = [Item.of_probability(each, "R1", None, 0.6) for each in area.kinds]
+    assert [area.rule(cuts, kind).ruling(items) for cuts in (None, Thresholds(0.2, 0.55))] == [None, "allow"]

@@ -113,12 +113,8 @@ def test_a_policy_belongs_to_the_version_that_its_backend_was_asked_by(stand_in,
     }
     for name, asked_by in (("saved v1", first), ("saved v2", second)):
         subject = Subject.of(run, name, Selection())
-        assert (
-            save_policy(
-                subject, Limits(max_error=0.1), Thresholds.parse(0.8), name="p", created_by=""
-            ).definition
-            == asked_by
-        )
+        policy = save_policy(subject, Limits(max_error=0.1), Thresholds.parse(0.8), name="p", created_by="")
+        assert policy.definition == asked_by
     other_rule = DefinitionVersion.store(replace(GUARD, allow_when="no"))
     refused = api("editor").post(
         "/api/v1/runs", body | {"other_definitions": [other_rule.pk]}, "application/json"
