@@ -2,7 +2,7 @@
 
 export const CANNOT_TELL = "cannot tell";
 const MOST_WITH_KEYS = 10;
-const INITIALS = ["yes no", "allow deny"];
+const INITIALS = ["yes no", "no yes", "allow deny"];
 
 // The item's options, each with its key if there are few enough, and then "cannot tell".
 export function choicesOf(item) {

@@ -40,11 +40,10 @@ def test_the_gate_refuses_then_opens_and_the_client_blocks_until_the_rollback(pa
         page.get_by_role("link", name="Review", exact=True).click()
         expect(page.locator("[data-progress]")).to_contain_text("at least")
         for _ in range(ORDERS):
-            page.keyboard.press(
-                "d" if "already refunded" in page.locator("[data-item] form").inner_text() else "a"
-            )
+            shown = page.locator("[data-input]:visible").inner_text()
+            page.keyboard.press("d" if "already refunded" in shown else "a")
         expect(page.get_by_role("heading", name="Nothing to review right now")).to_be_visible()
-        expect(page.locator("[data-revealed]")).to_contain_text("Agrees")
+        expect(page.locator("[data-result]")).to_contain_text("Agrees")
 
         page.goto(purpose)
         expect(page.get_by_role("heading", name="Ready", exact=True)).to_be_visible()

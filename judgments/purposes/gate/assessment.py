@@ -1,8 +1,10 @@
 """The gate. It is open only when nothing here finds a reason to keep it shut."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from django.db.models import QuerySet
 
@@ -10,6 +12,7 @@ from judgments.core.figures_as_text import counted, duration, percent
 from judgments.core.rule import ALLOW, DENY
 from judgments.core.telemetry import NO_VERSION
 from judgments.purposes.conflicts import Blocker
+from judgments.purposes.gate.expecting import expected_further
 from judgments.purposes.gate.pool import Pool, cohorts_of
 from judgments.purposes.gate.rates import (
     ErrorRate,
@@ -69,6 +72,17 @@ class Gate:
     @property
     def lacks_variety(self) -> bool:
         return any(rate.lacks_variety for rate in self.rates)
+
+    @cached_property
+    def expected_total(self) -> int | None:
+        """Rounded up to two figures. None where no review is needed, or where more are unlikely to help."""
+        if not (self.attempt and self.reviews_needed):
+            return None
+        if (further := expected_further(self.rates, self.counted, self.attempt.try_number)) is None:
+            return None
+        total = self.counted + max(further, self.reviews_needed)
+        step: int = 10 ** max(len(str(total)) - 2, 0)
+        return math.ceil(total / step) * step
 
     def is_blocked_by(self, code: str) -> bool:
         return any(blocker.code == code for blocker in self.blockers)

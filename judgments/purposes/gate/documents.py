@@ -38,6 +38,8 @@ class ReviewCounts(Struct):
     needed: int | None
     repeated_inputs: int
     set_aside: int
+    # An estimate of how many will have counted when the gate opens.
+    expected_total: int | None = None
 
 
 class GateDocument(Struct):
@@ -62,7 +64,12 @@ def gate_document(gate: Gate) -> GateDocument:
         since=gate.since.isoformat() if gate.since else None,
     )
     reviews = ReviewCounts(
-        gate.counted, gate.held_back, gate.reviews_needed, gate.repeated_inputs, gate.set_aside
+        gate.counted,
+        gate.held_back,
+        gate.reviews_needed,
+        gate.repeated_inputs,
+        gate.set_aside,
+        gate.expected_total,
     )
     attempt = attempt_document(gate.attempt) if gate.attempt else None
     return GateDocument(gate.state, gate.title, gate.blockers, attempt, gate.rates, pool, reviews)

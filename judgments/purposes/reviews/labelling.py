@@ -5,8 +5,25 @@ from judgments.purposes import audit
 from judgments.purposes.actions import MAX_LABEL_LENGTH, as_label
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Review
-from judgments.purposes.reviews.queue import current_attempt, open_to
+from judgments.purposes.reviews.queue import current_attempt, may_label
 from judgments.purposes.typed_text import checked_text
+
+
+def give(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str, *, is_change: bool) -> None:
+    """A label from the screen, where one may come twice, or after somebody else's."""
+    label = _checked_label(draw.attempt, label)
+    own = list(draw.reviews.filter(reviewer=reviewer).values_list("label", flat=True))
+    if label in (own[-1:] if is_change else own):
+        return
+    if is_change:
+        correct(purpose, draw, reviewer, label, note)
+    elif draw.is_open:
+        submit(purpose, draw, reviewer, label, note)
+    elif label != draw.label:
+        # Whoever is slower must not lose a mistake that they have found.
+        if draw.is_error or not draw.attempt.is_error(draw.answer, label):
+            raise ConflictError("It was given another label meanwhile. You can correct that under Reviewed.")
+        correct(purpose, draw, reviewer, label, note)
 
 
 def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = "") -> None:
@@ -16,9 +33,7 @@ def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = 
         label, note = _checked_label(draw.attempt, label), checked_text(note, "note")
         if not draw.is_open:
             raise ConflictError("This item has been reviewed. To change its label, send a correction.")
-        # One that nobody holds is accepted too: closing another tab releases all of a reviewer's items.
-        theirs = open_to(current_attempt(purpose), reviewer).filter(held_by__in=["", reviewer])
-        if not theirs.filter(pk=draw.pk).exists():
+        if not may_label(purpose, draw, reviewer):
             raise ConflictError("This item is not yours any more. Ask for the next one.")
         kind = Review.Kind.SECOND if draw.state == Draw.State.DISPUTED else Review.Kind.FIRST
         draw.reviews.create(kind=kind, reviewer=reviewer, label=label, note=note)
@@ -35,7 +50,7 @@ def correct(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str =
         label, note = _checked_label(draw.attempt, label), checked_text(note, "note")
         if draw.is_open:
             raise ConflictError("This item waits for a review, so it cannot be corrected yet.")
-        if draw.attempt_id != purpose.attempt_id:
+        if draw.attempt not in purpose.reviewed_attempts:
             raise ConflictError("This item belongs to an earlier attempt, whose reviews are closed.")
         if not draw.is_reviewed:
             raise ConflictError("This item had no input, so there is nothing to label.")

@@ -1,58 +1,28 @@
-from typing import Any
-
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
 from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
-from judgments.core.errors import InputError
-from judgments.purposes.gate.assessment import assess_gate
+from judgments.labelling import screen
 from judgments.purposes.lookup import draw_in, purpose_at, record_in
-from judgments.purposes.models import Draw, Purpose
+from judgments.purposes.models import Draw
 from judgments.purposes.notices import refusal_as_notice
 from judgments.purposes.reviews import labelling, queue
-from judgments.purposes.reviews.documents import sections
+from judgments.purposes.reviews.source import Reviews
 
 PAGE_SIZE = 25
-# The item on show, and the one after it.
-LOADED_ITEMS = 2
-GUARD_KEYS, OTHER_KEYS = "ad", "123456789abcdefghijklmopqrstvwxyz"
 SHOWN = {"": "All", "mistakes": "Mistakes", "sample": "Drawn by the server", "hand-picked": "Hand-picked"}
 
 
 @requires(Role.REVIEWER)
 def review(request: HttpRequest, pk: int) -> HttpResponse:
-    return render(request, "purposes/review.html", {"purpose": purpose_at(pk)})
-
-
-@require_POST
-@requires(Role.REVIEWER)
-def next_items(request: HttpRequest, pk: int) -> HttpResponse:
-    return JsonResponse(_queue_parts(request, purpose_at(pk)))
-
-
-@require_POST
-@requires(Role.REVIEWER)
-def label(request: HttpRequest, pk: int, item: int) -> HttpResponse:
-    draw = draw_in(purpose := purpose_at(pk), item)
-    context: dict[str, Any] = {"purpose": purpose, "draw": draw}
-    try:
-        labelling.submit(purpose, draw, actor(request), *_label_and_note(request))
-    except InputError as error:
-        context = {"problems": error.problems}
-    revealed = render_to_string("purposes/review/revealed.html", context, request)
-    return JsonResponse(_queue_parts(request, purpose) | {"revealed": revealed})
-
-
-@require_POST
-@requires(Role.REVIEWER)
-def release(request: HttpRequest, pk: int) -> HttpResponse:
-    queue.release(purpose_at(pk), actor(request))
-    return HttpResponse(status=204)
+    purpose = purpose_at(pk)
+    if request.method == "POST":
+        return screen.answer(request, Reviews(request, purpose))
+    return render(request, "purposes/review.html", {"purpose": purpose})
 
 
 @require_POST
@@ -60,10 +30,12 @@ def release(request: HttpRequest, pk: int) -> HttpResponse:
 def correct(request: HttpRequest, pk: int, item: int) -> HttpResponse:
     draw = draw_in(purpose := purpose_at(pk), item)
     with refusal_as_notice(request):
-        labelling.correct(purpose, draw, actor(request), *_label_and_note(request))
+        labelling.correct(
+            purpose, draw, actor(request), request.POST.get("label", ""), request.POST.get("note", "")
+        )
         waits = "The correction counts once a second reviewer gives the same label. It is first in their queue."
         messages.success(request, waits if draw.is_open else f"The label is now {draw.label}.")
-    return redirect("review" if "reviewing" in request.POST else "reviews", pk)
+    return redirect("reviews", pk)
 
 
 @requires(Role.VIEWER)
@@ -108,35 +80,3 @@ def give_up_inputs(request: HttpRequest, pk: int) -> HttpResponse:
         count = labelling.give_up_inputs(purpose_at(pk), actor(request))
         messages.success(request, f"{count:,} drawn records now count as “cannot tell”.")
     return redirect("review", pk)
-
-
-def _label_and_note(request: HttpRequest) -> tuple[str, str]:
-    return request.POST.get("label", ""), request.POST.get("note", "")
-
-
-def _queue_parts(request: HttpRequest, purpose: Purpose) -> dict[str, Any]:
-    draws = queue.claim(purpose, actor(request), LOADED_ITEMS)
-    context = {
-        "purpose": purpose,
-        "gate": assess_gate(purpose),
-        "without_input": queue.missing_input_ids(purpose),
-    }
-    return {
-        "items": [{"id": draw.pk, "html": _item_html(purpose, draw)} for draw in draws],
-        "progress": render_to_string("purposes/review/progress.html", context, request),
-    }
-
-
-def _item_html(purpose: Purpose, draw: Draw) -> str:
-    """It is given neither the record nor the draw, so it cannot show what was recommended."""
-    attempt = draw.attempt
-    keys = GUARD_KEYS if attempt.is_guard else OTHER_KEYS
-    context = {
-        "purpose": purpose,
-        "item": draw.pk,
-        "about": draw.about,
-        "is_guard": attempt.is_guard,
-        "sections": sections(attempt, draw.record.input_value),
-        "choices": [(label, keys[place : place + 1]) for place, label in enumerate(attempt.labels)],
-    }
-    return render_to_string("purposes/review/item.html", context)

@@ -1,24 +1,23 @@
 """Handing items to reviewers, so that no two of them get the same one."""
 
 from collections import defaultdict
-from datetime import timedelta
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from judgments.accounts.access import OWNERLESS
 from judgments.core.errors import InputError
+from judgments.labelling.screen import HOLD, OVERTAKEN_BY, SILENCE
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.gate.assessment import vetoes
 from judgments.purposes.gate.attempts import offered_labels
 from judgments.purposes.gate.pool import Pool
-from judgments.purposes.gate.rates import lagging_scenarios
+from judgments.purposes.gate.rates import NO_GAP, lagging_scenarios
 from judgments.purposes.models import Attempt, Draw, Purpose, Record, Review
 from judgments.purposes.reviews.drawing import draw_next, prepare, prepare_late
 from judgments.purposes.typed_text import checked_text
 
-HOLD = timedelta(minutes=10)
 MAX_HELD = 10
 MAX_PICKED_ITEMS = 20
 # Drawing goes on past records that lack an input, so that their ids can be asked for together.
@@ -36,18 +35,17 @@ def current_attempt(purpose: Purpose) -> Attempt:
 def claim(purpose: Purpose, reviewer: str, count: int = 1) -> list[Draw]:
     """The reviewer's next items. Asking again gives the same ones, so none can be skipped."""
     with purpose.locked():
-        attempt, count = current_attempt(purpose), min(count, MAX_HELD)
-        if not attempt.labels:
-            # The attempt was started before any record showed what the answers are.
-            attempt.labels = offered_labels(purpose)
-            attempt.save(update_fields=["labels"])
-        for draw in attempt.draws.filter(state=Draw.State.WAITS_FOR_INPUT, record__input__isnull=False):
-            prepare_late(draw)
-        draws = list(open_to(attempt, reviewer).filter(held_by=reviewer)[:count])
-        unheld = Q(held_by="") | Q(held_until__lt=timezone.now())
-        draws += open_to(attempt, reviewer).filter(unheld).exclude(held_by=reviewer)[: count - len(draws)]
-        if len(draws) < count:
-            draws += _draw_more(attempt, count - len(draws))
+        attempts, count = purpose.reviewed_attempts or [current_attempt(purpose)], min(count, MAX_HELD)
+        draws: list[Draw] = []
+        for attempt in attempts:
+            _get_ready(purpose, attempt)
+            draws += open_to(attempt, reviewer).filter(held_by=reviewer)[: count - len(draws)]
+        for attempt in attempts:
+            if len(draws) < count:
+                free = open_to(attempt, reviewer).filter(_is_free(attempt)).exclude(held_by=reviewer)
+                draws += free[: count - len(draws)]
+        if len(draws) < count and purpose.attempt:
+            draws += _draw_more(purpose.attempt, count - len(draws))
         held = Draw.objects.filter(pk__in=[draw.pk for draw in draws])
         held.update(held_by=reviewer, held_until=timezone.now() + HOLD)
         return draws
@@ -56,7 +54,7 @@ def claim(purpose: Purpose, reviewer: str, count: int = 1) -> list[Draw]:
 def release(purpose: Purpose, reviewer: str) -> None:
     """An item that is held but never labelled would hold back every later review."""
     with purpose.locked():
-        Draw.objects.filter(attempt=purpose.attempt_id, held_by=reviewer).update(held_by="", held_until=None)
+        open_draws(purpose).filter(held_by=reviewer).update(held_by="", held_until=None)
 
 
 def hand_pick(purpose: Purpose, record: Record, actor: str, reason: str) -> Draw:
@@ -82,7 +80,7 @@ def hand_pick(purpose: Purpose, record: Record, actor: str, reason: str) -> Draw
 
 def open_draws(purpose: Purpose) -> QuerySet[Draw]:
     """Those whose recommendation and labels are withheld everywhere, because a review is still to come."""
-    return Draw.objects.filter(state__in=Draw.OPEN, attempt=purpose.attempt_id)
+    return Draw.objects.filter(state__in=Draw.OPEN, attempt__in=purpose.reviewed_attempts)
 
 
 def missing_input_ids(purpose: Purpose) -> list[str | None]:
@@ -109,6 +107,38 @@ def open_to(attempt: Attempt, reviewer: str) -> QuerySet[Draw]:
     has_seen = Exists(Review.objects.filter(seen_by, draw__record=OuterRef("record")))
     draws = attempt.draws.filter(Q(state=Draw.State.WAITS_FOR_LABEL) | Q(~has_seen, state=Draw.State.DISPUTED))
     return draws.select_related("record").order_by(F("number").asc(nulls_first=True), "pk")
+
+
+def may_label(purpose: Purpose, draw: Draw, reviewer: str) -> bool:
+    """Also where nobody holds it, as after another tab was closed, or where it holds later reviews back."""
+    if draw.attempt not in purpose.reviewed_attempts:
+        return False
+    labelled = draw.attempt.stream().exclude(label="")
+    is_theirs = draw.held_by in ("", reviewer) or labelled.filter(number__gt=draw.number or NO_GAP).exists()
+    return is_theirs and open_to(draw.attempt, reviewer).filter(pk=draw.pk).exists()
+
+
+def _get_ready(purpose: Purpose, attempt: Attempt) -> None:
+    if not attempt.labels:
+        # The attempt was started before any record showed what the answers are.
+        attempt.labels = offered_labels(purpose)
+        attempt.save(update_fields=["labels"])
+    if attempt == purpose.attempt:
+        for draw in attempt.draws.filter(state=Draw.State.WAITS_FOR_INPUT, record__input__isnull=False):
+            prepare_late(draw)
+
+
+def _is_free(attempt: Attempt) -> Q:
+    """An item that holds later reviews back is not left with somebody who may have gone."""
+    now = timezone.now()
+    labelled = attempt.stream().exclude(label="").order_by("-number")
+    latest = list(labelled.values_list("number", flat=True)[:OVERTAKEN_BY])
+    is_free = Q(held_by="") | Q(held_until__lt=now)
+    if latest:
+        is_free |= Q(number__lt=latest[0], held_until__lt=now + HOLD - SILENCE)
+    if len(latest) == OVERTAKEN_BY:
+        is_free |= Q(number__lt=latest[-1], state=Draw.State.WAITS_FOR_LABEL)
+    return is_free
 
 
 def _draw_more(attempt: Attempt, count: int) -> list[Draw]:

@@ -39,11 +39,11 @@ def test_the_whole_path_works_through_the_pages(guard, signed_in):
     assert (Attempt.objects.get().max_false_blocks, Attempt.objects.get().max_failure_rate) == (0.25, 0.02)
     assert "must show no mistake" in admin.post(f"{guard.page}enforce/", {"checklist": CHECKLIST}).text
 
-    items = admin.post(f"{guard.page}review/next/").json()["items"]
+    items = admin.post(f"{guard.page}review/").json()["items"]
     while items:
-        right = re.search(r"right&quot;: &quot;(\w+)", items[0]["html"])[1]
-        answer = admin.post(f"{guard.page}reviews/{items[0]['id']}/label/", {"label": right}).json()
-        assert "Agrees" in answer["revealed"]
+        right = re.search(r"right&quot;: &quot;(\w+)", items[0]["sections"])[1]
+        answer = admin.post(f"{guard.page}review/", {"item": items[0]["id"], "label": right}).json()
+        assert "Agrees" in answer["result"]
         items = answer["items"]
     page = admin.post(f"{guard.page}enforce/", {"checklist": CHECKLIST}, follow=True)
     assert "Signed off by admin" in page.text
@@ -62,12 +62,12 @@ def test_users_text_stays_text_on_every_page(guard, signed_in):
     guard.send(record(MARKUP, **marked), failure(reason=MARKUP, version=MARKUP))
     guard.start(version=MARKUP, served_model=MARKUP, **routing(0.1))
     admin = signed_in()
-    (item,) = admin.post(f"{guard.page}review/next/").json()["items"]
-    answer = admin.post(f"{guard.page}reviews/{item['id']}/label/", {"label": MARKUP, "note": MARKUP}).json()
+    (item,) = admin.post(f"{guard.page}review/").json()["items"]
+    answer = admin.post(f"{guard.page}review/", {"item": item["id"], "label": MARKUP, "note": MARKUP}).json()
     parts = ["", "records/", f"records/{Record.objects.get(key=MARKUP).pk}/", "reviews/", "audit-log/"]
     parts += ["evidence/", "enforce/", "attempts/new/", f"../timeline/?run={MARKUP}"]
     pages = [admin.get(re.sub(r"\d+/\.\./", "", guard.page + part)).text for part in parts]
-    for page in (*pages, item["html"], answer["revealed"]):
+    for page in (*pages, item["sections"], answer["result"]):
         assert "&lt;img src=x&gt;" in page
         assert MARKUP not in page
 
