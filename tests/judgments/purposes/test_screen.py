@@ -67,7 +67,7 @@ def test_nothing_of_a_record_is_revealed_while_another_of_its_calls_waits(guard,
 def test_the_policys_question_and_descriptions_are_shown(guard, signed_in):
     teams = Choice(instructions="Who replies?", criteria={"billing": "Charges", "shipping": "Parcels"})
     guard.send(record("billing"))
-    Purpose.objects.update(policy=make_policy(definition=Definition("mail", {"ok": teams})))
+    Purpose.objects.update(policy=make_policy(definition=Definition("mail", {"safe": teams})))
     guard.start(**routing(0.1))
     [item] = on_screen(guard, signed_in())["items"]
     assert item["question"] == "Who replies?"
@@ -77,7 +77,7 @@ def test_the_policys_question_and_descriptions_are_shown(guard, signed_in):
 def test_a_guard_that_allows_on_no_describes_allow_by_no(guard, signed_in):
     harm = YesNo("Is it harmful?", {"true": "It does harm", "false": "It is safe"})
     guard.send(record())
-    Purpose.objects.update(policy=make_policy(definition=Definition("harm", {"ok": harm}, allow_when="no")))
+    Purpose.objects.update(policy=make_policy(definition=Definition("harm", {"safe": harm}, allow_when="no")))
     guard.start()
     [item] = on_screen(guard, signed_in())["items"]
     assert item["options"][0] == {"label": "allow", "description": "It is safe"}
