@@ -90,6 +90,7 @@ function draw(item) {
     : "Enter gives the marked option, and ↑ and ↓ move the mark. Initials work too. ← goes back to the last item.";
   listOptions();
   restFocus();
+  part("desk").scrollIntoView({ block: "nearest" });
 }
 
 function listOptions() {

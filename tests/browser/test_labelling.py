@@ -21,6 +21,7 @@ TROUBLES = [
     "x",
 ]
 MANY = {f"{topic}_{trouble}": f"About a {topic}: {trouble}" for topic in TOPICS for trouble in TROUBLES}
+URGENT = {"type": "noul", "instructions": "Is it urgent?"}
 
 
 class Desk:
@@ -50,7 +51,7 @@ class Desk:
 
 @pytest.fixture
 def yes_no(page, site, request):
-    return Desk(page, site, request.node.name, {"type": "noul", "instructions": "Is it urgent?"})
+    return Desk(page, site, request.node.name, URGENT)
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ def test_labels_outlast_lost_answers_and_a_reload(browser, site, admin_session):
     with browser.new_context(base_url=site.url, storage_state=admin_session) as context:
         page = context.new_page()
         page.on("dialog", lambda dialog: dialog.accept())
-        desk, given = Desk(page, site, "offline", {"type": "noul"}), []
+        desk, given = Desk(page, site, "offline", URGENT), []
         expect(page.get_by_role("option", name="yes")).to_be_visible()
 
         def lose_the_answer(route):
@@ -144,7 +145,7 @@ def test_a_file_without_labels_leads_to_a_question_and_a_labelled_version(page, 
     page.locator("textarea").fill(
         "questions: {team: {type: choice, criteria: {shipping: Parcels, billing: Money}}}"
     )
-    page.get_by_role("button", name="Save and label").click()
+    page.get_by_role("button", name="Save and label").last.click()
     for _ in range(2):
         page.keyboard.press("2" if "pay" in page.locator("[data-input]:visible").inner_text() else "1")
     page.locator("[data-finished]").get_by_role("link", name="See the draft").click()

@@ -66,9 +66,9 @@ def test_nothing_of_a_record_is_revealed_while_another_of_its_calls_waits(guard,
 
 def test_the_policys_question_and_descriptions_are_shown(guard, signed_in):
     teams = Choice(instructions="Who replies?", criteria={"billing": "Charges", "shipping": "Parcels"})
-    guard.send(record("billing"))
+    guard.send(record("billing", version="refunds v1"))
     Purpose.objects.update(policy=make_policy(definition=Definition("mail", {"safe": teams})))
-    guard.start(**routing(0.1))
+    guard.start(version="refunds v1", **routing(0.1))
     [item] = on_screen(guard, signed_in())["items"]
     assert item["question"] == "Who replies?"
     assert item["options"][1] == {"label": "shipping", "description": "Parcels"}
@@ -76,9 +76,9 @@ def test_the_policys_question_and_descriptions_are_shown(guard, signed_in):
 
 def test_a_guard_that_allows_on_no_describes_allow_by_no(guard, signed_in):
     harm = YesNo("Is it harmful?", {"true": "It does harm", "false": "It is safe"})
-    guard.send(record())
+    guard.send(record(version="refunds v1"))
     Purpose.objects.update(policy=make_policy(definition=Definition("harm", {"safe": harm}, allow_when="no")))
-    guard.start()
+    guard.start(version="refunds v1")
     [item] = on_screen(guard, signed_in())["items"]
     assert item["options"][0] == {"label": "allow", "description": "It is safe"}
     assert item["remark"] == "Allow it if the answer to “Is it harmful?” is no."
