@@ -11,7 +11,9 @@ import pandas as pd
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.splitting import is_training
+from benchmarks.labelling.models import provenance_of
 from benchmarks.results.frames import Frames, remembered, where
+from benchmarks.results.outcomes import Outcome
 from benchmarks.runs.models import Run
 from judgments.core.areas import AREAS
 from judgments.core.areas.base import Area
@@ -58,12 +60,26 @@ class UsableCases:
     is_usable: Bools
     # Why the others are left out.
     remarks: list[str]
+    # The positions of cases whose label nobody could tell.
+    passed_over: list[int]
 
     def rows_of(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The usable rows of items or actions, with their `group` and `draw`."""
         frame = where(frame, self.is_usable[frame["case"].to_numpy()])
         cases = frame["case"].to_numpy()
-        return frame.assign(group=self.sample.groups[cases], draw=self.sample.draws[cases])
+        frame = frame.assign(group=self.sample.groups[cases], draw=self.sample.draws[cases])
+        return _with_the_worst_assumed(frame, self.passed_over) if self.passed_over else frame
+
+
+def _with_the_worst_assumed(frame: pd.DataFrame, positions: list[int]) -> pd.DataFrame:
+    """Cases that nobody could label are the hard ones, so leaving them out would flatter any backend."""
+    is_unknown = frame["case"].isin(positions) & (frame["outcome"] == Outcome.UNLABELLED)
+    worst = np.where(frame["automated"], Outcome.MISTAKE, Outcome.ABSTAINED)
+    marks = ("gold_allow", "gold_deny", "false_approval", "false_block") if "action" in frame else ()
+    return frame.assign(
+        outcome=np.where(is_unknown, worst, frame["outcome"]),
+        **{name: frame[name] | is_unknown for name in marks},
+    )
 
 
 @remembered(keep=4)
@@ -71,7 +87,9 @@ def usable_cases(frames: Frames, splits: Splits, definition: DefinitionVersion) 
     sample = sample_of(frames, definition)
     in_use = np.asarray(sample.splits.isin([splits.choosing, splits.held_out]) | (not splits.choosing))
     training = [name for name in sample.splits.categories if is_training(name) and name != splits.choosing]
+    provenance, positions = provenance_of(frames.run.dataset), np.arange(len(in_use))
     reasons = {
+        "that did not come up for labelling at random": np.isin(positions, provenance.outside_sample),
         "whose input is quoted in the definition": sample.is_quoted,
         "whose input is also in the training split": sample.also_in(training),
         f"of “{splits.held_out}” whose input is also in “{splits.choosing}”": sample.also_in([splits.choosing]),
@@ -81,7 +99,9 @@ def usable_cases(frames: Frames, splits: Splits, definition: DefinitionVersion) 
         if count := int((applies & in_use & is_usable).sum()):
             remarks.append(f"It leaves out {counted(count, 'case')} {reason}.")
         is_usable &= ~applies
-    return UsableCases(sample, is_usable, remarks)
+    if count := int((in_use & is_usable)[provenance.passed_over].sum()):
+        remarks.append(f"It assumes a mistake on {counted(count, 'case')} whose label nobody could tell.")
+    return UsableCases(sample, is_usable, remarks, provenance.passed_over)
 
 
 @remembered(keep=2)

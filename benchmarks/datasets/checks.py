@@ -97,6 +97,8 @@ def _labels(dataset: DatasetVersion) -> Iterator[Remark]:
     summary = dataset.summary
     if summary.unlabelled:
         text = f"The label is missing on {counted(summary.unlabelled, 'case')}, which accuracy leaves out."
+        if summary.unlabelled < dataset.case_count:
+            text += " The labelled cases stand for all only if they were chosen at random."
         yield Remark("warn", text, shows_unlabelled=True)
     if summary.is_partial:
         yield Remark(
