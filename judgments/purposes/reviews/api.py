@@ -94,7 +94,7 @@ def lift_veto(request: HttpRequest, name: str, item: int, given: Reason) -> Pick
 
 @router.get("/purposes/{name}/reviews")
 def list_reviews(request: HttpRequest, name: str, show: str = "", page: int = 1) -> ReviewedItems:
-    """`show` is mistakes, sample or hand-picked. An item that waits for a second review is left out."""
+    """`show` is mistakes, sample, hand-picked or challenger. One that waits for a second review is left out."""
     shown = Paginator(queue.reviewed(purpose_named(name), show), PAGE_SIZE).get_page(page)
     return {"items": [revealed(draw) for draw in shown], "has_more": shown.has_next()}
 

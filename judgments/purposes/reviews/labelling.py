@@ -5,7 +5,9 @@ from judgments.purposes import audit
 from judgments.purposes.actions import MAX_LABEL_LENGTH, as_label
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Review
-from judgments.purposes.reviews.queue import current_attempt, may_label
+from judgments.purposes.reviews.drawing import await_label
+from judgments.purposes.reviews.lost_inputs import lose_input
+from judgments.purposes.reviews.queue import may_label, without_input
 from judgments.purposes.typed_text import checked_text
 
 
@@ -39,6 +41,7 @@ def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = 
         draw.reviews.create(kind=kind, reviewer=reviewer, label=label, note=note)
         if kind == Review.Kind.FIRST:
             _set_label(draw, label)
+            _share_first_label(draw)
         else:
             _settle_correction(purpose, draw, reviewer, label)
 
@@ -71,13 +74,9 @@ def correct(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str =
 def give_up_inputs(purpose: Purpose, actor: str) -> int:
     """Let the stream go on past draws whose input will never come. Each counts as "cannot tell"."""
     with purpose.locked():
-        draws = list(current_attempt(purpose).draws_without_input().select_related("record"))
+        draws = list(without_input(purpose).select_related("record"))
         for draw in draws:
-            draw.answer = draw.record.acted_on[draw.item]
-            draw.reviews.create(kind=Review.Kind.NO_INPUT, reviewer=actor, label=CANNOT_TELL)
-            draw.take_label(CANNOT_TELL)
-            draw.state = Draw.State.INPUT_LOST
-            draw.save()
+            lose_input(draw, actor)
         if draws:
             audit.log(purpose, audit.Action.INPUTS_LOST, actor, f"{len(draws):,} draws count as “cannot tell”.")
         return len(draws)
@@ -105,8 +104,17 @@ def _settle_correction(purpose: Purpose, draw: Draw, reviewer: str, label: str) 
 def _set_label(draw: Draw, label: str) -> None:
     draw.take_label(label)
     draw.save()
-    if draw.is_error:
+    # A label that agrees with a champion may show its challenger's mistake.
+    if draw.is_error or not draw.is_hand_picked:
         _share_mistake(draw)
+
+
+def _share_first_label(draw: Draw) -> None:
+    """One blind label scores both champion and challenger."""
+    twins = Draw.objects.filter(record=draw.record_id, item=draw.item, state=Draw.State.WAITS_FOR_LABEL)
+    for twin in twins.exclude(origin=Draw.Origin.HAND_PICKED):
+        await_label(twin)
+        twin.save()
 
 
 def _share_mistake(draw: Draw) -> None:

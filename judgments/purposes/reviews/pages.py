@@ -41,11 +41,15 @@ def correct(request: HttpRequest, pk: int, item: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def review_list(request: HttpRequest, pk: int) -> HttpResponse:
     purpose = purpose_at(pk)
-    draws = queue.reviewed(purpose, request.GET.get("show", "")) if purpose.attempt else Draw.objects.none()
+    draws = (
+        queue.reviewed(purpose, request.GET.get("show", ""))
+        if purpose.reviewed_attempts
+        else Draw.objects.none()
+    )
     context = {
         "purpose": purpose,
         "page": Paginator(draws, PAGE_SIZE).get_page(request.GET.get("page")),
-        "shown": SHOWN,
+        "shown": SHOWN | ({"challenger": "The challenger's"} if purpose.challenger else {}),
         "corrections": queue.open_draws(purpose).filter(state=Draw.State.DISPUTED).count(),
     }
     return render(request, "purposes/reviews.html", context)

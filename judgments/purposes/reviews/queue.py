@@ -1,6 +1,8 @@
 """Handing items to reviewers, so that no two of them get the same one."""
 
 from collections import defaultdict
+from functools import reduce
+from operator import or_
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -83,13 +85,21 @@ def open_draws(purpose: Purpose) -> QuerySet[Draw]:
     return Draw.objects.filter(state__in=Draw.OPEN, attempt__in=purpose.reviewed_attempts)
 
 
+def without_input(purpose: Purpose) -> QuerySet[Draw]:
+    attempts = purpose.reviewed_attempts or [current_attempt(purpose)]
+    return reduce(or_, (attempt.draws_without_input() for attempt in attempts))
+
+
 def missing_input_ids(purpose: Purpose) -> list[str | None]:
-    return list(current_attempt(purpose).draws_without_input().values_list("record__key", flat=True))
+    return list(dict(without_input(purpose).values_list("record", "record__key")).values())
 
 
 def reviewed(purpose: Purpose, show: str = "") -> QuerySet[Draw]:
     """The current attempt's labelled items and the vetoes that stand, newest first."""
-    attempt = current_attempt(purpose)
+    is_of_challenger = show == "challenger" or purpose.attempt is None
+    attempt = (
+        purpose.challenger.attempt if purpose.challenger and is_of_challenger else current_attempt(purpose)
+    )
     draws = Draw.objects.filter(Q(attempt=attempt) | Q(pk__in=vetoes(attempt))).exclude(label="")
     draws = draws.exclude(record__in=open_draws(purpose).values("record"))
     picked = Q(origin=Draw.Origin.HAND_PICKED)
@@ -106,6 +116,12 @@ def open_to(attempt: Attempt, reviewer: str) -> QuerySet[Draw]:
         seen_by |= ~Q(reviewer__startswith=OWNERLESS)
     has_seen = Exists(Review.objects.filter(seen_by, draw__record=OuterRef("record")))
     draws = attempt.draws.filter(Q(state=Draw.State.WAITS_FOR_LABEL) | Q(~has_seen, state=Draw.State.DISPUTED))
+    if attempt.is_on_trial:
+        # The champion's draw of the same action brings the label.
+        same = Draw.objects.filter(
+            record=OuterRef("record"), item=OuterRef("item"), state=Draw.State.WAITS_FOR_LABEL
+        )
+        draws = draws.exclude(Exists(same.filter(attempt=attempt.purpose.attempt_id, number__isnull=False)))
     return draws.select_related("record").order_by(F("number").asc(nulls_first=True), "pk")
 
 

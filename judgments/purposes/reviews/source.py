@@ -34,7 +34,7 @@ class Reviews(Source):
         context = {
             "purpose": self.purpose,
             "gate": assess_gate(self.purpose),
-            "without_input": queue.missing_input_ids(self.purpose) if self.purpose.attempt else [],
+            "without_input": queue.missing_input_ids(self.purpose) if self.purpose.reviewed_attempts else [],
         }
         return render_to_string("purposes/review/progress.html", context, self.request)
 
