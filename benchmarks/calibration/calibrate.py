@@ -141,6 +141,10 @@ def _finding(subject: Subject, found: Certificate, grounds: Grounds) -> str:
             f"It takes no credit for {counted(grounds.corrected, 'label')} that changed in "
             f"{subject.backend}'s favour after a run."
         )
+    if (lineage := subject.run.lineage) and (changed := lineage.removed + lineage.moved):
+        sentences.append(
+            f"It holds only if the answers played no part in removing or moving {counted(changed, 'case')}."
+        )
     return " ".join(sentences + grounds.left_out)
 
 

@@ -1,19 +1,30 @@
 """Labels that were changed once a model's answers were known.
 
 People check the labels that a model disputes. Wrong labels that it shares are never found, so such
-corrections only ever flatter it. A certificate therefore counts a correction against a backend, never for it.
+corrections flatter it. A certificate therefore counts a correction against a backend and not for it,
+until every label of its split has had the same second look.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
+import msgspec
 import pandas as pd
+from django.db.models import QuerySet
 
 from benchmarks.calibration.sample import cases_at
-from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.models import DatasetVersion, StoredCase
+from benchmarks.labelling.asking import asker_for
+from benchmarks.labelling.models import provenance_of
+from benchmarks.labelling.provenance import Origin
 from benchmarks.results.frames import Frames, Results, remembered
 from benchmarks.results.outcomes import judge
 from benchmarks.runs.matching import Matching, outlines
 from benchmarks.runs.models import Run
+from judgments.core.cases import Case
 from judgments.core.errors import InputError
 
 # An item's case, kind and key.
@@ -47,27 +58,62 @@ def relabelled(items: pd.DataFrame, labels: dict[int, str]) -> pd.DataFrame:
     return items.assign(gold=gold, answer=answer)
 
 
+def looked_at_again(dataset: DatasetVersion) -> set[tuple[int, str]]:
+    """The positions and questions whose label was checked on the labelling screen, after a dispute."""
+    return {(mark.position, mark.question) for mark in provenance_of(dataset).of_origin(Origin.DISPUTED)}
+
+
+def labelled_cases(dataset: DatasetVersion) -> QuerySet[StoredCase]:
+    return dataset.stored_cases().exclude(labels="[]")
+
+
 @remembered(keep=1)
 def _earlier_labels(frames: Frames) -> dict[Place, set[str]]:
-    """The labels that a relabelled case had in the versions that were run before."""
     run, earlier = frames.run, dict[Place, set[str]]()
+    checked = _splits_checked_whole(run.dataset)
+    for position, case in chain(_before_disputes(run, checked), _as_run_before(run, checked)):
+        # Where the label is no option any more the classes were changed, which is no correction.
+        with suppress(InputError):
+            for item in run.definition.area.baseline(case):
+                if item.gold is not None:
+                    earlier.setdefault((position, item.kind, item.key), set()).add(item.gold)
+    return earlier
+
+
+def _splits_checked_whole(dataset: DatasetVersion) -> set[str]:
+    if not (checked := {position for position, _ in looked_at_again(dataset)}):
+        return set()
+    cases = list(labelled_cases(dataset).values_list("position", "split"))
+    return {split for _, split in cases} - {split for position, split in cases if position not in checked}
+
+
+def _before_disputes(run: Run, checked: set[str]) -> Iterator[tuple[int, Case]]:
+    """The dataset's own record, which outlives the runs and versions that led to it."""
+    before = defaultdict[int, dict[str, str | None]](dict)
+    for mark in provenance_of(run.dataset).of_origin(Origin.DISPUTED):
+        if mark.label != mark.before:
+            before[mark.position][mark.question] = mark.before
+    if not before:
+        return
+    asker = asker_for(run.dataset, run.definition)
+    for position, case in cases_at(run.dataset, before):
+        if (case.split or "") not in checked and before[position].keys() <= asker.labels(case).keys():
+            yield position, msgspec.structs.replace(case, expected=asker.expected(case, before[position]))
+
+
+def _as_run_before(run: Run, checked: set[str]) -> Iterator[tuple[int, Case]]:
+    """Relabelled cases as they were in each version that was run, since a file can be corrected too."""
     versions = _versions_run_before(run)
     now = outlines(run.dataset) if versions else []
     for version in versions:
         matching = Matching.of(outlines(version), now)
+        checked_since = checked and checked - _splits_checked_whole(version)
         changed = {
-            old: new for new, old in matching.same_cases().items() if matching.old[old].gold != now[new].gold
+            old: new
+            for new, old in matching.same_cases().items()
+            if matching.old[old].gold != now[new].gold and (now[new].split or "") not in checked_since
         }
-        for position, case in cases_at(version, changed):
-            try:
-                items = run.definition.area.baseline(case)
-            except InputError:
-                # The label is no option any more: the classes were changed, which is no correction.
-                continue
-            for item in items:
-                if item.gold is not None:
-                    earlier.setdefault((changed[position], item.kind, item.key), set()).add(item.gold)
-    return earlier
+        yield from ((changed[position], case) for position, case in cases_at(version, changed))
 
 
 def _versions_run_before(run: Run) -> list[DatasetVersion]:

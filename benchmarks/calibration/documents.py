@@ -78,6 +78,8 @@ class Way(msgspec.Struct, kw_only=True):
     classes: list[str] = []
     button: str
     url: str
+    # Where the button sends a form to that page: its fields.
+    form: dict[str, str] | None = None
 
 
 class Opinion(msgspec.Struct):

@@ -15,7 +15,9 @@ from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
+from judgments.labelling import screen
 from judgments.policies.models import PolicyVersion
+from judgments.purposes.notices import refusal_as_notice
 
 CASES_A_PAGE = 50
 
@@ -155,6 +157,31 @@ def suspects(request: HttpRequest, run_id: int) -> HttpResponse:
     return render(
         request, "calibration/suspects.html", {"run": run, "kind": kind, "page": page, "suspects": found}
     )
+
+
+@requires(Role.REVIEWER)
+def second_look(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.layout import chosen_in
+    from benchmarks.calibration.relabelling import SecondLook
+
+    run, checks_all = get_object_or_404(Run, pk=run_id), "all" in request.GET
+    if request.method != "POST":
+        return render(request, "calibration/second_look.html", {"run": run, "checks_all": checks_all})
+    kind = chosen_in(run, request.GET)[1].kind
+    return screen.answer(request, SecondLook(request, run, kind, checks_all=checks_all))
+
+
+@require_POST
+@requires(Role.EDITOR)
+def score_again(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.calibration.relabelling import score_again
+
+    run = get_object_or_404(Run, pk=run_id)
+    with refusal_as_notice(request):
+        rescored = score_again(run, actor(request))
+        messages.success(request, f"The stored answers are now scored against {rescored.dataset}.")
+        return redirect(rescored)
+    return redirect("suspect-labels", run.pk)
 
 
 @requires(Role.VIEWER)

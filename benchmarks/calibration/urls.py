@@ -12,6 +12,8 @@ urlpatterns = [
     path("runs/<int:run_id>/threshold/savings/", pages.savings, name="threshold-savings"),
     path("runs/<int:run_id>/threshold/cases/", pages.cases, name="threshold-cases"),
     path("runs/<int:run_id>/suspect-labels/", pages.suspects, name="suspect-labels"),
+    path("runs/<int:run_id>/suspect-labels/check/", pages.second_look, name="second-look"),
+    path("runs/<int:run_id>/suspect-labels/score-again/", pages.score_again, name="score-again"),
     path("policies/<int:policy_id>/run/", pages.run_of_policy, name="policy-run"),
     path("runs/<int:run_id>/threshold/save/", pages.save, name="save-policy"),
 ]

@@ -106,13 +106,18 @@ class _Adviser:
             text = "There are too few labels to say what that would certify."
         if self.subject.usable.sample.has_groups:
             text += " They must come from new groups, since related cases count as one."
+        dataset, has_unlabelled = (
+            self.subject.run.dataset,
+            self.subject.decisions(ANY_ANSWER)["gold"].isna().any(),
+        )
         yield Way(
             kind="more_labels",
             title=f"Label {counted(more, 'more case')}",
             text=text,
             share=share,
-            button="Add labels",
-            url=self.subject.run.dataset.get_absolute_url(),
+            button="Label cases" if has_unlabelled else "Upload more cases",
+            url=reverse("start-labelling", args=[dataset.pk]) if has_unlabelled else reverse("upload-dataset"),
+            form={} if has_unlabelled else None,
         )
 
     def _other_backends(self) -> Iterator[Way]:
@@ -160,7 +165,8 @@ class _Adviser:
                 ),
                 share=share,
                 button="Run trained",
-                url=f"{reverse('new-run')}?dataset={run.dataset_id}&definition={run.definition_id}",
+                url=reverse("add-run-backends", args=[run.pk]),
+                form={"backends": TRAINED},
             )
 
     def _leave_classes(self) -> Iterator[Way]:

@@ -1,5 +1,7 @@
 """A draft's cases on the labelling screen."""
 
+from collections.abc import Collection
+
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 
@@ -18,6 +20,7 @@ class InOrder(Source):
     """The cases that lack a label, in random order."""
 
     origin = Origin.IN_ORDER
+    prompted_by: Collection[str] = ()
 
     def __init__(self, request: HttpRequest, draft: Draft) -> None:
         super().__init__(request)
@@ -31,7 +34,7 @@ class InOrder(Source):
         given = Given(position, None if label == CANNOT_TELL else label, question, note)
         if given.label is None and _is_an_option(self.draft, (position, question), label):
             given = given._replace(label=label)
-        record(self.draft, self.person, [given], self.origin)
+        record(self.draft, self.person, [given], self.origin, self.prompted_by)
         return ""
 
     def progress(self) -> str:
