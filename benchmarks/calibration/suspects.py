@@ -43,7 +43,7 @@ def suspect_labels(frames: Frames, kind: str, offset: int, limit: int) -> Suspec
     items = []
     for (position, key), gold in zip(page.index, page["gold"], strict=True):
         opinions = [
-            Opinion(backend, *own.loc[(position, key), ["leaning", "probability"]].tolist())
+            Opinion(backend, own.at[(position, key), "leaning"], float(own.at[(position, key), "probability"]))
             for backend, own in disputes.opinions.items()
             if (position, key) in own.index
         ]

@@ -116,7 +116,7 @@ class _Adviser:
             text=text,
             share=share,
             button="Label cases" if has_unlabelled else "Upload more cases",
-            url=reverse("start-labelling", args=[dataset.pk]) if has_unlabelled else reverse("upload-dataset"),
+            url=reverse("start-labelling", args=[dataset.pk]) if has_unlabelled else reverse("new-dataset"),
             form={} if has_unlabelled else None,
         )
 

@@ -76,7 +76,7 @@ def test_a_weak_model_is_not_sent_for_more_labels_and_nothing_speaks_of_groups(s
     assert "too weak" in found.why_not
     assert "more_labels" not in ways(run)
     few = routed(right(20))
-    assert "at least 39 more labels." in calibrated(few).finding
+    assert "492 more labels (as few as 39" in calibrated(few).finding
     assert "group" not in signed_in("viewer").get(f"/runs/{few.pk}/threshold/").text
 
 
@@ -119,7 +119,7 @@ def test_report_client_and_gate_hold_back_the_same_classes(server, api):
     def choices(document, lines):
         server.policy = document
         with Client(server.url, "token", observers=[lines.append]) as client:
-            router = client.router(purpose.name, backend=Dictated(), budget_ms=20_000)
+            router = client.router(purpose.name, backend=Dictated(), definition=ROUTING, budget_ms=20_000)
             return [router.choose({"says": each}, "person") for each in answers]
 
     lines = []
