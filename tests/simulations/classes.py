@@ -60,4 +60,4 @@ def wrong_certificates(runs, classes, labels, seed=0):
 
 if __name__ == "__main__":
     for classes, labels in [(5, 1000), (20, 1000), (77, 1540)]:
-        print(classes, labels, wrong_certificates(1000, classes, labels))
+        print(classes, labels, wrong_certificates(500, classes, labels))
