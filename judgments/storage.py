@@ -81,7 +81,8 @@ def insert_rows(
     on_conflict = "ON CONFLICT DO NOTHING" if skip_known else ""
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            return _insert_in_groups(cursor, f"INSERT INTO {table} ({names})", on_conflict, iter(rows))
+            # FAIL spares SQLite a copy of each page for undoing one statement. The transaction undoes them all.
+            return _insert_in_groups(cursor, f"INSERT OR FAIL INTO {table} ({names})", on_conflict, iter(rows))
         if skip_known:
             # COPY cannot skip a row, so the rows pass through a table of their own.
             cursor.execute(f"CREATE TEMP TABLE incoming AS SELECT {names} FROM {table} WITH NO DATA")

@@ -95,7 +95,7 @@ export class Purpose {
   async #decide(input, fields, apply, ...today) {
     const policy = inForce(this.policy, this.model);
     if (policy.mode === "OFF") return apply(policy, { failure: "DISABLED" }, ...today);
-    const [id, at, started] = [randomUUID(), new Date(), performance.now()];
+    const [id, at, started] = [newId(), new Date(), performance.now()];
     const judged = whatIsJudged(policy, input);
     const reply = judged === undefined ? { failure: "INVALID_INPUT" } : await this.#reply(policy, judged);
     const result = apply(policy, reply, ...today);
@@ -124,7 +124,7 @@ export class Purpose {
 
   #queue(line) {
     if (this.lines.length >= MAX_QUEUED_LINES) this.dropped += 1;
-    else this.lines.push(JSON.stringify({ id: randomUUID(), ...line, purpose: this.name }));
+    else this.lines.push(JSON.stringify({ id: newId(), ...line, purpose: this.name }));
   }
 
   #request(path, options) {
@@ -139,4 +139,9 @@ function whatIsJudged(policy, input) {
   if (!names) return input;
   const present = names.filter((name) => Object.hasOwn(input ?? {}, name));
   return present.length ? Object.fromEntries(present.map((name) => [name, input[name]])) : undefined;
+}
+
+// Ids that rise with time are quicker to store in a large purpose than random ones.
+function newId() {
+  return `${Date.now().toString(16)}-${randomUUID()}`;
 }

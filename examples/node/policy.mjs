@@ -69,9 +69,10 @@ function itemsOf(policy, reply) {
 }
 
 // Null where the answer is not sure enough.
-function labelOf({ isYesNo, cuts, probability, pick, score }) {
+function labelOf(item) {
+  const { isYesNo, cuts, probability, pick, score } = item;
   if (probability !== null) return yesOrNo(probability, cuts.high == null ? { low: 0.5, high: 0.5 } : cuts);
-  if (score === null) return pick;
+  if (score === null) return lacksScore(item) ? null : pick;
   if (cuts.minimum != null) return score >= cuts.minimum ? pick : null;
   if (cuts.high == null || !isYesNo) return pick;
   // A band can hold a picked yes or no back, but never turns it round.
@@ -146,9 +147,11 @@ function fits(question, answer) {
 // Why the policy's evidence does not cover these answers.
 function doubtOf(policy, reply, items) {
   if (policy.served_model != null && (reply.model ?? "") !== policy.served_model) return "OTHER_MODEL";
-  const escapesThresholds = ({ isYesNo, cuts, probability, pick, score }) =>
-    (cuts.minimum || (cuts.high && isYesNo)) && pick !== null && score === null && probability === null;
-  return items.some(escapesThresholds) ? "NO_SCORE" : null;
+  return items.some(lacksScore) ? "NO_SCORE" : null;
+}
+
+function lacksScore({ isYesNo, cuts, probability, pick, score }) {
+  return (cuts.minimum || (cuts.high && isYesNo)) && pick !== null && score === null && probability === null;
 }
 
 // To nine decimals, since models emit 0.47000000000000003 for 0.47. An exact half goes to the even digit.

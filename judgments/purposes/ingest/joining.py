@@ -19,8 +19,6 @@ Executions = list[tuple[str | None, str]]
 
 def join_inputs(purpose: Purpose, keys: Collection[str], tallies: Tallies) -> None:
     early = EarlyInput.objects.filter(purpose=purpose)
-    if not keys or not early.exists():
-        return
     inputs = dict(early.filter(key__in=keys).values_list("key", "input"))
     records = list(Record.objects.filter(purpose=purpose, key__in=inputs))
     for record in records:
@@ -52,8 +50,6 @@ def join_receipts(
     With `are_gone`, receipts have been deleted, so a record without any may still have findings.
     """
     receipts = Receipt.objects.filter(purpose=purpose)
-    if not (keys or tasks) or not (are_gone or receipts.exists()):
-        return
     records = Record.objects.only("cohort", "key", "run_id", "at", "scenario", "verdict", "actions")
     by_decision = _executions(purpose, "decision_key", keys)
     touched = {

@@ -76,6 +76,7 @@ class _Writer:
         self.now, self.latest = _as_column(timezone.now()), timezone.now() + CLOCK_SKEW
 
     def write(self, batch: dict[type, list[Any]]) -> int:
+        before = vars(self.purpose).copy()
         records = self._unseen(Record, batch[telemetry.Record])
         receipts = self._unseen(Receipt, batch[telemetry.Receipt])
         dropped = self._unseen(DroppedCount, batch[telemetry.Dropped])
@@ -87,13 +88,17 @@ class _Writer:
         inputs = self._write_inputs(batch[telemetry.LateInput])
 
         keys = {str(line.id) for line in records if line.id is not None}
-        join_inputs(self.purpose, keys | inputs, self.tallies)
-        keys |= {str(line.decision_id) for line in receipts if line.decision_id is not None}
-        tasks = {str(line.run_id) for line in (*records, *receipts) if line.run_id is not None}
-        join_receipts(self.purpose, keys, tasks, self.tallies)
+        has_early_inputs, has_receipts = _has_rows(self.purpose, EarlyInput, Receipt)
+        if has_early_inputs:
+            join_inputs(self.purpose, keys | inputs, self.tallies)
+        if has_receipts:
+            keys |= {str(line.decision_id) for line in receipts if line.decision_id is not None}
+            tasks = {str(line.run_id) for line in (*records, *receipts) if line.run_id is not None}
+            join_receipts(self.purpose, keys, tasks, self.tallies)
         self.tallies.save()
         self.purpose.has_changed = True
-        self.purpose.save()
+        if vars(self.purpose) != before:
+            self.purpose.save()
         return len(records) + len(receipts) + len(dropped) + len(derived) + len(inputs)
 
     def _unseen(self, model: type[models.Model], lines: list[Identified]) -> list[Identified]:
@@ -243,6 +248,15 @@ def _known_keys(model: type[models.Model], purpose: Purpose, keys: list[str]) ->
             f'SELECT "key" FROM {table} WHERE purpose_id = %s AND "key" IN ({places})', [purpose.pk, *keys]
         )
         return {key for (key,) in cursor.fetchall()}
+
+
+def _has_rows(purpose: Purpose, *tables: type[models.Model]) -> tuple[bool, ...]:
+    """Most purposes have none, and are spared the joins."""
+    names = (connection.ops.quote_name(model._meta.db_table) for model in tables)
+    questions = ", ".join(f"EXISTS(SELECT 1 FROM {name} WHERE purpose_id = %s)" for name in names)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {questions}", [purpose.pk] * len(tables))
+        return tuple(map(bool, cursor.fetchone()))
 
 
 def _as_column(at: datetime) -> str:

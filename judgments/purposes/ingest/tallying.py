@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
+from django.db import connection
 
 from judgments.core.rule import DENY
 from judgments.purposes.ingest.rows import RecordRow
@@ -83,7 +84,7 @@ class Tallies:
         if not self._changes:
             return
         known = self._stored_tallies()
-        rows = []
+        cohorts, rows = [], []
         for place, changes in self._changes.items():
             row = self.cohorts[place.cohort] if place.by == WHOLE_COHORT else known.get(place)
             totals = Totals.of(row) if row else Totals()
@@ -92,11 +93,18 @@ class Tallies:
             text = msgspec.json.encode(totals).decode()
             if isinstance(row, Cohort):
                 row.totals = text
-                row.save(update_fields=["size", "most_actions", "totals"])
+                cohorts.append((row.size, row.most_actions, text, row.pk))
             elif size := totals.counts.get("records"):
                 rows.append((*place, size, text))
-        # Two statements replace them all, where updates would take one each.
-        Tally.objects.filter(pk__in=[tally.pk for tally in known.values()]).delete()
+        # Plain SQL: the ORM would spend longer preparing these than the database spends on them.
+        with connection.cursor() as cursor:
+            update = (
+                f"UPDATE {Cohort._meta.db_table} SET size = %s, most_actions = %s, totals = %s WHERE id = %s"
+            )
+            cursor.executemany(update, cohorts)
+            cursor.executemany(
+                f"DELETE FROM {Tally._meta.db_table} WHERE id = %s", [[each.pk] for each in known.values()]
+            )
         insert_rows(Tally, ["cohort_id", "by", "value", "size", "totals"], rows)
 
     def _stored_tallies(self) -> dict[Place, Tally]:
