@@ -24,6 +24,8 @@ DEBUG = environment.flag("EVALSITE_DEBUG")
 
 ALERT_URLS = environment.alert_urls()
 SITE_URL = environment.site_url()
+# Where `evalsite serve` listens. It tells its worker, for links when SITE_URL is not set.
+SERVED_AT = "http://127.0.0.1:8000"
 _site = urlsplit(SITE_URL)
 # Empty unless the site lives under a path of its host.
 SITE_PATH = _site.path

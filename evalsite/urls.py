@@ -1,7 +1,7 @@
 from django.contrib.auth.decorators import login_not_required
 from django.urls import include, path
 
-from evalsite import health, home
+from evalsite import health, home, metrics
 from evalsite.api import api, not_found
 
 # The API asks for a token in place of a sign-in.
@@ -14,6 +14,7 @@ handler404 = not_found
 urlpatterns = [
     path("", home.home, name="home"),
     path("healthz", health.health, name="health"),
+    path("metrics", metrics.metrics, name="metrics"),
     path("api/v1/", api_urls),
     path("", include("judgments.accounts.urls")),
     path("", include("judgments.definitions.urls")),

@@ -11,12 +11,14 @@ from django.conf import settings
 from benchmarks.runs.tasks import RUNS
 from evalsite.celery import app
 from judgments import jobs
+from judgments.notifications.sending import MESSAGES
 from judgments.purposes.challenger.work import CHALLENGERS
 from judgments.purposes.erasing.purposes import PURPOSE_DELETIONS
 from judgments.purposes.erasing.uploads import UPLOAD_DELETIONS
+from judgments.purposes.standings import CHECKS
 from judgments.verdicts.tasks import VERDICTS
 
-JOBS = [UPLOAD_DELETIONS, PURPOSE_DELETIONS, RUNS, VERDICTS, CHALLENGERS]
+JOBS = [UPLOAD_DELETIONS, PURPOSE_DELETIONS, RUNS, VERDICTS, CHALLENGERS, CHECKS, MESSAGES]
 
 _shutting_down = threading.Event()
 

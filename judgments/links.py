@@ -10,5 +10,10 @@ def within_site(path: str) -> str:
     return "/" + path.removeprefix(get_script_prefix())
 
 
+def site_address() -> str:
+    """For a worker, which has no request to tell it."""
+    return str(settings.SITE_URL or settings.SERVED_AT)
+
+
 def full_address(path: str, request: HttpRequest) -> str:
     return settings.SITE_URL + within_site(path) if settings.SITE_URL else request.build_absolute_uri(path)

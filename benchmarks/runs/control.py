@@ -13,6 +13,7 @@ from benchmarks.runs.corrections import correct
 from benchmarks.runs.models import Run, RunBackend, Source, State
 from judgments.core.errors import InputError, Problem
 from judgments.jobs import wake_workers
+from judgments.notifications.telling import tell
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,11 @@ def settle(run: Run) -> None:
             state=State.COMPLETE, finished_at=Now()
         )
     elif not unfinished.filter(stopped_because="").exists():
-        Run.objects.filter(pk=run.pk, state=State.RUNNING).update(state=State.STOPPED, finished_at=Now())
+        running = Run.objects.filter(pk=run.pk, state=State.RUNNING)
+        if running.update(state=State.STOPPED, finished_at=Now()):
+            # The reason may quote a backend's reply, so it stays on the page.
+            text = "Its page says why. It keeps its answers, and can be resumed."
+            tell(f"run:{run.pk}:{timezone.now()}", f"run {run.pk} has stopped", text, run.get_absolute_url())
     with suppress(Run.DoesNotExist):
         run.refresh_from_db()
 

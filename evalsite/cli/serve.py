@@ -33,7 +33,8 @@ def serve(host: str, port: int, demo: bool, no_worker: bool) -> None:
     """Start the web server and a worker."""
     _check_port(host, port)
     # In a process of its own, so that Django does not stay in the memory of this one, which only supervises.
-    options = [f"--address=http://{_host_to_visit(host)}:{port}", *(["--demo"] if demo else [])]
+    address = f"http://{_host_to_visit(host)}:{port}"
+    options = [f"--address={address}", *(["--demo"] if demo else [])]
     if status := subprocess.call([sys.executable, "-m", "evalsite", "before-serving", *options]):
         raise SystemExit(status)
     from granian import Granian
@@ -54,7 +55,7 @@ def serve(host: str, port: int, demo: bool, no_worker: bool) -> None:
         log_level=LogLevels.error,
     )
     _exit_after(lambda: server.interrupt_signal, grace_s=SHUTDOWN_DEADLINE_S)
-    with _worker_beside(enabled=not no_worker):
+    with _worker_beside(address, enabled=not no_worker):
         server.serve(target_loader=partial(_load_site, os.getpid()), wrap_loader=False)
 
 
@@ -79,11 +80,15 @@ def before_serving(address: str, with_demo: bool) -> None:
 
 @click.command()
 @click.option("--parent", type=int, hidden=True)
-def worker(parent: int | None) -> None:
-    """Start a worker. It carries out the runs launched in the browser or by API."""
+@click.option("--address", hidden=True)
+def worker(parent: int | None, address: str | None) -> None:
+    """Start a worker. It carries out runs, checks purposes and sends alerts."""
     open_store()
+    from django.conf import settings
+
     from evalsite.worker import work_until_shutdown
 
+    settings.SERVED_AT = address or settings.SERVED_AT
     if parent:
         _end_with(parent)
     else:
@@ -140,12 +145,21 @@ def _exit_after(is_over: Callable[[], bool], grace_s: float = 0) -> None:
 
 
 @contextmanager
-def _worker_beside(*, enabled: bool) -> Iterator[None]:
+def _worker_beside(address: str, *, enabled: bool) -> Iterator[None]:
     """Keeps one worker running, and starts another when it dies."""
     stopping = threading.Event()
 
     def keep_running() -> None:
-        command = [sys.executable, "-m", "evalsite", "worker", "--parent", str(os.getpid())]
+        command = [
+            sys.executable,
+            "-m",
+            "evalsite",
+            "worker",
+            "--parent",
+            str(os.getpid()),
+            "--address",
+            address,
+        ]
         while enabled and not stopping.is_set():
             # In a session of its own, so that Ctrl-C reaches it only through us.
             with subprocess.Popen(command, start_new_session=True) as process:

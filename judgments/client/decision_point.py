@@ -281,6 +281,8 @@ def as_option(option: object) -> str:
 def _doubt(judgment: Judgment) -> tuple[str, str] | None:
     """Why the policy's evidence does not cover these answers, as a reason and in words."""
     policy = judgment.policy
+    if policy.is_halted:
+        return "LIMIT_BROKEN", "A limit is broken, so Evalsite sends everything to the fallback."
     if judgment.is_from_another_model:
         models = judgment.decision.model, policy.served_model
         return "OTHER_MODEL", "The backend answers as {!r}, and the policy was made for {!r}.".format(*models)

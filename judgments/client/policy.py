@@ -8,7 +8,7 @@ from judgments.core.areas import area_of
 from judgments.core.areas.base import Area
 from judgments.core.decisions import Decision, Mode
 from judgments.core.rule import Rule
-from judgments.core.telemetry import ServedPolicy, SignedBackend
+from judgments.core.telemetry import HALTED_VERSION, ServedPolicy, SignedBackend
 from judgments.core.thresholds import Fallback, Thresholds
 
 
@@ -28,6 +28,8 @@ class Policy:
     signed_version: str | None = None
     # True if Evalsite may be enforcing the purpose, and there is no telling under which policy.
     is_unknown: bool = False
+    # True while a broken limit sends everything to the fallback.
+    is_halted: bool = False
     # After a promotion: how the new model was asked, and the policy that stays signed beside this one.
     backend: SignedBackend | None = None
     previous: "Policy | None" = None
@@ -54,6 +56,8 @@ class Policy:
         return replace(self, previous=self.previous and replace(self.previous, **changes), **changes)
 
     def under(self, served: ServedPolicy) -> "Policy":
+        if served.suspended:
+            return self.under(served.suspended).changed(version=HALTED_VERSION, is_halted=True)
         if served.definition is None:
             # The questions are the caller's own, so only the caller can say which version they are.
             version, area, thresholds = self.version, self.area, self.thresholds

@@ -32,6 +32,9 @@ Execution = Literal["executed", "blocked", "unknown"]
 # and an observation changes nothing.
 DecisionKind = Literal["guard", "choice", "selection", "observation"]
 
+# The version of every record that is made while a broken limit sends everything to the fallback.
+HALTED_VERSION = "(fallback)"
+
 # The key of a part that is the whole decision.
 WHOLE = ""
 # The reason of a record that holds only an input and today's answer, and its version unless it names one.
@@ -177,6 +180,8 @@ class ServedPolicy(msgspec.Struct):
     backend: SignedBackend | None = None
     # After a promotion: what was signed before. An application that cannot reach the new model enforces this.
     previous: "ServedPolicy | None" = None
+    # While a broken limit sends everything to the fallback: what was signed, and must not be acted on.
+    suspended: "ServedPolicy | None" = None
 
     def set_thresholds(self, thresholds: Thresholds) -> None:
         self.thresholds = NO_ANSWER if thresholds.by_class else thresholds

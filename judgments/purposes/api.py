@@ -26,9 +26,10 @@ from judgments.purposes.traffic.documents import (
     traffic_document,
 )
 from judgments.purposes.traffic.selection import Selection
+from judgments.purposes.watch.assessment import Watched
 
 router = Router(tags=["purposes"])
-for job in ("ingest", "erasing", "traffic", "gate", "reviews", "modes", "challenger"):
+for job in ("ingest", "erasing", "traffic", "gate", "reviews", "watch", "modes", "challenger"):
     router.add_router("", f"judgments.purposes.{job}.api.router")
 
 
@@ -50,6 +51,8 @@ class Standing(TypedDict):
     policy: int | None
     stand_in: str | None
     gate: GateDocument
+    # Null outside ENFORCE.
+    watch: Watched | None
     alerts: list[str]
     next_step: Step
     url: str
@@ -123,6 +126,7 @@ def _standing(overview: Overview) -> Standing:
         "policy": purpose.policy_id,
         "stand_in": overview.stand_in or None,
         "gate": gate_document(overview.gate),
+        "watch": overview.watch,
         "alerts": overview.alerts,
         "next_step": overview.next_step,
         "url": purpose.get_absolute_url(),

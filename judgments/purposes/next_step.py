@@ -6,8 +6,10 @@ from django.urls import reverse
 
 from judgments.accounts.models import Role
 from judgments.purposes.gate.assessment import Gate
-from judgments.purposes.models import Purpose
+from judgments.purposes.models import Alert, Purpose
 from judgments.purposes.totals import Figures
+from judgments.purposes.watch.assessment import Watched
+from judgments.purposes.watch.steps import remedy_for
 
 # By situation, which is mostly a blocker's code: the button, its page, what follows the page's address,
 # and who may press it.
@@ -44,6 +46,22 @@ def next_step(purpose: Purpose, gate: Gate, traffic: Figures) -> Step:
     return Step(text, button, reverse(page, args=[purpose.pk]) + suffix, role)
 
 
+def watch_step(purpose: Purpose, watch: Watched, alerts: list[Alert]) -> Step | None:
+    """None where the gate's own step is next, as under an override that has yet to be signed off."""
+    if alerts:
+        first = min(
+            alerts, key=lambda alert: (alert.cause != Alert.Cause.LIMIT, alert.cause != Alert.Cause.MODEL)
+        )
+        if first.cause == Alert.Cause.MODEL and (remedy := remedy_for(first)):
+            return Step("Compare it with what was signed, or go back to that.", *remedy, Role.EDITOR)
+        text = "Look into the alert, and acknowledge it with a reason."
+        return Step(text, "See the alert", first.get_absolute_url(), Role.VIEWER)
+    if not purpose.is_signed_off:
+        return None
+    text = "Review recent traffic now." if watch.is_due else "Go on reviewing, so that a change is noticed."
+    return Step(text, "Review", reverse("review", args=[purpose.pk]), Role.REVIEWER)
+
+
 def _situation(purpose: Purpose, gate: Gate, traffic: Figures) -> tuple[str, str]:
     if not traffic.counts["records"]:
         return "no_traffic", "Send records from your application, or upload a file."
@@ -51,6 +69,4 @@ def _situation(purpose: Purpose, gate: Gate, traffic: Figures) -> tuple[str, str
         first = gate.blockers[0]
         waits_for_traffic = first.code == "reviews" and gate.needs_traffic
         return "more_traffic" if waits_for_traffic else first.code, first.next_step
-    if purpose.is_signed_off:
-        return "reviews", "Go on reviewing, so that a change is noticed."
     return "open", "Have an admin confirm the checklist and sign off."

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -11,13 +12,17 @@ from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.core.sizes import MAX_NAME_CHARACTERS
+from judgments.notifications.addresses import failing_deliveries
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.creating import attach_policy, create_purpose
 from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.lookup import purpose_at
 from judgments.purposes.overview import overview_of, purposes
+from judgments.purposes.standings import glance_at
+from judgments.purposes.traffic import watch_charts
 from judgments.purposes.traffic.pages import traffic_context
 from judgments.purposes.traffic.selection import Selection
+from judgments.purposes.watch.starting import watched_attempt
 
 PAGE_SIZE = 25
 
@@ -46,8 +51,8 @@ class PurposeForm(PolicyForm):
 def purpose_list(request: HttpRequest) -> HttpResponse:
     """With `?policy=ID` it offers to attach that policy."""
     page = Paginator(purposes(), PAGE_SIZE).get_page(request.GET.get("page"))
-    overviews = [overview_of(purpose) for purpose in page]
-    context = {"page": page, "overviews": overviews, "offered": PolicyForm(request.GET).chosen()}
+    glances = [(purpose, glance_at(overview_of(purpose))) for purpose in page]
+    context = {"page": page, "glances": glances, "offered": PolicyForm(request.GET).chosen()}
     return render(request, "purposes/list.html", context)
 
 
@@ -70,7 +75,15 @@ def purpose_page(request: HttpRequest, pk: int) -> HttpResponse:
         "overview": overview,
         "evidence": gate_document(overview.gate),
         "policy_form": PolicyForm(initial={"policy": purpose.policy_id}),
+        "failing_deliveries": failing_deliveries(),
     }
+    if overview.watch:
+        context |= {
+            "watched_attempt": watched_attempt(purpose),
+            "watch_charts": watch_charts.TITLES,
+            "lasting_alerts": purpose.alerts.filter(is_ongoing=True).exclude(acknowledged_at=None),
+            "is_anyone_told": bool(settings.ALERT_URLS),
+        }
     return render(
         request, "purposes/purpose.html", context | traffic_context(Selection.of(purpose, request.GET))
     )

@@ -8,6 +8,7 @@ from judgments.purposes.ingest import pages as ingest
 from judgments.purposes.modes import pages as modes
 from judgments.purposes.reviews import pages as reviews
 from judgments.purposes.traffic import pages as traffic
+from judgments.purposes.watch import pages as watch
 
 of_one_purpose = [
     path("", pages.purpose_page, name="purpose"),
@@ -35,6 +36,11 @@ of_one_purpose = [
     path("challenger/withdraw/", challenger.withdraw, name="withdraw-challenger"),
     path("challenger/promote/", challenger.promote, name="promote-challenger"),
     path("challenger/end-handover/", challenger.end_handover, name="end-handover"),
+    path("watch/", watch.change_watch, name="change-watch"),
+    path("attempts/<int:number>/promise/", watch.promise, name="watch-promise"),
+    path("alerts/", watch.alert_list, name="alerts"),
+    path("alerts/<int:alert_pk>/", watch.alert_page, name="alert"),
+    path("alerts/<int:alert_pk>/acknowledge/", watch.acknowledge, name="acknowledge"),
     path("audit-log/", modes.audit_log, name="audit-log"),
     path("evidence/", modes.evidence, name="purpose-evidence"),
 ]

@@ -21,7 +21,8 @@ ADMITTED = {
     "admin": {"admin"},
     "ingest": {"ingest", "editor", "admin"},
 }
-OPEN_PAGES = {"health", "sign-in", "invitation", "welcome"}
+# The metrics ask for a token themselves.
+OPEN_PAGES = {"health", "metrics", "sign-in", "invitation", "welcome"}
 OWN_ACCOUNT = {"sign-out", "revoke-token"}
 POSTS_THAT_STORE_NOTHING = {"/api/v1/requirements/parse"}
 PARAMETER = re.compile(r"<(?:(\w+):)?\w+>|\{(?:(\w+):)?\w+\}")

@@ -5,6 +5,7 @@ import sys
 from tests.simulations.comparisons import comparison_table
 from tests.simulations.gates import gate_tables
 from tests.simulations.thresholds import band_table, group_table, promise_table, threshold_tables
+from tests.simulations.watches import watch_tables
 
 RUNS = 4000
 PEER_RUNS = 150
@@ -17,6 +18,7 @@ def tables():
     yield band_table(RUNS)
     yield comparison_table(RUNS)
     yield from gate_tables(RUNS)
+    yield from watch_tables(RUNS, PEER_RUNS)
 
 
 def main():

@@ -145,12 +145,12 @@ def _staleness(purpose: Purpose, pool: Pool) -> Iterator[Blocker]:
             "The evidence is stale: an earlier release drew its sample, which is not one of automated actions."
         )
         yield Blocker("stale", text, "Start a new attempt. The labels stay with their records.")
-    elif other := pool.recent_outsider(_expected_cohorts(purpose, pool)):
+    elif other := pool.recent_outsider(expected_cohorts(purpose, pool)):
         text = f"The evidence is stale: recent records come from version {other}."
         yield Blocker("stale", text, "Start a new attempt for it, or go back to what was reviewed.")
 
 
-def _expected_cohorts(purpose: Purpose, pool: Pool) -> list[Cohort]:
+def expected_cohorts(purpose: Purpose, pool: Pool) -> list[Cohort]:
     """Records that show no change: those for which no model was asked, and those of a handover."""
     expected = [cohort for cohort in pool.all_cohorts if cohort.version == NO_VERSION]
     if purpose.outgoing and purpose.outgoing.attempt:

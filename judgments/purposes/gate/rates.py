@@ -103,7 +103,7 @@ def lagging_scenarios(pool: Pool) -> list[str]:
 def _rate(attempt: Attempt, name: str, limit: float, scenario: str | None, sample: list[Reviewed]) -> ErrorRate:
     from judgments.core.statistics.gate import assess, attempt_delta
 
-    among = [row for row in sample if is_among(attempt, name, row)]
+    among = [row for row in sample if is_among(attempt, name, row.answer, row.label)]
     errors = [row.label for row in among if row.is_error]
     inputs = len({row.input_hash for row in among} - {""})
     tasks = len({row.task_id or row.record for row in among})
@@ -113,12 +113,12 @@ def _rate(attempt: Attempt, name: str, limit: float, scenario: str | None, sampl
     return ErrorRate(name, RATE_TITLES[name], scenario, share=share, inputs=inputs, tasks=tasks, **vars(bound))
 
 
-def is_among(attempt: Attempt, rate: str, row: Reviewed) -> bool:
+def is_among(attempt: Attempt, rate: str, answer: str | None, label: str) -> bool:
     """Whether the draw is in the rate's denominator."""
     if rate == "enforced_error":
-        return row.answer is not None
+        return answer is not None
     right = DENY if rate == "false_approvals" else ALLOW
-    if row.label == CANNOT_TELL:
+    if label == CANNOT_TELL:
         # It is given the label that makes it an error, and so can help neither rate.
-        return attempt.is_error(row.answer, right)
-    return row.label == right
+        return attempt.is_error(answer, right)
+    return label == right

@@ -8,6 +8,7 @@ from django.db import models, transaction
 from django.urls import reverse
 
 from judgments.core.decisions import Mode
+from judgments.core.telemetry import HALTED_VERSION
 from judgments.policies.models import PolicyVersion
 
 if TYPE_CHECKING:
@@ -121,8 +122,8 @@ class Cohort(models.Model):
 
     @property
     def is_live(self) -> bool:
-        """True for real traffic that was really judged."""
-        return not self.stand_in and self.mode != Mode.OFF
+        """True for real traffic that was really judged, and not sent to the fallback by a broken limit."""
+        return not self.stand_in and self.mode != Mode.OFF and self.version != HALTED_VERSION
 
 
 class Tally(models.Model):

@@ -11,7 +11,7 @@ WEEKLY_REVIEWS = 50
 
 
 class Watch(models.Model):
-    """It lasts as long as one sign-off or override."""
+    """It lasts for as long as one version and model is enforced."""
 
     purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, related_name="watches")
     enforcement = models.OneToOneField(AuditEvent, on_delete=models.CASCADE, related_name="+")

@@ -11,11 +11,14 @@ from judgments.core.decisions import Mode
 from judgments.purposes.lookup import purpose_named
 from judgments.purposes.modes import changes
 from judgments.purposes.modes.evidence import evidence_file
+from judgments.purposes.watch.api import WatchChange
 
 router = Router()
 
 
-class ModeChange(Schema):
+class ModeChange(WatchChange):
+    """The terms of the watch are for ENFORCE. Left out, they stay as they were, or are 50 reviews and false."""
+
     mode: Mode
     # For ENFORCE: data_sources, permissions and failure_handling.
     checklist: list[str] = []
@@ -47,7 +50,7 @@ def set_mode(request: HttpRequest, name: str, change: ModeChange) -> ModeNow:
     if change.mode != Mode.ENFORCE:
         changes.stop_enforcing(purpose, actor(request), change.mode)
     elif Role(request.auth.role).covers(Role.ADMIN):  # type: ignore[attr-defined]
-        changes.sign_off(purpose, actor(request), change.checklist, change.attempt)
+        changes.sign_off(purpose, actor(request), change.checklist, change.attempt, change.terms())
     else:
         raise HttpError(403, "Only an admin can sign off.")
     return {"mode": purpose.mode}

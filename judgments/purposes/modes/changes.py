@@ -10,9 +10,13 @@ from judgments.purposes import audit
 from judgments.purposes.conflicts import Blocker, ConflictError
 from judgments.purposes.gate.assessment import Gate, assess_gate
 from judgments.purposes.gate.documents import gate_document
-from judgments.purposes.models import Attempt, AuditEvent, Purpose
+from judgments.purposes.models import Alert, Attempt, AuditEvent, Purpose
 from judgments.purposes.overview import overview_of
 from judgments.purposes.typed_text import checked_text
+from judgments.purposes.watch.assessment import assess_watch
+from judgments.purposes.watch.events import halting_alerts
+from judgments.purposes.watch.reviewed import promise
+from judgments.purposes.watch.starting import WatchTerms, begin, lasting_watch, next_watch
 
 CHECKLIST = {
     "data_sources": "Data sources: the inputs are production's own, and may be sent to this model.",
@@ -22,14 +26,20 @@ CHECKLIST = {
 
 
 def sign_off(
-    purpose: Purpose, admin: str, checklist: Collection[str], attempt_number: int | None = None
+    purpose: Purpose,
+    admin: str,
+    checklist: Collection[str],
+    attempt_number: int | None = None,
+    terms: WatchTerms | None = None,
 ) -> None:
     """Enforce on evidence. `attempt_number` is the attempt that the signer was looking at."""
+    # Before the lock, so that an alert which it raises outlasts a refusal.
+    assess_watch(purpose)
     with purpose.locked():
         gate = assess_gate(purpose)
         check_sign_off(gate, admin, checklist, attempt_number)
         summary = f"From {purpose.mode} to ENFORCE, on {gate.counted:,} reviews of {gate.attempt}."
-        enforce(purpose, audit.Action.SIGN_OFF, admin, summary, gate)
+        enforce(purpose, audit.Action.SIGN_OFF, admin, summary, gate, terms)
 
 
 def override(purpose: Purpose, admin: str, reason: str) -> None:
@@ -77,15 +87,36 @@ def _sign_off_blockers(
         )
     if missing := [item for item in CHECKLIST if item not in checklist]:
         yield Blocker("checklist", "The checklist is not confirmed.", f"Confirm {', '.join(missing)}.")
+    watch = lasting_watch(gate.attempt.purpose, gate.attempt)
+    if watch and watch.alerts.filter(cause=Alert.Cause.LIMIT, acknowledged_at=None).exists():
+        yield Blocker("watch", "The watch has found a limit broken.", "Acknowledge its alert first.")
     if needs_another_signer(gate.attempt, admin):
         text = f"{gate.attempt.started_by} started this attempt, and a second person must sign it off."
         yield Blocker("second_person", text, "Ask another admin, signed in or with a token of their own.")
 
 
-def enforce(purpose: Purpose, action: audit.Action, admin: str, summary: str, gate: Gate) -> None:
+def enforce(
+    purpose: Purpose,
+    action: audit.Action,
+    admin: str,
+    summary: str,
+    gate: Gate,
+    terms: WatchTerms | None = None,
+) -> None:
     confirmed = list(CHECKLIST.values()) if action == audit.Action.SIGN_OFF else []
-    evidence = {"gate": to_builtins(gate_document(gate)), "checklist": confirmed}
+    if halting_alerts(purpose).exists():
+        # What has been sent to the fallback does not stay in force beside its successor.
+        purpose.outgoing = None
+    watch = lasting_watch(purpose, gate.attempt) or next_watch(purpose)
+    (terms or WatchTerms()).apply_to(watch)
+    watching = {
+        "weekly_reviews": watch.weekly_reviews,
+        "falls_back": watch.falls_back,
+        "promise": " ".join(promise(gate.attempt, watch.weekly_reviews)) if gate.attempt else "",
+    }
+    evidence = {"gate": to_builtins(gate_document(gate)), "checklist": confirmed, "watch": watching}
     _set_mode(purpose, Mode.ENFORCE, audit.log(purpose, action, admin, summary, evidence))
+    begin(watch, purpose)
 
 
 def _set_mode(purpose: Purpose, mode: Mode, event: AuditEvent) -> None:

@@ -13,6 +13,9 @@ from judgments.purposes.lookup import purpose_at, whole_number
 from judgments.purposes.modes import changes
 from judgments.purposes.modes.evidence import evidence_file
 from judgments.purposes.notices import refusal_as_notice
+from judgments.purposes.watch.pages import terms_in
+from judgments.purposes.watch.reviewed import promise
+from judgments.purposes.watch.starting import next_watch
 
 PAGE_SIZE = 50
 
@@ -23,14 +26,18 @@ def enforce(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         seen = whole_number(request.POST.get("attempt", ""))
         with refusal_as_notice(request):
-            changes.sign_off(purpose, actor(request), request.POST.getlist("checklist"), seen)
+            changes.sign_off(
+                purpose, actor(request), request.POST.getlist("checklist"), seen, terms_in(request.POST)
+            )
             messages.success(request, "Signed off. Applications enforce from their next policy refresh.")
             return redirect(purpose)
-    gate = assess_gate(purpose)
+    gate, watch = assess_gate(purpose), next_watch(purpose)
     context = {
         "purpose": purpose,
         "gate": gate,
         "evidence": gate_document(gate),
+        "watch": watch,
+        "promise": gate.attempt and " ".join(promise(gate.attempt, watch.weekly_reviews)),
         "checklist": changes.CHECKLIST,
         "needs_another": gate.attempt and changes.needs_another_signer(gate.attempt, actor(request)),
     }

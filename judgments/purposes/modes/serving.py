@@ -5,6 +5,8 @@ from judgments.core.telemetry import ServedPolicy, SignedBackend
 from judgments.core.thresholds import Fallback
 from judgments.purposes.creating import version_of
 from judgments.purposes.models import AuditEvent, Challenger, Purpose
+from judgments.purposes.watch.events import halting_alerts
+from judgments.purposes.watch.halting import halted
 
 
 def served_policy(purpose: Purpose) -> ServedPolicy:
@@ -12,7 +14,7 @@ def served_policy(purpose: Purpose) -> ServedPolicy:
     served = _served(purpose, purpose.enforcement or purpose)
     if purpose.outgoing:
         served.previous = _served(purpose, purpose.outgoing)
-    return served
+    return halted(served) if purpose.enforcement and halting_alerts(purpose).exists() else served
 
 
 def _served(purpose: Purpose, in_force: AuditEvent | Purpose) -> ServedPolicy:

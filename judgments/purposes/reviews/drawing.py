@@ -11,17 +11,22 @@ from operator import or_
 from typing import Any
 
 from django.db.models import Max, Q
+from django.utils import timezone
 
 from judgments.core.areas import area_of
 from judgments.core.areas.base import Area
 from judgments.core.areas.tool_guard import ToolGuard
 from judgments.core.cases import fingerprint
 from judgments.purposes.gate.pool import ActionId, Pool
-from judgments.purposes.models import Attempt, Draw, Record, Review
+from judgments.purposes.models import Attempt, Draw, Record, Review, Tally, Watch
 from judgments.purposes.reviews.lost_inputs import lose_input
+from judgments.purposes.watch.assessment import WEEK
+from judgments.purposes.watch.recent import recent_pools
+from judgments.purposes.watch.starting import watch_of, watched_attempt
 
 CANDIDATES_A_ROUND = 16
 ROUNDS = 16
+SMALL_SHARE = 1 / 16
 
 # Nobody may foresee or replay a draw.
 chance = random.SystemRandom()
@@ -32,16 +37,46 @@ def draw_next(pool: Pool, scenario: str | None = None) -> Draw | None:
 
     With a scenario it is an extra draw, which counts for that scenario only.
     """
+    watch = _watch_to_draw_for(pool.attempt)
+    if watch is None:
+        return _draw(pool, scenario)
+    # An override's gate needs a sample of its whole pool, so a draw from the latest traffic is extra to it.
+    is_signed_off = watch.purpose.is_signed_off
+    for recent in recent_pools(pool):
+        if draw := _draw(recent, None, is_extra=not is_signed_off):
+            watch.draws.add(draw)
+            return draw
+    return None if is_signed_off else _draw(pool, scenario)
+
+
+def _watch_to_draw_for(attempt: Attempt) -> Watch | None:
+    """Until a sign-off the gate needs reviews too, and gets those beyond the week's quota."""
+    purpose = attempt.purpose
+    watch, watched = watch_of(purpose), watched_attempt(purpose)
+    if watch is None or watched is None or attempt.pk != purpose.attempt_id or attempt not in watched.alike():
+        return None
+    if purpose.is_signed_off:
+        return watch
+    this_week = Q(reviews__at__gt=timezone.now() - WEEK) | Q(state__in=Draw.UNLABELLED)
+    return watch if watch.draws.filter(this_week).distinct().count() < watch.weekly_reviews else None
+
+
+def _draw(pool: Pool, scenario: str | None, *, is_extra: bool = False) -> Draw | None:
+    origin = Draw.Origin.MAIN if scenario is None and not is_extra else Draw.Origin.EXTRA
     stream = pool.attempt.stream()
     last = stream.aggregate(last=Max("number"))["last"] or 0
-    while found := _by_trial(pool, scenario) or _by_listing(pool, scenario):
+    while found := _by_offset(pool, scenario) or _by_trial(pool, scenario) or _by_listing(pool, scenario):
         record, item = Record.objects.get(pk=found[0]), found[1]
         # A main draw may pick what an extra one has. It then joins the main sample, with its one review.
-        if stream.filter(record=record, item=item).update(origin=Draw.Origin.MAIN, main_from=last):
+        drawn_before = stream.filter(record=record, item=item)
+        if drawn_before.update(origin=origin, main_from=last, scenario=record.scenario):
             continue
-        origin = Draw.Origin.MAIN if scenario is None else Draw.Origin.EXTRA
         draw = pool.attempt.draws.create(
-            record=record, item=item, origin=origin, number=last + 1, scenario=record.scenario
+            record=record,
+            item=item,
+            origin=origin,
+            number=last + 1,
+            scenario="" if is_extra else record.scenario,
         )
         if record.input is not None:
             prepare(draw)
@@ -113,6 +148,25 @@ def _earlier_review(draw: Draw) -> Review | None:
     kept = earlier.exclude(origin=Draw.Origin.HAND_PICKED, is_error=False)
     latest = kept.order_by("is_error", "pk").last()
     return latest.reviews.filter(label=latest.label).last() if latest else None
+
+
+def _by_offset(pool: Pool, scenario: str | None) -> ActionId | None:
+    """For a pool that is a small share of its cohorts, as a day is of a year: it counts along the days."""
+    cohorts = {cohort.pk: cohort for cohort in pool.drawable_cohorts()}
+    days = Tally.objects.filter(cohort__in=cohorts, by=Tally.By.DAY, value__gte=pool.since.date().isoformat())
+    size = sum(days.values_list("size", flat=True))
+    if scenario or not 0 < size < SMALL_SHARE * sum(each.size for each in cohorts.values()) or pool.is_small():
+        return None
+    since = Record.objects.filter(purpose=pool.attempt.purpose_id, at__gte=pool.since)
+    count, in_order = since.count(), since.order_by("at", "pk").values_list("pk", flat=True)
+    drawn, slots = pool.drawn(None), max(each.most_actions for each in cohorts.values())
+    for _ in range(ROUNDS):
+        record = pool.records(None).filter(pk=in_order[chance.randrange(count)]).first()
+        if record and record.cohort_id in cohorts:
+            items, slot = pool.items_of(record.acted_on), chance.randrange(slots)
+            if slot < len(items) and (record.pk, items[slot]) not in drawn:
+                return record.pk, items[slot]
+    return None
 
 
 def _by_trial(pool: Pool, scenario: str | None) -> ActionId | None:

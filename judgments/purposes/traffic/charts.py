@@ -6,6 +6,7 @@ from typing import Any
 from judgments.core.charts import Figure, axis, colour, figure
 from judgments.purposes.models import Tally
 from judgments.purposes.totals import SCORE_BINS, Figures
+from judgments.purposes.traffic import watch_charts
 from judgments.purposes.traffic.selection import Selection
 from judgments.purposes.traffic.summary import Rows, latest_hour, over_time
 
@@ -81,7 +82,7 @@ def scores(selection: Selection) -> Figure:
     return figure(bars, xaxis=axis("Probability", range=[0, 1]), yaxis=shares, showlegend=True)
 
 
-CHARTS: dict[str, Callable[[Selection], Figure]] = {"traffic": traffic, "latency": latency, "scores": scores}
+CHARTS = {"traffic": traffic, "latency": latency, "scores": scores} | watch_charts.CHARTS
 
 
 def _periods(selection: Selection) -> tuple[Rows, timedelta, dict[str, Any]]:

@@ -175,7 +175,7 @@ def test_after_a_rollback_its_cause_stays_in_sight_and_only_later_records_count(
     guard.send(*[record(at=days_ago(3), input={"right": "allow", "n": n}) for n in range(20)])
     guard.open_the_gate()
     guard.enforce()
-    guard.send(*[record("allow", "deny")] * 3)
+    guard.send(*[record("allow", "deny")] * 7)
     guard.review_all()
     (alert,) = guard.read()["alerts"]
     guard.call("PUT", "/mode", mode="SHADOW")
@@ -185,7 +185,7 @@ def test_after_a_rollback_its_cause_stays_in_sight_and_only_later_records_count(
         assert (guard.next(), guard.gate["state"], guard.gate["reviews"]["counted"]) == ([], "collecting", 0)
     guard.send(*clean_traffic())
     guard.review_all()
-    assert (guard.gate["state"], guard.read()["alerts"]) == ("open", [])
+    assert (guard.gate["state"], guard.read()["alerts"]) == ("open", [alert])
 
 
 def test_a_rollback_leaves_the_next_versions_evidence_alone(guard):

@@ -3,7 +3,6 @@ from django.db.models import ProtectedError
 
 from judgments.purposes.models import AuditEvent, Purpose
 from judgments.purposes.models.audit import AppendOnlyError
-from judgments.purposes.overview import overviews
 from tests.judgments.purposes.guarded import (
     Guarded,
     clean_traffic,
@@ -60,18 +59,17 @@ def test_an_override_needs_a_reason_and_shows_for_as_long_as_it_lasts(guard, sig
     [
         ([record(model="m2")], "stale"),
         ([failure()] * 9, "A limit is broken"),
-        ([record("allow", "deny")] * 3, "no longer show"),
+        ([record("allow", "deny")] * 7, "False approvals"),
     ],
 )
 def test_trouble_under_enforce_raises_an_alert_and_leaves_the_mode_alone(guard, later, alert):
     guard.open_the_gate()
     guard.enforce()
-    assert overviews()[0].alerts == []
+    assert guard.read()["alerts"] == []
     guard.send(*later)
     guard.review_all()
-    (overview,) = overviews()
-    assert any(alert in each for each in overview.alerts)
-    assert overview.purpose.mode == "ENFORCE"
+    assert any(alert in each for each in guard.read()["alerts"])
+    assert guard.read()["mode"] == "ENFORCE"
 
 
 def test_a_long_good_past_does_not_hide_a_bad_day(guard):
@@ -127,7 +125,9 @@ def test_the_audit_log_and_what_it_cites_cannot_be_changed(guard):
             cited.delete()
 
 
-def test_a_contradiction_is_an_alert_for_a_week(guard):
+def test_a_contradiction_of_the_last_week_is_an_alert(guard):
     for id, at in (("old", "2020-01-01T00:00:00Z"), ("new", None)):
         guard.send(record("deny", id=id, at=at, mode="ENFORCE"), receipt("executed", decision_id=id))
-    assert guard.read()["alerts"] == ["Denied yet executed in the last 7 days, by the receipts: 1."]
+    assert guard.read()["alerts"] == [
+        f"Denied yet executed on {days_ago(0)[:10]}, by the receipts: at least 1."
+    ]

@@ -1,0 +1,85 @@
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Router, Schema
+
+from judgments.accounts.access import Bearer, actor
+from judgments.accounts.models import Role
+from judgments.purposes.lookup import purpose_named
+from judgments.purposes.models import Alert
+from judgments.purposes.watch.assessment import Watched, assess_watch
+from judgments.purposes.watch.events import acknowledge
+from judgments.purposes.watch.starting import WatchTerms, change_terms
+
+router = Router()
+MAX_LISTED = 1_000
+
+
+class WatchChange(Schema):
+    """What is left out stays as it was."""
+
+    weekly_reviews: int | None = None
+    # Whether a broken limit sends everything to the fallback.
+    falls_back: bool | None = None
+
+    def terms(self) -> WatchTerms:
+        return WatchTerms(self.weekly_reviews, self.falls_back)
+
+
+class Acknowledgement(Schema):
+    reason: str
+
+
+@dataclass(frozen=True)
+class AlertDocument:
+    id: int
+    cause: str
+    text: str
+    started_at: datetime
+    raised_at: datetime
+    records: list[int]
+    is_ongoing: bool
+    acknowledged_at: datetime | None
+    acknowledged_by: str | None
+    reason: str | None
+    url: str
+
+
+@router.put("/purposes/{name}/watch", auth=Bearer(Role.ADMIN))
+def change_watch(request: HttpRequest, name: str, change: WatchChange) -> Watched | None:
+    change_terms(purpose := purpose_named(name), actor(request), change.terms())
+    return assess_watch(purpose)
+
+
+@router.get("/purposes/{name}/alerts")
+def list_alerts(request: HttpRequest, name: str) -> list[AlertDocument]:
+    """The latest 1,000, newest first, acknowledged or not."""
+    return [_document(alert) for alert in purpose_named(name).alerts.order_by("-pk")[:MAX_LISTED]]
+
+
+@router.post("/purposes/{name}/alerts/{int:id}/acknowledge", auth=Bearer(Role.EDITOR))
+def acknowledge_alert(request: HttpRequest, name: str, id: int, given: Acknowledgement) -> AlertDocument:
+    """It takes an admin where this ends the fallback."""
+    purpose = purpose_named(name)
+    alert = get_object_or_404(purpose.alerts, pk=id)
+    is_admin = Role(request.auth.role).covers(Role.ADMIN)  # type: ignore[attr-defined]
+    acknowledge(purpose, alert, actor(request), given.reason, is_admin=is_admin)
+    return _document(alert)
+
+
+def _document(alert: Alert) -> AlertDocument:
+    return AlertDocument(
+        id=alert.pk,
+        cause=alert.cause,
+        text=alert.text,
+        started_at=alert.started_at,
+        raised_at=alert.raised_at,
+        records=alert.records,
+        is_ongoing=alert.is_ongoing,
+        acknowledged_at=alert.acknowledged_at,
+        acknowledged_by=alert.acknowledged_by or None,
+        reason=alert.reason or None,
+        url=alert.get_absolute_url(),
+    )
