@@ -70,6 +70,8 @@ function show() {
   part("problem").textContent = problem;
   part("going-back").hidden = !entry;
   part("was").textContent = entry?.label ? `You labelled this “${entry.label}”. Choose another label.` : "Choose a label.";
+  const last = history.at(-1)?.label;
+  part("last").textContent = last ? `Your last label: ${last}` : "";
   if (!item) view = { ...view, item: null, choices: [], listed: [], active: -1 };
   else if (item !== view.item) draw(item);
 }
@@ -83,7 +85,7 @@ function draw(item) {
   part("input").scrollTop = part("input").querySelector(".conversation") ? part("input").scrollHeight : 0;
   find.value = note.value = "";
   find.hidden = view.hasKeys && !item.takes_other;
-  find.placeholder = view.hasKeys ? "Another label (press /)" : "Type a few letters of an option, then Enter";
+  find.placeholder = view.hasKeys ? "Another label (press /)" : "A few letters, then Enter";
   part("undo-key").textContent = view.hasKeys ? "U" : "←";
   part("help").textContent = view.hasKeys
     ? "An option’s key labels the item. U goes back to the last one, and W lets you say why."
@@ -113,7 +115,9 @@ function optionElement({ label, description, key }, place) {
   const option = element("div", "", { id: `option-${place}`, role: "option", title: description });
   option.dataset.place = place;
   if (key) option.append(element("kbd", key.toUpperCase()), " ");
-  option.append(element("b", label));
+  const name = element("b", "");
+  for (const word of label.split(/(?<=_)/)) name.append(word, element("wbr", ""));
+  option.append(name);
   if (description) option.append(" ", element("small", description));
   return option;
 }

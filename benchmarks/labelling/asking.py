@@ -127,7 +127,7 @@ class _Questions(Asker):
 
     def expected(self, case: Case, labels: Labels) -> Any:
         spelt = {name: label and self._in_file.get((name, label), label) for name, label in labels.items()}
-        if self._is_plain:
+        if PLAIN in spelt:
             return spelt[PLAIN]
         return _without_blanks(self._by_question(case) | spelt)
 

@@ -7,7 +7,7 @@ from django.db import models, transaction
 from django.urls import reverse
 
 from benchmarks.datasets.models import DatasetVersion
-from benchmarks.labelling.provenance import Origin, Provenance
+from benchmarks.labelling.provenance import Origin, Provenance, Unsampled
 from judgments.core.areas import BUILT_IN
 from judgments.core.errors import InputError
 from judgments.definitions.models import DefinitionVersion
@@ -110,3 +110,11 @@ def provenance_of(dataset: DatasetVersion) -> Provenance:
     """Empty for a version that was uploaded."""
     draft = Draft.objects.filter(published=dataset).first()
     return draft.provenance if draft else Provenance()
+
+
+def unsampled_in(dataset: DatasetVersion) -> Unsampled:
+    provenance, unlabelled = provenance_of(dataset), dataset.summary.unlabelled
+    added = {mark.position for mark in provenance.marks if mark.is_added and mark.label is not None}
+    from_file = max(dataset.case_count - unlabelled - len(added), 0)
+    passed_over = len(provenance.passed_over)
+    return Unsampled(len(provenance.outside_sample), passed_over, from_file if unlabelled > passed_over else 0)

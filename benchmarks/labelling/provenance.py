@@ -42,6 +42,15 @@ class Mark(msgspec.Struct, omit_defaults=True):
     is_added: bool = False
 
 
+class Unsampled(msgspec.Struct):
+    """Counts of cases that keep a version's labels from being a uniform sample."""
+
+    picked: int = 0
+    passed_over: int = 0
+    # Those that the file labelled, where it left others without a label.
+    chosen_elsewhere: int = 0
+
+
 class Provenance(msgspec.Struct):
     """It covers every draft since the file was uploaded, and outlives the versions between."""
 

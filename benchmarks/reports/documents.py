@@ -4,6 +4,7 @@ from typing import Any, NotRequired, TypedDict
 
 from msgspec import UNSET, Struct, UnsetType
 
+from benchmarks.labelling.provenance import Unsampled
 from benchmarks.runs.models import Lineage
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.summary import RunSummary
@@ -127,6 +128,7 @@ class Report(RunSummary):
     pairs_by_scenario: list[Pair]
     scenarios_left_out: int
     reuse: Lineage | None
+    unsampled: Unsampled
 
 
 class RunComparison(Struct):

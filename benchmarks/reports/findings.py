@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from benchmarks.labelling.provenance import Unsampled
 from benchmarks.reports.documents import BackendFigures, Derivation, Pair, Report, RunComparison
 from benchmarks.runs.models import Lineage
 from judgments.core.figures_as_text import counted, duration, percent, points
@@ -68,9 +69,20 @@ def cautions(report: Report) -> list[str]:
         )
     if report.reuse and (changes := _changes_since(report.reuse)):
         found.append(changes)
+    if reasons := _why_no_sample(report.unsampled):
+        found.append(f"These figures may not hold for all cases: {'; '.join(reasons)}.")
     for name, figures in report.backends.items():
         found += _cautions_about(name, figures)
     return found
+
+
+def _why_no_sample(cases: Unsampled) -> list[str]:
+    reasons = {
+        "the file labels only {}, which may be no random sample": cases.chosen_elsewhere,
+        "they include {} that did not come up for labelling at random": cases.picked,
+        "they leave out {} whose label nobody could tell": cases.passed_over,
+    }
+    return [reason.format(counted(count, "case")) for reason, count in reasons.items() if count]
 
 
 def _cautions_about(name: str, figures: BackendFigures) -> Iterator[str]:

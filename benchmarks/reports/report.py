@@ -5,6 +5,7 @@ from itertools import combinations
 
 from msgspec.structs import asdict
 
+from benchmarks.labelling.models import unsampled_in
 from benchmarks.reports import pairs
 from benchmarks.reports.backend_figures import backend_figures, with_progress
 from benchmarks.reports.documents import BackendFigures, Pair, Report
@@ -36,6 +37,7 @@ def report_of(run: Run, selection: Selection | None = None) -> Report:
         pairs_by_scenario=by_scenario,
         scenarios_left_out=left_out,
         reuse=run.lineage,
+        unsampled=unsampled_in(run.dataset),
     )
 
 

@@ -6,6 +6,8 @@ from benchmarks.labelling.drafts import Given, draft_of, record
 from benchmarks.labelling.order import lacking_in
 from benchmarks.labelling.provenance import Origin
 from benchmarks.labelling.publishing import publish
+from benchmarks.reports.findings import cautions
+from benchmarks.reports.report import report_of
 from benchmarks.runs.reuse import rescore
 from judgments.core.cases import Case
 from judgments.core.errors import InputError
@@ -39,6 +41,18 @@ def test_labels_in_random_order_certify():
 def test_picked_labels_certify_nothing():
     with pytest.raises(InputError, match="200 cases that did not come up for labelling at random"):
         calibrated(routed((place, True) for place in range(1, 201)))
+
+
+def test_a_report_says_where_its_labels_are_no_sample():
+    def doubts(run):
+        return " ".join(caution for caution in cautions(report_of(run)) if "may not hold" in caution)
+
+    assert doubts(routed([(0, True), (1, True)])) == ""
+    mixed = doubts(routed([(0, True), (1, False), (5, True), (6, True)]))
+    assert "include 2 cases that did not come up" in mixed
+    assert "leave out 1 case" in mixed
+    half = recorded_run([Case("one", expected="a"), Case("two")], ROUTING, {"a": [("a", 0.9)] * 2})
+    assert "the file labels only 1 case" in doubts(half)
 
 
 def test_passing_over_the_hard_cases_certifies_nothing(signed_in):
