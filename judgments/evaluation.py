@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from judgments.core.areas.requirements.opinion import Status
 from judgments.core.backends.connect import connect
 from judgments.core.backends.keys import key_in_environment
 from judgments.core.backends.specs import parse_spec
@@ -17,7 +18,6 @@ from judgments.core.requirements.document import definition_from_markdown
 from judgments.core.requirements.evidence import read_named
 from judgments.core.requirements.export import Export
 from judgments.core.requirements.hearing import Hearing
-from judgments.core.requirements.opinion import Status
 from judgments.core.requirements.reliance import Reliance, ReliancePolicy, apply_policy, default_policy
 from judgments.core.requirements.replay import replay_of
 from judgments.core.requirements.verdict import Jury, Verdict

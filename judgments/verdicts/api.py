@@ -9,6 +9,7 @@ from ninja import Field, File, Router, Schema, Status, UploadedFile
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec
+from judgments.core.areas.requirements.roster import Requirement, RosterMode, UnjudgedLine
 from judgments.core.requirements.document import (
     ParsedDocument,
     definition_from_markdown,
@@ -16,7 +17,6 @@ from judgments.core.requirements.document import (
     parse_document,
 )
 from judgments.core.requirements.reliance import Action, Reliance
-from judgments.core.requirements.roster import Requirement, RosterMode, UnjudgedLine
 from judgments.core.requirements.verdict import Jury
 from judgments.definitions.models import DefinitionVersion
 from judgments.verdicts import pages, work

@@ -15,9 +15,9 @@ from django_htmx.http import HttpResponseClientRefresh
 from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
 from judgments.core.areas.requirements import evidence_sections
+from judgments.core.areas.requirements.opinion import Status
 from judgments.core.errors import InputError
 from judgments.core.figures_as_text import dollars
-from judgments.core.requirements.opinion import Status
 from judgments.core.requirements.reliance import Action, Reliance
 from judgments.core.requirements.verdict import Total, Verdict
 from judgments.verdicts import work

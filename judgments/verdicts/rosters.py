@@ -12,11 +12,11 @@ from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec, offered_specs
 from judgments.core.areas.requirements import Requirements
+from judgments.core.areas.requirements.roster import AREA, Settings
 from judgments.core.errors import InputError, Problems
 from judgments.core.requirements.document import definition_from_markdown, not_judged_in, parse_document
 from judgments.core.requirements.evidence import gather, read_named
 from judgments.core.requirements.panels import RULE_TITLES
-from judgments.core.requirements.roster import AREA, Settings
 from judgments.core.requirements.verdict import Jury
 from judgments.definitions.models import DefinitionVersion
 from judgments.verdicts.attachments import attachments_of

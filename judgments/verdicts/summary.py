@@ -4,9 +4,9 @@ from datetime import datetime
 
 import msgspec
 
-from judgments.core.requirements.opinion import Conclusion, Status
+from judgments.core.areas.requirements.opinion import Conclusion, Status
+from judgments.core.areas.requirements.roster import UnjudgedLine
 from judgments.core.requirements.reliance import Action
-from judgments.core.requirements.roster import UnjudgedLine
 from judgments.core.requirements.verdict import Total
 from judgments.core.telemetry import StandIn
 from judgments.verdicts.models import StoredVerdict

@@ -14,9 +14,9 @@ import msgspec
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from judgments.core.areas.requirements.roster import AREA, Requirement, Settings, UnjudgedLine
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem, Problems
-from judgments.core.requirements.roster import AREA, Requirement, Settings, UnjudgedLine
 
 KEYWORDS = ("MUST", "MUST NOT", "SHOULD", "SHOULD NOT", "MAY")
 HEADING_FORMS = "Write “### RULE-1” (or “### SEC-1”), “### UC1-RULE1” or “### UC1-AC1: Title”."

@@ -8,6 +8,9 @@ from typing import Any
 import msgspec
 
 from judgments.core.areas.requirements import Requirements
+from judgments.core.areas.requirements.opinion import Status
+from judgments.core.areas.requirements.reading import observations
+from judgments.core.areas.requirements.roster import AREA, Requirement
 from judgments.core.backends.base import Backend, BackendSpec
 from judgments.core.decide import Throttle, decide
 from judgments.core.decisions import Failure, Reply, Request
@@ -15,11 +18,8 @@ from judgments.core.definitions import Definition
 from judgments.core.errors import InputError
 from judgments.core.requirements.document import not_judged_in
 from judgments.core.requirements.joining import adopt, vote
-from judgments.core.requirements.opinion import Status
 from judgments.core.requirements.panels import midpoint
-from judgments.core.requirements.reading import observations
 from judgments.core.requirements.replay import Replay
-from judgments.core.requirements.roster import AREA, Requirement
 from judgments.core.requirements.verdict import Attempt, Invocation, Jury, Member, Verdict
 
 # A long roster gets this much for each call, where that is more than the area's own budget.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from judgments.core.requirements.opinion import Opinion, Status, tally
+from judgments.core.areas.requirements.opinion import Opinion, Status, tally
 from judgments.core.requirements.panels import Panel
 
 # These mean that Evalsite's own steps failed, not a judge, so they never count as a FAIL.

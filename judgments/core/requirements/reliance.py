@@ -7,9 +7,9 @@ from enum import StrEnum
 import msgspec
 from msgspec.structs import replace
 
+from judgments.core.areas.requirements.opinion import Conclusion, Status
 from judgments.core.errors import InputError
 from judgments.core.requirements.joining import vote
-from judgments.core.requirements.opinion import Conclusion, Status
 from judgments.core.requirements.verdict import Member, Verdict
 
 

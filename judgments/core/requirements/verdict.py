@@ -5,13 +5,13 @@ from typing import Any
 
 import msgspec
 
+from judgments.core.areas.requirements.opinion import Conclusion, Opinion, Status, conclude, tally
+from judgments.core.areas.requirements.roster import Requirement, RosterMode, UnjudgedLine
 from judgments.core.backends.base import BackendSpec
 from judgments.core.decisions import Failure
 from judgments.core.errors import InputError
 from judgments.core.questions import Answer
-from judgments.core.requirements.opinion import Conclusion, Opinion, Status, conclude, tally
 from judgments.core.requirements.panels import CASCADE, MAX_SEATS, RULE_TITLES, Panel
-from judgments.core.requirements.roster import Requirement, RosterMode, UnjudgedLine
 from judgments.core.telemetry import StandIn
 from judgments.core.thresholds import Thresholds
 

@@ -18,11 +18,11 @@ from benchmarks.runs.models import Sheet
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.recorded import store_recorded_run
 from benchmarks.runs.sheets import Tables
+from judgments.core.areas.requirements.opinion import Opinion, Status
 from judgments.core.backends.base import BackendSpec
 from judgments.core.decisions import Usage
 from judgments.core.requirements.document import definition_from_markdown
 from judgments.core.requirements.joining import vote
-from judgments.core.requirements.opinion import Opinion, Status
 from judgments.core.requirements.panels import Panel
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion

@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
+from judgments.core.areas.requirements.opinion import Opinion, Status, conclude, conclude_all_of
+from judgments.core.areas.requirements.roster import check_roster
 from judgments.core.errors import InputError
 from judgments.core.requirements.joining import vote
-from judgments.core.requirements.opinion import Opinion, Status, conclude, conclude_all_of
 from judgments.core.requirements.panels import Panel
-from judgments.core.requirements.roster import check_roster
 from judgments.core.requirements.v6 import shapes as v6
 
 # Their names for our panel settings, and for the values of those.

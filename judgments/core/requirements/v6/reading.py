@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from judgments.core.areas.requirements.opinion import Opinion, Status
+from judgments.core.areas.requirements.roster import Requirement
 from judgments.core.decisions import Failure
 from judgments.core.errors import InputError, Problem
-from judgments.core.requirements.opinion import Opinion, Status
 from judgments.core.requirements.reliance import Reliance
-from judgments.core.requirements.roster import Requirement
 from judgments.core.requirements.v6 import shapes as v6
 from judgments.core.requirements.v6.checks import (
     attempt_status,

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from judgments.core.areas.requirements.roster import Requirement
 from judgments.core.errors import InputError
 from judgments.core.requirements.document import KEYWORDS, definition_from_markdown, parse_document
-from judgments.core.requirements.roster import Requirement
 from tests.judgments.core.requirements.juries import rules
 
 RULE = "### RULE-1\n**MUST** log refunds.\n**Reason:** audits.\n"

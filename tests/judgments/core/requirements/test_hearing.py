@@ -5,13 +5,13 @@ import pytest
 from msgspec.structs import replace
 
 from judgments.core.areas import area_of
+from judgments.core.areas.requirements.opinion import Status
 from judgments.core.backends.base import BackendSpec
 from judgments.core.cases import Case
 from judgments.core.decisions import Failure, Reply
 from judgments.core.errors import InputError
 from judgments.core.questions import Answer
 from judgments.core.requirements.document import definition_from_markdown
-from judgments.core.requirements.opinion import Status
 from judgments.core.requirements.reliance import Action, Reliance, apply_policy, is_approved
 from judgments.core.requirements.replay import replay_of
 from judgments.core.requirements.verdict import Jury, Total

@@ -6,9 +6,9 @@ from typing import get_args
 
 import pytest
 
+from judgments.core.areas.requirements.opinion import Opinion, Status, conclude, conclude_all_of
 from judgments.core.errors import InputError
 from judgments.core.requirements.joining import vote
-from judgments.core.requirements.opinion import Opinion, Status, conclude, conclude_all_of
 from judgments.core.requirements.panels import Panel
 from judgments.core.requirements.v6.checks import stops
 from judgments.core.requirements.v6.shapes import StopRule

@@ -7,15 +7,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from judgments.core.areas.base import Area, Section
+from judgments.core.areas.requirements.asking import request_for
+from judgments.core.areas.requirements.opinion import Conclusion, Opinion, Status, conclude
+from judgments.core.areas.requirements.reading import Counted, read_reply
+from judgments.core.areas.requirements.roster import AREA, Requirement, Settings
 from judgments.core.cases import Case, as_boolean, as_text
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus, Kind
-from judgments.core.requirements.asking import request_for
-from judgments.core.requirements.opinion import Conclusion, Opinion, Status, conclude
-from judgments.core.requirements.reading import Counted, read_reply
-from judgments.core.requirements.roster import AREA, Requirement, Settings
 from judgments.core.rule import Rule
 from judgments.core.thresholds import Fallback, Thresholds
 

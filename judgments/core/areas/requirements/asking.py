@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from judgments.core.areas.requirements.roster import Requirement
 from judgments.core.decisions import Request
 from judgments.core.questions import Question, YesNo
-from judgments.core.requirements.roster import Requirement
 
 CRITERIA = {
     "true": "The evidence shows that the requirement is met.",

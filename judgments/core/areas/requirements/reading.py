@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import msgspec
 
+from judgments.core.areas.requirements.opinion import Opinion, Status
+from judgments.core.areas.requirements.roster import Requirement
 from judgments.core.decisions import Reply
 from judgments.core.items import Kind
 from judgments.core.questions import Answer
-from judgments.core.requirements.opinion import Opinion, Status
-from judgments.core.requirements.roster import Requirement
 from judgments.core.thinking import without_thinking
 from judgments.core.thresholds import DECIMALS
 
