@@ -84,12 +84,3 @@ def give_up_inputs(request: HttpRequest, pk: int) -> HttpResponse:
         count = labelling.give_up_inputs(purpose_at(pk), actor(request))
         messages.success(request, f"{count:,} drawn records now count as “cannot tell”.")
     return redirect("review", pk)
-
-
-@require_POST
-@requires(Role.REVIEWER)
-def label(request: HttpRequest, pk: int, item: int = 0) -> HttpResponse:
-    return HttpResponse("This page is out of date. Reload it.", status=410)
-
-
-next_items = release = label
