@@ -17,6 +17,7 @@ from benchmarks.runs.reuse import Reuse, rescore
 from benchmarks.runs.work import work_to_the_end
 from judgments.core.backends.specs import parse_spec
 from judgments.core.cases import Case
+from judgments.core.definitions import Definition
 from judgments.core.errors import InputError
 from judgments.core.questions import YesNo
 from judgments.core.thresholds import Thresholds
@@ -129,3 +130,17 @@ def test_matching_pairs_each_case_once_and_as_many_equal_inputs_as_there_are(see
     assert all(new[now].input == old[before].input for now, before in same.items())
     counts = ([[case.input for case in side].count(value) for side in (old, new)] for value in range(6))
     assert len(same) == sum(map(min, counts))
+
+
+def test_of_a_case_with_several_requests_only_the_reworded_one_is_asked_again(stand_in):
+    def rules(second):
+        roster = [{"id": "R1", "text": "Be kind."}, {"id": "R2", "text": second}]
+        return Definition("rules", area="requirements", settings={"roster": roster, "mode": "structured"})
+
+    cases = numbered_cases([{"R1": "PASS", "R2": "PASS"}] * 3)
+    first = run_cases(cases, rules("Be brief."), stand_in.spec())
+    assert stand_in.count == 6
+    figures = report_of(run_reusing(first, stand_in.spec(), definition=rules("Be short."))).backends[
+        "systemone"
+    ]
+    assert (stand_in.count, figures.reused, figures.usage.requests, figures.errors) == (9, 3, 6, 0)
