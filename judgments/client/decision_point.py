@@ -24,7 +24,6 @@ from judgments.client.watch import PolicyWatch
 from judgments.core.cases import Case
 from judgments.core.decide import decide
 from judgments.core.decisions import Decision, Mode, Status
-from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus
 from judgments.core.sizes import MAX_NAME_CHARACTERS
@@ -108,7 +107,7 @@ class DecisionPoint:
         else:
             cls._conclude(judgment)
         if (doubt := _doubt(judgment)) is None:
-            return None
+            return _missing_score(judgment)
         judgment.is_held_back = True
         if judgment.status != Status.ERROR:
             judgment.status, (judgment.reason, judgment.detail) = Status.INCONCLUSIVE, doubt
@@ -289,15 +288,17 @@ def _doubt(judgment: Judgment) -> tuple[str, str] | None:
     if policy.signed_version:
         versions = policy.version, policy.signed_version
         return "OTHER_VERSION", "Its settings make version {!r}, and {!r} was signed off.".format(*versions)
-    if policy.area.name == CUSTOM and any(_escapes_thresholds(policy, item) for item in judgment.items):
-        return "NO_SCORE", "The policy has a threshold, and the backend gave no probability to hold against it."
     return None
 
 
-def _escapes_thresholds(policy: Policy, item: Item) -> bool:
-    rule = policy.rule
-    has_cut = rule.thresholds.minimum or (rule.thresholds.high and rule.kinds[item.kind].is_yes_no)
-    return bool(has_cut) and item.kind in rule.tuned and item.answer is not None and item.score is None
+def _missing_score(judgment: Judgment) -> str | None:
+    """The rule has already held such an answer back, and a denial that has a score stands. This says why."""
+    if not any(map(judgment.policy.rule.lacks_score, judgment.items)):
+        return None
+    detail = "The policy has a threshold, and the backend gave no probability to hold against it."
+    if judgment.status == Status.INCONCLUSIVE:
+        judgment.reason, judgment.detail = "NO_SCORE", detail
+    return detail
 
 
 def _what_was_judged(judgment: Judgment) -> Any:

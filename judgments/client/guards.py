@@ -188,7 +188,9 @@ def _ruling(judgment: Judgment, items: list[Item]) -> Ruling:
 def _why_stopped(judgment: Judgment, call_id: str | None) -> str:
     if judgment.status == Status.ERROR or judgment.is_held_back:
         return judgment.reason
-    return "DENY" if _ruling(judgment, _items_about(judgment, call_id)) == DENY else "ABSTAINED"
+    if _ruling(judgment, _items_about(judgment, call_id)) == DENY:
+        return "DENY"
+    return "NO_SCORE" if judgment.reason == "NO_SCORE" else "ABSTAINED"
 
 
 def _actions(judgment: Judgment) -> dict[str, list[Item]]:

@@ -10,6 +10,8 @@ import pytest
 from openai.types.chat import ChatCompletionMessage
 
 from evalsite.client import Cancelled, Denied
+from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.function import FunctionBackend, function_spec
 from judgments.core.backends.offline import OfflineBackend
 from judgments.core.errors import InputError
 from judgments.core.telemetry import Outcome, Receipt, Record
@@ -266,3 +268,15 @@ def test_it_needs_no_django_survives_a_fork_and_flushes_at_exit(server, stand_in
     subprocess.run([sys.executable, "-c", FORKING, server.url, stand_in.spec()], check=True, timeout=60)
     said = [(record["input"]["messages"][0]["text"], record["status"]) for record in server.lines("record")]
     assert sorted(said) == [("before", "DECIDED"), ("child", "DECIDED"), ("parent", "DECIDED")]
+
+
+@pytest.mark.parametrize(("other", "reason"), [(0.01, "DENY"), (0.99, "NO_SCORE")])
+def test_an_answer_without_a_score_is_left_to_the_fallback_but_a_scored_denial_stands(client, other, reason):
+    questions = {name: {"type": "noul", "instructions": f"{name}?"} for name in ("bare", "scored")}
+    function_spec(lambda _: {"bare": True, "scored": other}, "tests:mixed")
+    backend = FunctionBackend(BackendSpec("mixed", "python", "tests:mixed"), 1)
+    definition = {"questions": questions, "fallback": "allow"}
+    guard = client.guard("g", backend=backend, definition=definition, threshold=0.8, mode="ENFORCE")
+    check = guard.check("text")
+    assert (check.judgment.reason, check.judgment.labels["bare"]) == (reason, None)
+    assert check.allows() == (reason == "NO_SCORE")
