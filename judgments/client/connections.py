@@ -25,8 +25,8 @@ from judgments.core.telemetry import SignedBackend
 
 # No limit: a call that queued for a connection would spend its budget there, and the model be blamed.
 CONNECTIONS = sys.maxsize
-# For this long, a backend that proved unusable is asked only where no other is signed.
-REST_S = 60
+# A backend that proved unusable is asked last for this long, and for twice as long each further time.
+FIRST_REST_S, LONGEST_REST_S = 1, 60
 
 
 class Connection:
@@ -37,7 +37,7 @@ class Connection:
         self.spec = backend if isinstance(backend, BackendSpec) else None
         # The model that it last answered as.
         self.answers_as: str | None = None
-        self._rests_until = 0.0
+        self._rest_s = self._rests_until = 0.0
         self._opening: dict[Process, Future[Backend]] = {}
 
     def open(self, process: Process) -> Future[Backend]:
@@ -47,7 +47,7 @@ class Connection:
 
     def is_usable(self, process: Process) -> bool:
         opening = self._opening.get(process)
-        return bool(opening and opening.done() and not opening.exception() and monotonic() > self._rests_until)
+        return bool(opening and opening.done() and not opening.exception() and monotonic() >= self._rests_until)
 
     async def ready(self, process: Process, timeout_s: float) -> Backend:
         if not (opening := self.open(process)).done():
@@ -65,7 +65,8 @@ class Connection:
             is_unusable = None not in signed_models and self.answers_as not in signed_models
         else:
             return True
-        self._rests_until = monotonic() + REST_S if is_unusable else 0
+        self._rest_s = min(max(2 * self._rest_s, FIRST_REST_S), LONGEST_REST_S) if is_unusable else 0
+        self._rests_until = monotonic() + self._rest_s
         return not is_unusable
 
     def adapted_to(self, signed: SignedBackend) -> BackendSpec | None:

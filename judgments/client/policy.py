@@ -76,5 +76,5 @@ class Policy:
             served.served_model,
             signed,
             backend=served.backend,
-            previous=served.previous and self.under(served.previous),
+            previous=self.under(served.previous) if served.previous else None,
         )

@@ -39,6 +39,8 @@ HALTED_VERSION = "(fallback)"
 WHOLE = ""
 # The reason of a record that holds only an input and today's answer, and its version unless it names one.
 NOT_ASKED, NO_VERSION = "NOT_ASKED", "today"
+# The reasons of a record whose recommendation was not acted on, as it is not what was signed.
+UNSIGNED = ("OTHER_MODEL", "OTHER_VERSION")
 
 
 class Part(msgspec.Struct, omit_defaults=True):

@@ -10,7 +10,7 @@ from django.utils import timezone
 from judgments.core.decisions import Mode
 from judgments.purposes.gate.assessment import Gate, expected_cohorts, vetoes
 from judgments.purposes.gate.pool import Pool, latest_records, of_cohorts
-from judgments.purposes.models import Cohort, Purpose, ReceiptFinding, Record, Tally, Watch
+from judgments.purposes.models import AuditEvent, Cohort, Purpose, ReceiptFinding, Record, Tally, Watch
 from judgments.purposes.totals import Figures
 from judgments.purposes.traffic.selection import Selection
 from judgments.purposes.traffic.summary import over_time
@@ -72,7 +72,9 @@ def _other_models(purpose: Purpose, pool: Pool, watch: Watch) -> Iterator[Findin
     outsider = pool.recent_outsider(expected)
     if outsider and _last_made(outsider) > watch.started_at - MODEL_MEMORY:
         lately.append(outsider)
-    for cohort in lately:
+    # Until the handover ended, the earlier model's records were expected.
+    handover = purpose.audit_log.filter(action=AuditEvent.Action.HANDOVER, at__gt=watch.started_at).last()
+    for cohort in (each for each in lately if handover is None or _last_made(each) > handover.at):
         text = (
             f"The evidence is stale: records come from version {cohort}, and {pool.attempt.judged} is enforced."
         )

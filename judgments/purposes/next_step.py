@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from judgments.accounts.models import Role
+from judgments.core.decisions import Status
+from judgments.core.telemetry import NOT_ASKED
 from judgments.purposes.gate.assessment import Gate
 from judgments.purposes.models import Alert, Purpose
 from judgments.purposes.totals import Figures
@@ -18,6 +20,8 @@ BUTTONS = {
     "more_traffic": ("See the traffic", "purpose", "#traffic", Role.VIEWER),
     "open": ("Sign off", "enforce", "", Role.ADMIN),
     "no_attempt": ("Set limits", "new-attempt", "", Role.EDITOR),
+    "not_asked": ("Try a model", "challenger", "", Role.EDITOR),
+    "challenger": ("See the challenger", "challenger", "", Role.VIEWER),
     "stale": ("New attempt", "new-attempt", "", Role.EDITOR),
     "weak_limits": ("New attempt", "new-attempt", "", Role.EDITOR),
     "no_records": ("Check the attempt", "new-attempt", "", Role.EDITOR),
@@ -65,6 +69,10 @@ def watch_step(purpose: Purpose, watch: Watched, alerts: list[Alert]) -> Step | 
 def _situation(purpose: Purpose, gate: Gate, traffic: Figures) -> tuple[str, str]:
     if not traffic.counts["records"]:
         return "no_traffic", "Send records from your application, or upload a file."
+    if purpose.attempt is None and purpose.challenger_id:
+        return "challenger", "A challenger is on trial, with a gate of its own."
+    if purpose.attempt is None and traffic.reasons[Status.SKIPPED, NOT_ASKED] == traffic.counts["records"]:
+        return "not_asked", "No model is asked yet. Name a challenger, to try one on these inputs."
     if gate.blockers:
         first = gate.blockers[0]
         waits_for_traffic = first.code == "reviews" and gate.needs_traffic

@@ -16,15 +16,11 @@ from judgments.core.rule import ALLOW
 from judgments.core.telemetry import WHOLE
 from judgments.core.thresholds import Fallback
 from judgments.policies.weights import trained_backend
-from judgments.purposes.actions import Actions, as_label
-from judgments.purposes.ingest.guessing import Guesser
-from judgments.purposes.models import Attempt, Challenger, ChallengerCall, Record
+from judgments.purposes.actions import as_label
+from judgments.purposes.models import Challenger, ChallengerCall, Record
 
 if TYPE_CHECKING:
     from judgments.client.judgment import Judgment
-
-# The client keeps its recommendation in such a record, but did not act on it.
-HELD_BACK = ("OTHER_MODEL", "OTHER_VERSION")
 
 
 class Asker:
@@ -74,7 +70,7 @@ class Asker:
             reason=judgment.reason,
             model=decision.model or "",
             elapsed_ms=decision.elapsed_ms or 0,
-            cost_usd=usage and spec.cost_usd(usage.input_tokens, usage.output_tokens, usage.cached_tokens),
+            cost_usd=spec.cost_usd(*msgspec.structs.astuple(usage)) if usage else None,
             actions=msgspec.json.encode(actions).decode(),
         )
 
@@ -119,19 +115,3 @@ def answer_in(call: ChallengerCall, item: str) -> str | None:
         return None
     # A call that the challenger does not guard goes ahead.
     return ALLOW if is_guard and item != WHOLE else None
-
-
-def recorded_answer(attempt: Attempt, record: Record, item: str) -> str | None:
-    """What the application did on its own record, or would have done had this model been the signed one."""
-    acted_on, said = record.acted_on, record.recommendation_value
-    if record.reason not in HELD_BACK or said is None:
-        return acted_on.get(item)
-    name, policy = attempt.purpose.name, attempt.policy
-    guesser = Guesser.under(name, policy.definition.definition) if policy else Guesser(name)
-    actions: Actions = guesser.actions(Status.DECIDED, "", said)
-    if attempt.is_guard:
-        return actions.get(item, actions.get(WHOLE))
-    if len(acted_on) == 1:
-        return next(iter(actions.values()))
-    # A selection is followed whole or not at all.
-    return actions[item] if actions.keys() >= acted_on.keys() else None

@@ -1,7 +1,7 @@
 from typing import TypedDict
 
 from django.http import Http404, HttpRequest
-from ninja import Body, Router, Schema, Status
+from ninja import Body, Router, Status
 
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
@@ -15,12 +15,15 @@ from judgments.purposes.challenger.documents import (
 )
 from judgments.purposes.challenger.standing import assess_challenger
 from judgments.purposes.lookup import purpose_named
+from judgments.purposes.watch.api import WatchChange
 
 router = Router()
 editor = Bearer(Role.EDITOR)
 
 
-class Promotion(Schema):
+class Promotion(WatchChange):
+    """The terms of the watch stay as they were, where they are left out."""
+
     # data_sources, permissions and failure_handling.
     checklist: list[str] = []
     # The number of the attempt whose evidence you read.
@@ -64,7 +67,9 @@ def withdraw_challenger(request: HttpRequest, name: str) -> Status[None]:
 @router.post("/purposes/{name}/challenger/promote", auth=Bearer(Role.ADMIN))
 def promote_challenger(request: HttpRequest, name: str, given: Promotion) -> Promoted:
     """A sign-off: 409 with the blockers while anything stands in its way."""
-    promoting.promote(purpose := purpose_named(name), actor(request), given.checklist, given.attempt)
+    promoting.promote(
+        purpose := purpose_named(name), actor(request), given.checklist, given.attempt, given.terms()
+    )
     return {"mode": purpose.mode, "handover": handover_of(purpose)}
 
 

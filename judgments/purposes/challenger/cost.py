@@ -9,6 +9,7 @@ import msgspec
 from judgments.core.areas.base import Area
 from judgments.core.backends.base import BackendSpec
 from judgments.core.backends.pricing import rough_cost_usd
+from judgments.core.decisions import Request
 from judgments.core.errors import InputError
 from judgments.core.questions import answers_to
 from judgments.purposes.fitting import latest_real_records
@@ -47,7 +48,7 @@ def cost_of(purpose: Purpose, challenger: Challenger) -> ChallengerCost:
 
 
 def _usd_per_call(spec: BackendSpec, area: Area, inputs: list[object]) -> float | None:
-    requests = []
+    requests: list[Request] = []
     for input in inputs:
         with suppress(InputError):
             requests += area.next_requests(input, {}).values()

@@ -16,6 +16,10 @@ from judgments.purposes.lookup import purpose_at, whole_number
 from judgments.purposes.models import Challenger, Purpose
 from judgments.purposes.modes import changes
 from judgments.purposes.notices import refusal_as_notice
+from judgments.purposes.watch.events import halting_alerts
+from judgments.purposes.watch.pages import terms_in
+from judgments.purposes.watch.reviewed import promise
+from judgments.purposes.watch.starting import next_watch
 
 
 @requires(Role.VIEWER)
@@ -36,7 +40,11 @@ def challenger_page(request: HttpRequest, pk: int) -> HttpResponse:
 def _trial(request: HttpRequest, purpose: Purpose, challenger: Challenger) -> dict[str, Any]:
     gate = assess_challenger(purpose, challenger)
     document = challenger_document(purpose, challenger, gate)
+    watch = next_watch(purpose)
     return {
+        "watch": watch,
+        "is_halted": halting_alerts(purpose).exists(),
+        "promise": "" if gate.blockers else " ".join(promise(challenger.attempt, watch.weekly_reviews)),
         "challenger": challenger,
         "gate": gate,
         "trial": document,
@@ -83,7 +91,9 @@ def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
 def promote(request: HttpRequest, pk: int) -> HttpResponse:
     with refusal_as_notice(request):
         seen = whole_number(request.POST.get("attempt", ""))
-        promoting.promote(purpose_at(pk), actor(request), request.POST.getlist("checklist"), seen)
+        promoting.promote(
+            purpose_at(pk), actor(request), request.POST.getlist("checklist"), seen, terms_in(request.POST)
+        )
         messages.success(request, "Promoted. Applications follow from their next policy refresh.")
     return redirect("challenger", pk)
 

@@ -55,7 +55,7 @@ def compare(pool: ChallengerPool) -> Comparison:
 
     gap = pool.draws().filter(state__in=Draw.UNLABELLED).aggregate(first=Min("number"))["first"] or NO_GAP
     draws = pool.draws().filter(number__lt=gap, origin=Draw.Origin.MAIN).exclude(state=Draw.State.SET_ASIDE)
-    fates, differences, unpaired = Counter[tuple[Fate, Fate]](), [], 0
+    fates, differences, unpaired = Counter[tuple[Fate, Fate]](), list[Pair](), 0
     withheld = set(
         Draw.objects.filter(
             attempt__in=pool.attempt.purpose.reviewed_attempts, state__in=Draw.OPEN

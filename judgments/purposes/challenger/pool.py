@@ -10,16 +10,23 @@ from judgments.core.decisions import Status
 from judgments.core.telemetry import NOT_ASKED
 from judgments.purposes.actions import Actions
 from judgments.purposes.gate.pool import Pool
-from judgments.purposes.models import Challenger, Cohort
+from judgments.purposes.models import Alert, Challenger, Cohort
 from judgments.purposes.totals import FAILED, Figures, Totals
 
 SELECTION = "selection"
+CHANGES = (Alert.Cause.LIMIT, Alert.Cause.COVERAGE, Alert.Cause.PICKS, Alert.Cause.SCORES)
 
 
 class ChallengerPool(Pool):
     def __init__(self, challenger: Challenger) -> None:
         super().__init__(challenger.attempt)
         self.challenger, self.candidates = challenger, list[str]()
+        # Traffic from before a change would hide how the challenger does on today's.
+        changes = Alert.objects.filter(
+            purpose=self.attempt.purpose_id, cause__in=CHANGES, started_at__gt=self.since
+        )
+        if change := changes.order_by("started_at").last():
+            self.since = change.started_at
         if challenger.backend:
             self.cohorts = traffic_of(self.all_cohorts)
         if challenger.backend and challenger.kind == SELECTION and self.attempt.policy:

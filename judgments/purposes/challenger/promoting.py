@@ -8,12 +8,13 @@ from judgments.purposes.conflicts import Blocker, ConflictError
 from judgments.purposes.gate.pool import LATEST_RECORDS, cohorts_of, latest_records
 from judgments.purposes.models import Purpose
 from judgments.purposes.modes import changes
+from judgments.purposes.watch.starting import WatchTerms
 
 HANDOVER = Blocker("handover", "The last promotion's handover is still open.", "End it first.")
 
 
 def promote(
-    purpose: Purpose, admin: str, checklist: Collection[str], attempt_number: int | None = None
+    purpose: Purpose, admin: str, checklist: Collection[str], attempt_number: int | None, terms: WatchTerms
 ) -> None:
     """In one transaction, so that every policy that is ever served is a signed one."""
     with purpose.locked():
@@ -28,7 +29,7 @@ def promote(
         purpose.attempt, purpose.policy = attempt, attempt.policy
         purpose.save(update_fields=["outgoing", "challenger", "attempt", "policy"])
         summary = f"Promoted the challenger {challenger}, on {gate.counted:,} reviews of {attempt}."
-        changes.enforce(purpose, audit.Action.SIGN_OFF, admin, summary, gate)
+        changes.enforce(purpose, audit.Action.SIGN_OFF, admin, summary, gate, terms)
 
 
 def end_handover(purpose: Purpose, actor: str) -> None:
@@ -39,9 +40,7 @@ def end_handover(purpose: Purpose, actor: str) -> None:
         purpose.outgoing = None
         purpose.save(update_fields=["outgoing"])
         judged = outgoing.attempt.judged if outgoing.attempt else "the earlier model"
-        audit.log(
-            purpose, audit.Action.CHALLENGER, actor, f"Ended the handover: {judged} is no longer enforced."
-        )
+        audit.log(purpose, audit.Action.HANDOVER, actor, f"From now on {judged} is not enforced.")
 
 
 def progress_of_handover(purpose: Purpose) -> tuple[int, int]:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from judgments.core.decisions import Status
 from judgments.core.errors import InputError
 from judgments.jobs import Job, Turn
-from judgments.purposes.challenger.answers import Asker, answer_in, recorded_answer
+from judgments.notifications.telling import tell
+from judgments.purposes.challenger.answers import Asker, answer_in
 from judgments.purposes.challenger.cost import AHEAD
 from judgments.purposes.challenger.pairs import opposing_answer
 from judgments.purposes.challenger.pool import ChallengerPool
@@ -18,6 +20,7 @@ from judgments.purposes.challenger.standing import OTHER_MODEL, assess_challenge
 from judgments.purposes.gate.rates import lagging_scenarios
 from judgments.purposes.models import Challenger, ChallengerCall, Draw, Purpose
 from judgments.purposes.reviews.drawing import await_label, draw_next, prepare_late
+from judgments.purposes.reviews.recorded import recorded_answer
 
 # Beyond a call's budget: after this long another worker takes over.
 LEASE = timedelta(minutes=2)
@@ -62,6 +65,8 @@ def work_on_challenger(pk: int, turn: Turn | None = None) -> None:
                     break
     except InputError as error:
         row.update(trouble=str(error))
+        key = f"paused:challenger:{pk}:{challenger.calls.count()}"
+        _tell(key, purpose, "the challenger has paused", f"The page of {challenger} says why.")
     finally:
         row.update(next_look_at=timezone.now() + (REST if _has_room(challenger) else timedelta()))
 
@@ -78,6 +83,9 @@ def _draws_to_answer(purpose: Purpose, challenger: Challenger) -> Iterator[Draw]
         if draw.state == Draw.State.WAITS_FOR_ANSWER:
             yield draw
     gate, pool = assess_challenger(purpose, challenger), ChallengerPool(challenger)
+    if gate.state == "open":
+        text = f"{gate.counted:,} reviews show that the challenger {challenger} meets its limits."
+        _tell(f"gate:challenger:{challenger.pk}", purpose, "the challenger's gate is open", text)
     if gate.state == "open" or gate.is_blocked_by("stale") or gate.reviews_needed is None:
         return
     scenarios, undecided = [*lagging_scenarios(pool), None], 0
@@ -137,6 +145,10 @@ def _check_backend(challenger: Challenger, call: ChallengerCall) -> None:
     latest = challenger.calls.order_by("-pk").values_list("status", flat=True)[:FAILURES_IN_A_ROW]
     if list(latest) == [Status.ERROR] * FAILURES_IN_A_ROW:
         raise InputError(f"The last {FAILURES_IN_A_ROW} calls failed, the last with {call.reason}.")
+
+
+def _tell(key: str, purpose: Purpose, title: str, text: str) -> None:
+    tell(key, f"{purpose}: {title}", text, reverse("challenger", args=[purpose.pk]))
 
 
 CHALLENGERS = Job("challenger", _waiting, work_on_challenger)

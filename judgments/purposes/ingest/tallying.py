@@ -11,6 +11,7 @@ import msgspec
 from django.db import connection
 
 from judgments.core.rule import DENY
+from judgments.core.telemetry import UNSIGNED
 from judgments.purposes.ingest.rows import RecordRow
 from judgments.purposes.models import Cohort, Purpose, Record, Tally
 from judgments.purposes.totals import NO_PICK, Totals, rounded_up, score_bin
@@ -141,7 +142,8 @@ def _totals(rows: list[RecordRow], by: str) -> Totals:
     if by in (WHOLE_COHORT, Tally.By.DAY):
         totals.scores = Counter([score_bin(row.probability) for row in rows if row.probability is not None])
     if by == Tally.By.DAY:
-        totals.picks = _picks(rows)
+        # What is held back says nothing of the coverage that its model will have once it is signed.
+        totals.picks = _picks([row for row in rows if row.reason not in UNSIGNED])
     return totals
 
 

@@ -26,6 +26,7 @@ class AuditEvent(models.Model):
         POLICY = "policy", "Policy changed"
         ATTEMPT = "attempt", "Attempt started"
         CHALLENGER = "challenger", "Challenger changed"
+        HANDOVER = "handover", "Handover ended"
         CORRECTION = "correction", "Review corrected"
         HAND_PICK = "hand-pick", "Record hand-picked"
         VETO_LIFTED = "veto-lifted", "Veto lifted"

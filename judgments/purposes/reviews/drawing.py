@@ -20,6 +20,7 @@ from judgments.core.cases import fingerprint
 from judgments.purposes.gate.pool import ActionId, Pool
 from judgments.purposes.models import Attempt, Draw, Record, Review, Tally, Watch
 from judgments.purposes.reviews.lost_inputs import lose_input
+from judgments.purposes.reviews.recorded import recorded_answer
 from judgments.purposes.watch.assessment import WEEK
 from judgments.purposes.watch.recent import recent_pools
 from judgments.purposes.watch.starting import watch_of, watched_attempt
@@ -93,7 +94,7 @@ def prepare(draw: Draw) -> None:
     digest = area.fingerprint(input) if area else fingerprint(input)
     draw.input_hash = str(digest)
     # A challenger's answer is for the worker to find.
-    draw.answer = None if attempt.is_on_trial else draw.record.acted_on[draw.item]
+    draw.answer = None if attempt.is_on_trial else recorded_answer(attempt, draw.record, draw.item)
     if draw.is_hand_picked:
         draw.state = Draw.State.WAITS_FOR_LABEL
     elif attempt.policy and not attempt.is_practice and digest in attempt.policy.measured_inputs:

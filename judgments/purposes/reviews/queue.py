@@ -19,6 +19,7 @@ from judgments.purposes.gate.rates import NO_GAP, lagging_scenarios
 from judgments.purposes.models import Attempt, Draw, Purpose, Record, Review
 from judgments.purposes.reviews.drawing import draw_next, prepare, prepare_late
 from judgments.purposes.typed_text import checked_text
+from judgments.purposes.watch.assessment import assess_watch
 
 MAX_HELD = 10
 MAX_PICKED_ITEMS = 20
@@ -43,6 +44,8 @@ def claim(purpose: Purpose, reviewer: str, count: int = 1) -> list[Draw]:
             _get_ready(purpose, attempt)
             draws += open_to(attempt, reviewer).filter(held_by=reviewer)[: count - len(draws)]
         for attempt in attempts:
+            if len(draws) < count and attempt.is_on_trial and purpose.attempt and _is_watch_due(purpose):
+                draws += _draw_more(purpose.attempt, count - len(draws))
             if len(draws) < count:
                 free = open_to(attempt, reviewer).filter(_is_free(attempt)).exclude(held_by=reviewer)
                 draws += free[: count - len(draws)]
@@ -132,6 +135,11 @@ def may_label(purpose: Purpose, draw: Draw, reviewer: str) -> bool:
     labelled = draw.attempt.stream().exclude(label="")
     is_theirs = draw.held_by in ("", reviewer) or labelled.filter(number__gt=draw.number or NO_GAP).exists()
     return is_theirs and open_to(draw.attempt, reviewer).filter(pk=draw.pk).exists()
+
+
+def _is_watch_due(purpose: Purpose) -> bool:
+    """Its reviews then come first, so that trying a challenger does not leave the champion unwatched."""
+    return bool((watch := assess_watch(purpose)) and watch.is_due)
 
 
 def _get_ready(purpose: Purpose, attempt: Attempt) -> None:

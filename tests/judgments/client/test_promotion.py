@@ -110,7 +110,10 @@ def test_a_second_backend_is_asked_only_once_promoted_and_with_its_own_key(serve
 
 
 @pytest.mark.parametrize("trouble", ["unknown_model", 403, "another model"])
-def test_a_new_model_that_the_application_cannot_use_costs_no_call_its_decision(server, vendor, trouble):
+def test_a_new_model_that_the_application_cannot_use_costs_no_call_its_decision(
+    server, vendor, trouble, monkeypatch
+):
+    monkeypatch.setattr("judgments.client.connections.FIRST_REST_S", 60)
     if trouble == "another model":
         as_vendor(vendor, m2="m3")
     else:

@@ -1,5 +1,7 @@
 """A challenger on a purpose's traffic. The stand-in answers what each input tells it to."""
 
+from datetime import timedelta
+
 import pytest
 from django.utils import timezone
 
@@ -13,9 +15,19 @@ from judgments.definitions.models import DefinitionVersion
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.challenger.cost import AHEAD
 from judgments.purposes.challenger.work import CHALLENGERS, work_on_challenger
-from judgments.purposes.models import Challenger, Draw, Purpose
+from judgments.purposes.models import Alert, Challenger, Draw, Purpose, Watch
 from judgments.purposes.reviews import labelling, queue
-from tests.judgments.purposes.guarded import CHECKLIST, SERIALS, failure, make_policy, person, record, routing
+from tests.judgments.purposes.guarded import (
+    CHECKLIST,
+    SERIALS,
+    clean_traffic,
+    days_ago,
+    failure,
+    make_policy,
+    person,
+    record,
+    routing,
+)
 
 OPTIONS = {"billing": "Bills", "cards": "Cards"}
 ROUTES = Definition("routes", {"route": Choice(instructions="Where to?", criteria=OPTIONS)})
@@ -136,6 +148,9 @@ def test_promotion_goes_from_one_signed_policy_to_the_next(router, vendor):
     assert router.blockers == []
     router.call("DELETE", "/handover", 204)
     assert router.read("/policy") == served | {"previous": None}
+    assert router.read()["alerts"] == []
+    router.send(*routed(1, mode="ENFORCE"))
+    assert "version v1 on m1" in router.read()["alerts"][0]
 
 
 def test_a_rollback_ends_the_handover_and_keeps_the_promoted_model(router, vendor):
@@ -167,6 +182,15 @@ def test_it_is_judged_on_what_the_champion_leaves_undecided_or_fails_on(router):
         "undecided": {"right": 0, "wrong": 12, "undecided": 2},
     }
     assert (comparison["pairs"], len(comparison["differences"]), comparison["leader"]) == (19, 14, None)
+
+
+def test_after_a_change_in_the_traffic_earlier_records_are_no_evidence(router):
+    router.send(*routed(30, at=days_ago(9)), *routed(3, challenger="cards", budget_ms=60_000))
+    start = timezone.now() - timedelta(days=2)
+    Alert.objects.create(purpose=Purpose.objects.get(), cause=Alert.Cause.PICKS, started_at=start)
+    challenge(router)
+    review()
+    assert standing(router)[1:] == (3, 3)
 
 
 def test_a_failed_call_takes_a_guards_fallback_and_is_never_asked_again(guard, vendor):
@@ -263,6 +287,7 @@ def test_a_correction_that_shows_its_mistake_holds_and_one_that_helps_it_takes_t
 def test_inputs_and_todays_answers_are_enough_to_start(router):
     lines = routed(12)
     router.send(*({"purpose": "guard", "input": line["input"], "baseline": "cards"} for line in lines))
+    assert router.read()["next_step"]["url"].endswith("/challenger/")
     challenge(router, max_error=0.4, max_p95_ms=60_000)
     review()
     comparison = router.read("/challenger")["comparison"]
@@ -286,6 +311,32 @@ def test_the_records_of_a_changed_model_can_be_the_challenger(router, vendor):
     promote(router)
     served = router.read("/policy")
     assert (served["served_model"], served["previous"]["served_model"], served["backend"]) == ("m2", "m1", None)
+
+
+def test_what_was_held_back_before_its_promotion_raises_no_alert_afterwards(guard):
+    guard.open_the_gate()
+    guard.enforce()
+    held_back = {"model": "m2", "status": "INCONCLUSIVE", "reason": "OTHER_MODEL", "mode": "ENFORCE"}
+    guard.send(*clean_traffic(100, **held_back))
+    assert guard.read()["next_step"]["url"].endswith("/challenger/?version=v1&model=m2")
+    guard.call("PUT", "/challenger", version="v1", served_model="m2")
+    while standing(guard)[0] != "open":
+        assert review(20)
+    promote(guard)
+    guard.send(*clean_traffic(60, model="m2", mode="ENFORCE"))
+    review(40)
+    guard.read()
+    assert [alert["cause"] for alert in guard.read("/alerts")] == ["model"]
+    assert not Draw.objects.filter(is_error=True).exists()
+
+
+def test_a_watch_that_is_due_comes_before_the_challenger(router):
+    enforced(router, routed(12, at=days_ago(20), budget_ms=60_000))
+    router.send(*routed(200, at=days_ago(20)), *routed(5))
+    Watch.objects.update(started_at=timezone.now() - timedelta(days=8), weekly_reviews=3)
+    challenge(router)
+    review(3)
+    assert router.read()["watch"]["reviews"] == 3
 
 
 def test_each_call_of_a_batch_is_an_action_of_its_own(guard, vendor):
