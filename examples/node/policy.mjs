@@ -35,6 +35,8 @@ export function select(policy, reply, candidates) {
 
 // After a promotion, an application that does not reach the new model yet enforces what was signed before.
 export function inForce(policy, model) {
+  // While a limit is broken, the model is still asked and nothing that it says is acted on.
+  if (policy.suspended) return { ...inForce(policy.suspended, model), version: "(fallback)", isHalted: true };
   const { previous, served_model: promoted } = policy;
   return previous && promoted !== model && promoted !== previous.served_model ? previous : policy;
 }
@@ -146,6 +148,7 @@ function fits(question, answer) {
 
 // Why the policy's evidence does not cover these answers.
 function doubtOf(policy, reply, items) {
+  if (policy.isHalted) return "LIMIT_BROKEN";
   if (policy.served_model != null && (reply.model ?? "") !== policy.served_model) return "OTHER_MODEL";
   return items.some(lacksScore) ? "NO_SCORE" : null;
 }

@@ -15,6 +15,7 @@ from judgments.core.backends.base import Backend
 from judgments.core.decisions import Failure, Reply
 from judgments.core.questions import Answer, fault_in_answers
 from judgments.core.telemetry import Record, ServedPolicy
+from judgments.purposes.watch.halting import halted
 from tests.install import need
 from tests.judgments.client.conftest import server  # noqa: F401
 from tests.judgments.purposes.guarded import Guarded
@@ -98,7 +99,7 @@ def a_policy(dice):
     if dice.random() < 0.4:
         by_class = tuple((name, dice.choice([None, *CUTS])) for name in ("billing", "cards", "1", "yes"))
         served.set_thresholds(msgspec.structs.replace(served.thresholds, by_class=by_class))
-    return served
+    return halted(served) if served.mode == "ENFORCE" and dice.random() < 0.15 else served
 
 
 def a_reply(dice, names):
@@ -123,24 +124,26 @@ def test_it_acts_and_records_as_the_client_does(node):
     with Client(observers=[lines.append]) as client:
         for number in range(60):
             policy = a_policy(dice)
-            options = {"definition": policy.definition, "policy": policy, "retries": 0, "budget_ms": 60_000}
+            definition = (policy.suspended or policy).definition
+            options = {"definition": definition, "policy": policy, "retries": 0, "budget_ms": 60_000}
             guard = client.guard(f"guard-{number}", backend=Scripted(), **options)
             router = client.router(f"router-{number}", backend=Scripted(), **options)
             selector = client.selector(f"selector-{number}", backend=Scripted(), **options)
             for _ in range(8):
-                reply, among = a_reply(dice, policy.definition.questions), dice.choice([None, None, ["cards"]])
+                reply, among = a_reply(dice, definition.questions), dice.choice([None, None, ["cards"]])
                 cases.append([policy, reply, among])
                 results.append(action_of(guard.check(reply)))
                 results.append(router.choose(reply, "today", among=among))
                 results.append(selector.select(reply, ["safe", "rude", "other"]))
     script = """
         import { readFileSync } from "node:fs";
-        import { guard, route, select } from "./policy.mjs";
-        console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).flatMap(([policy, reply, among]) => [
-          guard(policy, reply),
-          route(policy, reply, "today", among),
-          select(policy, reply, ["safe", "rude", "other"]),
-        ])));
+        import { guard, inForce, route, select } from "./policy.mjs";
+        const results = JSON.parse(readFileSync(0, "utf8")).flatMap(([served, reply, among]) => {
+          const policy = inForce(served, "m1");
+          const kept = select(policy, reply, ["safe", "rude", "other"]);
+          return [guard(policy, reply), route(policy, reply, "today", among), kept];
+        });
+        console.log(JSON.stringify(results));
     """
     in_node = json.loads(node(script, msgspec.json.encode(cases).decode()))
     records = [line for line in lines if isinstance(line, Record)]
@@ -155,6 +158,7 @@ def test_it_acts_and_records_as_the_client_does(node):
         "ABSTAINED",
         "HAND_OFF",
         "OTHER_MODEL",
+        "LIMIT_BROKEN",
         "NO_SCORE",
         "INVALID_REPLY",
     }

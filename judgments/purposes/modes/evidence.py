@@ -1,38 +1,119 @@
-"""A purpose's evidence as one HTML file, which needs nothing else to be read."""
+"""A purpose's evidence as one HTML file: a first page to sign, and an appendix."""
 
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
+from msgspec import to_builtins
 
+from judgments.core.decisions import Status
+from judgments.core.figures import Rate
+from judgments.purposes import audit
 from judgments.purposes.gate.documents import gate_document
-from judgments.purposes.models import Draw, Purpose
+from judgments.purposes.gate.pool import Pool
+from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Tally
+from judgments.purposes.modes.serving import served_policy
 from judgments.purposes.overview import overview_of
 from judgments.purposes.reviews.queue import open_draws
+from judgments.purposes.totals import NO_PICK, Totals
+from judgments.purposes.watch.reviewed import promise
+from judgments.purposes.watch.starting import next_watch
+
+WORST_CLASSES = 5
+# Rates of scenarios beyond these are left to the appendix.
+RATES_ON_FIRST_PAGE = 6
+TAKEN_OUT = (audit.Action.ERASED, audit.Action.UPLOAD_DELETED, audit.Action.DELETED)
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The random sample's reviews, by the label that the reviewer gave."""
+
+    # Those with a mistake, the most surely bad first.
+    with_mistakes: list[tuple[str, Rate]]
+    reviewed: int
+    # Labels that are offered to reviewers, and that none has given.
+    unseen: int
+
+    @property
+    def worst(self) -> list[tuple[str, Rate]]:
+        return self.with_mistakes[:WORST_CLASSES]
 
 
 def evidence_file(purpose: Purpose) -> HttpResponse:
-    overview = overview_of(purpose)
-    attempts = [purpose.attempt_id, purpose.enforcement.attempt_id if purpose.enforcement else None]
-    draws = Draw.objects.filter(attempt__in=[attempt for attempt in attempts if attempt])
-    draws = draws.exclude(state=Draw.State.SET_ASIDE)
+    """Under ENFORCE it leads with what is in force, whatever has been attached or started since."""
+    overview, enforcement = overview_of(purpose), purpose.enforcement
+    in_force, today = enforcement or purpose, gate_document(overview.gate)
+    attempt, withheld = in_force.attempt, set(open_draws(purpose).values_list("record", flat=True))
+    draws = Draw.objects.filter(attempt__in=[each for each in (purpose.attempt, attempt) if each])
+    draws = draws.exclude(state__in=(Draw.State.SET_ASIDE, Draw.State.UNDECIDED))
+    gate = enforcement.evidence["gate"] if enforcement else to_builtins(today)
+    planned = next_watch(purpose)
     context = {
         "overview": overview,
         "purpose": purpose,
-        "evidence": gate_document(overview.gate),
+        "attempt": attempt,
+        "policy": in_force.policy,
+        "served": served_policy(purpose),
+        "today": today,
+        "evidence": gate | {"rates": gate["rates"][:RATES_ON_FIRST_PAGE]},
+        "has_more_rates": len(gate["rates"]) > RATES_ON_FIRST_PAGE,
+        "coverage": attempt and _coverage(attempt),
+        "classes": attempt and _classes(attempt, draws.exclude(record__in=withheld)),
+        "quota": overview.watch or planned,
+        "promise": overview.watch.promise
+        if overview.watch
+        else attempt and " ".join(promise(attempt, planned.weekly_reviews)),
         "draws": draws.select_related("record", "attempt")
         .defer("record__input")
         .prefetch_related("reviews")
         .order_by("attempt", "number", "pk"),
-        "withheld": set(open_draws(purpose).values_list("record", flat=True)),
+        "withheld": withheld,
         "events": purpose.audit_log.order_by("pk"),
-        "stylesheet": Path(str(finders.find("evalsite.css"))).read_text(encoding="utf-8"),
+        "taken_out": purpose.audit_log.filter(action__in=TAKEN_OUT).count(),
+        "stylesheet": "\n".join(map(_static_text, ("evalsite.css", "evidence.css"))),
         "now": timezone.now(),
     }
     name = f"{slugify(purpose.name) or 'purpose'}-evidence.html"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(render_to_string("purposes/evidence.html", context), headers=headers)
+
+
+def _coverage(attempt: Attempt) -> Rate | None:
+    """Of the recent actions, those that the model decides. Days from before picks were counted are left out."""
+    from judgments.core.statistics.rates import rate
+
+    pool, picks = Pool(attempt), Counter[str]()
+    cohorts = [cohort for cohort in pool.cohorts if cohort.status != Status.SKIPPED]
+    for day in Tally.objects.filter(
+        cohort__in=cohorts, by=Tally.By.DAY, value__gte=pool.since.date().isoformat()
+    ):
+        picks.update(Totals.of(day).picks)
+    return rate(picks.total() - picks[NO_PICK], picks.total()) if picks else None
+
+
+def _classes(attempt: Attempt, draws: QuerySet[Draw]) -> Classes:
+    from judgments.core.statistics.rates import rate
+
+    sample = draws.filter(attempt=attempt, origin=Draw.Origin.MAIN).exclude(label="")
+    # As in the limits, what a router hands to a person is in no denominator.
+    sample = sample if attempt.judges_fallback else sample.exclude(answer=None)
+    rows = list(sample.values_list("label", "is_error"))
+    reviews, mistakes = (
+        Counter(label for label, _ in rows),
+        Counter(label for label, is_error in rows if is_error),
+    )
+    rates = [(label, rate(count, reviews[label])) for label, count in sorted(mistakes.items())]
+    rates.sort(key=lambda each: each[1].interval or (0, 0), reverse=True)
+    return Classes(rates, len(reviews.keys() - {CANNOT_TELL}), len(set(attempt.labels) - reviews.keys()))
+
+
+def _static_text(name: str) -> str:
+    return Path(str(finders.find(name))).read_text(encoding="utf-8")
