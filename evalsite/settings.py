@@ -133,8 +133,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
         "init_command": (
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
-            # One batch of records fills the default log of 1,000 pages, so each would wait for a checkpoint.
-            "PRAGMA wal_autocheckpoint=10000;"
+            # In a large purpose each random id changes another page of the index. The cache holds a batch's,
+            # and the longer the log, the more changes of a page are copied back as one.
+            "PRAGMA cache_size=-8000; PRAGMA wal_autocheckpoint=40000;"
             # An erased input must not stay in a free page.
             "PRAGMA secure_delete=ON"
         ),

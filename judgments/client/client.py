@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 from typing import Self, Unpack
-from uuid import uuid4
 
 from judgments.client.choices import Recorder, Router, Selector
 from judgments.client.guards import Guard, Publisher
 from judgments.client.link import Link, Observer
 from judgments.client.options import Options
-from judgments.client.tasks import Task, current_task
+from judgments.client.tasks import Task, current_task, new_id
 from judgments.core.telemetry import Outcome
 
 
@@ -58,7 +57,7 @@ class Client:
     @contextmanager
     def task(self, id: str | None = None, *, scenario: str | None = None) -> Iterator[Task]:
         """Join the decisions made inside under the task's id, and send the outcome and end-to-end time."""
-        task, started = Task(id or uuid4().hex, scenario), perf_counter()
+        task, started = Task(id or new_id(), scenario), perf_counter()
         outer = current_task.set(task)
         try:
             yield task

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
-from uuid import uuid4
 
 from judgments.client.policy import Policy
-from judgments.client.tasks import Task
+from judgments.client.tasks import Task, new_id
 from judgments.core.decisions import Decision, Mode, Status
 from judgments.core.items import Item
 
@@ -15,7 +14,7 @@ from judgments.core.items import Item
 class Judgment:
     policy: Policy
     task: Task
-    id: str = field(default_factory=lambda: uuid4().hex)
+    id: str = field(default_factory=new_id)
     started: float = field(default_factory=perf_counter)
     # A copy in plain JSON, which the caller's later changes do not reach.
     input: Any = None

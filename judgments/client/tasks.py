@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
+from secrets import token_hex
+from time import time_ns
 from typing import Any
+
+
+def new_id() -> str:
+    """Ids that rise with time are quicker to store in a large purpose than random ones."""
+    return f"{time_ns() // 1_000_000:012x}{token_hex(10)}"
 
 
 class Cancelled(Exception):
