@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 # A part is sized to take this long, whatever its rows weigh.
 PART_S = 0.15
-FIRST_PART, LARGEST_PART = 50, 5_000
+SMALLEST_PART, LARGEST_PART = 50, 5_000
 # A sender that waits for SQLite's lock looks again at least every 0.1 s.
 PAUSE_S = 0.11
 IDS_READ_AT_ONCE = 100_000
@@ -17,14 +17,14 @@ IDS_READ_AT_ONCE = 100_000
 
 def in_parts(rows: QuerySet[Any]) -> Iterator[list[int]]:
     """Primary keys, for one transaction at a time. They are found outside it, so check them again there."""
-    size, last, busy_s = FIRST_PART, 0, 0.0
+    size, last, busy_s = SMALLEST_PART, 0, 0.0
     while ids := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)[:IDS_READ_AT_ONCE]):
         last = ids[-1]
         while ids:
             part, ids, started = ids[:size], ids[size:], time.monotonic()
             yield part
             took_s = time.monotonic() - started
-            size = max(1, min(int(size * PART_S / max(took_s, 1e-3)), 2 * size, LARGEST_PART))
+            size = max(SMALLEST_PART, min(int(size * PART_S / max(took_s, 1e-3)), 2 * size, LARGEST_PART))
             if (busy_s := busy_s + took_s) > PART_S / 2 and connection.vendor == "sqlite":
                 time.sleep(PAUSE_S)
                 busy_s = 0
