@@ -217,8 +217,8 @@ def _without_threshold(
     ) < SMALL_SHARE:
         advice = Advice("out_of_reach")
         why_not = (
-            f"The backend is too weak for this target. Even in hindsight it meets it on only "
-            f"{percent(share, 0)} of these cases, so more labels would certify little or nothing."
+            "The backend is too weak for this target, unless many labels are wrong. Even in hindsight it meets "
+            f"it on only {percent(share, 0)} of these cases, so more labels would certify little or nothing."
         )
     return Certificate(None, found.groups, found.floor, advice, why_not)
 

@@ -20,7 +20,12 @@ def class_figures(subject: Subject, thresholds: Thresholds) -> list[ClassFigures
         ClassFigures(name, picked.get(name, rate(0, 0)), missed.get(name, rate(0, 0)))
         for name in sorted({*picked, *missed})
     ]
-    return sorted(table, key=lambda each: each.error_when_picked.interval or (-1, -1), reverse=True)
+    return sorted(table, key=_how_surely_bad, reverse=True)
+
+
+def _how_surely_bad(figures: ClassFigures) -> tuple[float, int]:
+    error = figures.error_when_picked
+    return error.interval[0] if error.interval else 0, error.n
 
 
 def automated_as(rows: pd.DataFrame) -> pd.Series:

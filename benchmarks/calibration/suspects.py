@@ -18,6 +18,8 @@ LEAST_PROBABILITY = 1e-6
 MOST_REPLIES_READ = 5_000
 # Together the backends give such a label less than this, and it is taken to look wrong.
 LOOKS_WRONG = 0.01
+# A backend that disputes more labels than this is mostly wrong itself, however sure it is.
+MOST_DISPUTED = 0.25
 PLACE = ["case", "key"]
 
 
@@ -28,12 +30,14 @@ class Disputes:
     labels: pd.DataFrame
     # By backend, with the same index: `leaning`, and the `probability` that it gave to the label.
     opinions: dict[str, pd.DataFrame]
+    # Whether any backend agrees with the labels often enough to be believed against them.
+    is_credible: bool = False
 
     def looking_wrong(self, split: str) -> list[int]:
         """The positions of cases whose label no backend believes."""
         labels = self.labels[self.labels["split"] == split] if split else self.labels
         sure = labels[labels["is_unanimous"] & (labels["belief"] < LOOKS_WRONG)]
-        return list(sure.index.unique("case"))
+        return list(sure.index.unique("case")) if self.is_credible else []
 
 
 def suspect_labels(frames: Frames, kind: str, offset: int, limit: int) -> SuspectLabels:
@@ -71,7 +75,8 @@ def disputes_of(frames: Frames, kind: str) -> Disputes:
     labels["belief"] = np.exp(by_label["weighted"].sum() / by_label["weight"].sum())
     labels["is_unanimous"] = by_label["leaning"].nunique() == 1
     kept = {name: each[each.index.isin(labels.index)].sort_index() for name, each in opinions.items()}
-    return Disputes(labels.sort_values("belief", kind="stable"), kept)
+    is_credible = any(each["is_disputed"].mean() <= MOST_DISPUTED for each in opinions.values())
+    return Disputes(labels.sort_values("belief", kind="stable"), kept, is_credible)
 
 
 def _opinions(frames: Frames, backend: str, kind: str) -> pd.DataFrame:

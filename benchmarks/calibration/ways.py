@@ -161,7 +161,7 @@ class _Adviser:
                 text=(
                     f"A quick model that knows only spelling gets {percent(accuracy, 0)} right of "
                     "calibration cases that it did not learn from. The backend “trained” also knows "
-                    "what words mean, and costs nothing."
+                    "what words mean, so it usually does much better than this estimate. It costs nothing."
                 ),
                 share=share,
                 button="Run trained",
@@ -214,7 +214,7 @@ class _Adviser:
                     f"They are taken for each other {len(cases):,} times. The estimate assumes that clearer "
                     "descriptions of the two would put half of those right."
                 ),
-                share=self._share_if_half_were_right(cases),
+                share=self._share_if_right(cases[1::2]),
                 classes=[first, second],
                 button="Edit the descriptions",
                 url=reverse("edit-definition", args=[subject.run.definition_of(subject.backend).pk]),
@@ -222,19 +222,23 @@ class _Adviser:
 
     def _suspect_labels(self) -> Iterator[Way]:
         subject = self.subject
-        if cases := disputes_of(subject.frames, subject.kind.name).looking_wrong(subject.splits.choosing):
-            yield Way(
-                kind="suspect_labels",
-                title=f"Check {counted(len(cases), 'label')} that may be wrong",
-                text=(
-                    "The backends are sure of another answer. The estimate assumes that they are right half "
-                    "of the time, and that you then have all labels checked. Correcting only these "
-                    "certifies nothing more."
-                ),
-                share=self._share_if_half_were_right(cases),
-                button="See the suspect labels",
-                url=reverse("suspect-labels", args=[subject.run.pk], query={"kind": subject.kind.name}),
-            )
+        if not (cases := disputes_of(subject.frames, subject.kind.name).looking_wrong(subject.splits.choosing)):
+            return
+        share, assumption = self._share_if_right(cases[1::2]), "are right half of the time"
+        # Wrong labels can hide a good backend altogether, and then fixing half of them shows nothing.
+        if not share:
+            share, assumption = self._share_if_right(cases), "are always right, which is the best case"
+        yield Way(
+            kind="suspect_labels",
+            title=f"Check {counted(len(cases), 'label')} that may be wrong",
+            text=(
+                f"The backends are sure of another answer. The estimate assumes that they {assumption}, and "
+                "that you then have all labels checked. Correcting only these certifies nothing more."
+            ),
+            share=share,
+            button="See the suspect labels",
+            url=reverse("suspect-labels", args=[subject.run.pk], query={"kind": subject.kind.name}),
+        )
 
-    def _share_if_half_were_right(self, cases: list[int]) -> float:
-        return replace(self, subject=replace(self.subject, assumed_right=frozenset(cases[1::2]))).share()
+    def _share_if_right(self, cases: list[int]) -> float:
+        return replace(self, subject=replace(self.subject, assumed_right=frozenset(cases))).share()

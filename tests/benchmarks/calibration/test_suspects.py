@@ -13,6 +13,7 @@ from judgments.core.limits import Limits
 from judgments.core.questions import Answer
 from tests.benchmarks.calibration.test_calibrating import calibrated
 from tests.benchmarks.calibration.test_evidence import answered
+from tests.benchmarks.calibration.test_fixes import ways
 from tests.benchmarks.running import ROUTING, numbered_cases, recorded_run
 
 pytestmark = pytest.mark.django_db
@@ -76,6 +77,13 @@ def test_fixing_only_disputed_labels_certifies_nothing_and_checking_all_tells_th
     shown, checked = check_on_the_screen(client, fixed, truth, "?all")
     found = calibrated(checked, LIMIT)
     assert (sorted(shown), found.certified, found.corrected) == (list(range(32)), is_truly_good, 0)
+
+
+def test_wrong_labels_that_hide_a_good_backend_are_the_way_forward():
+    truth = "ab" * 30
+    run = recorded_run(numbered_cases("c" * 12 + truth[12:]), ROUTING, {"a": [(pick, 0.999) for pick in truth]})
+    best = next(iter(ways(run).values()))
+    assert (best.kind, best.share, "best case" in best.text) == ("suspect_labels", 1, True)
 
 
 @pytest.mark.parametrize("is_blanked", [False, True])
