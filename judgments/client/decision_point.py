@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 from enum import Enum
 from time import perf_counter
 from typing import Any, ClassVar, Unpack
-from uuid import uuid4
 
 import msgspec
 
@@ -19,7 +18,7 @@ from judgments.client.link import Link, Process
 from judgments.client.options import Options, configured_policy
 from judgments.client.outbox import log
 from judgments.client.policy import Policy
-from judgments.client.tasks import Cancelled, Task, current_task
+from judgments.client.tasks import Cancelled, Task, current_task, new_id
 from judgments.client.watch import PolicyWatch
 from judgments.core.cases import Case
 from judgments.core.decide import decide
@@ -152,7 +151,7 @@ class DecisionPoint:
         self, judgment: Judgment, execution: Execution, call_id: str | None, done: str | list[str] | None = None
     ) -> None:
         run_id, at = judgment.task.id, datetime.now(UTC)
-        self._link.report(Receipt(self.purpose, execution, judgment.id, run_id, call_id, uuid4().hex, at, done))
+        self._link.report(Receipt(self.purpose, execution, judgment.id, run_id, call_id, new_id(), at, done))
 
     def _start(self, process: Process) -> None:
         """A forked process goes on under its parent's policy, and waits for nothing here."""

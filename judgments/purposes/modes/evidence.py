@@ -12,9 +12,11 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from judgments.core.decisions import Status
 from judgments.core.figures import Rate
+from judgments.policies.models import PolicyVersion
 from judgments.purposes import audit
 from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.gate.pool import Pool
@@ -61,6 +63,7 @@ def evidence_file(purpose: Purpose) -> HttpResponse:
         "purpose": purpose,
         "attempt": attempt,
         "policy": in_force.policy,
+        "rule": in_force.policy and _rule_in_short(in_force.policy),
         "served": served_policy(purpose),
         "today": today,
         "evidence": gate | {"rates": gate["rates"][:RATES_ON_FIRST_PAGE]},
@@ -84,6 +87,15 @@ def evidence_file(purpose: Purpose) -> HttpResponse:
     name = f"{slugify(purpose.name) or 'purpose'}-evidence.html"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(render_to_string("purposes/evidence.html", context), headers=headers)
+
+
+def _rule_in_short(policy: PolicyVersion) -> str:
+    if len(policy.by_class) <= WORST_CLASSES:
+        return policy.in_words
+    common = replace(policy.thresholds, by_class=()).in_words()
+    return (
+        f"{common} The appendix names {len(policy.by_class)} classes that need more, or always go to a person."
+    )
 
 
 def _coverage(attempt: Attempt) -> Rate | None:

@@ -55,8 +55,8 @@ def correct(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str =
             raise ConflictError("This item waits for a review, so it cannot be corrected yet.")
         if draw.attempt not in purpose.reviewed_attempts:
             raise ConflictError("This item belongs to an earlier attempt, whose reviews are closed.")
-        if not draw.is_reviewed:
-            raise ConflictError("This item had no input, so there is nothing to label.")
+        if not draw.is_reviewed or draw.record.erased_at:
+            raise ConflictError("This item has no input, so there is nothing to label.")
         if label == draw.label:
             raise InputError(Problem(f"The label is {label} already.", field="label"))
         draw.reviews.create(kind=Review.Kind.CORRECTION, reviewer=reviewer, label=label, note=note)

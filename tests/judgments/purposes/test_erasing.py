@@ -267,3 +267,11 @@ def test_the_page_does_all_three(guard, upload, signed_in):
     assert "day.jsonl is deleted." in admin.post(f"/purposes/uploads/{pk}/delete/", follow=True).text
     assert "no purpose called" in admin.post("/purposes/delete/", {"name": "Guard"}, follow=True).text
     assert "Purpose deleted" in admin.post("/purposes/delete/", {"name": "guard"}, follow=True).text
+
+
+def test_a_mistake_cannot_be_corrected_away_once_its_input_is_erased(guard):
+    guard.send(record("allow", "deny", id="wrong"))
+    guard.start()
+    [item] = guard.review_all()
+    erase(guard, purpose="guard", ids=["wrong"])
+    guard.correct(item, "allow", status=409)
