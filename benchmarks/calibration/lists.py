@@ -32,7 +32,8 @@ class Listed:
     position: int
     id: str
     input: Any
-    label: str
+    # None where nobody could tell.
+    label: str | None
     # None where the backend did not decide.
     decided: str | None
     is_automated: bool
@@ -60,7 +61,8 @@ def counted_as(
 
 def with_cases(subject: Subject, rows: pd.DataFrame) -> list[Listed]:
     cases = dict(cases_at(subject.run.dataset, rows["case"].tolist()))
+    shown = rows[["case", "gold", "decided", "automated"]].astype(object)
     return [
-        Listed(at, cases[at].id, cases[at].input, gold, None if pd.isna(decided) else decided, is_automated)
-        for at, gold, decided, is_automated in rows[["case", "gold", "decided", "automated"]].itertuples(False)
+        Listed(at, cases[at].id, cases[at].input, gold, decided, is_automated)
+        for at, gold, decided, is_automated in shown.where(shown.notna(), None).itertuples(index=False)
     ]
