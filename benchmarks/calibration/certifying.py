@@ -8,6 +8,8 @@ import pandas as pd
 from benchmarks.calibration.subject import Subject
 from benchmarks.results.frames import Frames, remembered
 from benchmarks.results.outcomes import Outcome, codes, labelled
+from benchmarks.training.eligibility import learnt_splits
+from judgments.core.backends.base import TRAINED
 from judgments.core.errors import InputError
 from judgments.core.figures_as_text import counted, percent
 from judgments.core.limits import Limits
@@ -16,7 +18,7 @@ from judgments.core.statistics.arrays import Floats
 from judgments.core.statistics.bands import Side, certify_band
 from judgments.core.statistics.by_class import Picks, certify_by_class
 from judgments.core.statistics.certification import ScoreCertificate, certify_threshold
-from judgments.core.statistics.floors import delta_each
+from judgments.core.statistics.floors import cross_fitted, delta_each
 from judgments.core.statistics.risk_coverage import risk_table
 from judgments.core.statistics.targets import Advice
 from judgments.core.thresholds import DECIMALS, NO_ANSWER, Thresholds, just_above
@@ -98,6 +100,8 @@ def _certify(frames: Frames, subject: Subject, limits: Limits) -> Certificate:
 
 
 def certify_at(subject: Subject, limits: Limits, delta: float) -> Certificate:
+    if _is_cross_fitted(subject):
+        delta = cross_fitted(delta)
     _check_classes(subject, limits)
     if limits.max_error is None:
         found = _by_both_sides(subject, limits, delta)
@@ -106,6 +110,14 @@ def certify_at(subject: Subject, limits: Limits, delta: float) -> Certificate:
     else:
         found = _by_enforced_error(subject, limits, limits.max_error, delta)
     return _unless_too_easy(found, subject, limits) if found.groups >= found.floor else found
+
+
+def _is_cross_fitted(subject: Subject) -> bool:
+    """Whether the scores come from the folds of a trained backend, alone or in a panel."""
+    spec, choosing = subject.frames.results(subject.backend).spec, subject.splits.choosing
+    behind = [each.spec for each in subject.frames.by_backend.values()] if spec.is_derived else [spec]
+    is_trained = any(each.protocol == TRAINED for each in behind)
+    return is_trained and (not choosing or choosing in learnt_splits(subject.run.dataset))
 
 
 def _check_classes(subject: Subject, limits: Limits) -> None:

@@ -75,11 +75,7 @@ def fit(features: Features, labels: Integers) -> Matrix:
 
 
 def mean_of(folds: Sequence[Weights]) -> Weights:
-    """The model that is shipped.
-
-    A new fit on all cases would be surer of itself than the folds whose scores chose the threshold, and
-    would let more mistakes through it. Their mean keeps their scale, and errs less than any one of them.
-    """
+    """The model that is shipped. A new fit on all cases would be surer than the folds that chose the cut."""
     matrices = {
         name: np.array([fold.matrices[name] for fold in folds], dtype=np.float64).mean(0).astype(np.float16)
         for name in folds[0].matrices

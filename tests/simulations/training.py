@@ -14,9 +14,11 @@ from benchmarks.training.fitting import FOLDS, Features, deal_folds, fit, mean_o
 from judgments.core.backends.similarity import DIMENSIONS, load_model
 from judgments.core.backends.weights import Weights
 from judgments.core.statistics.certification import certify_threshold
+from judgments.core.statistics.floors import DELTA, cross_fitted
 from tests.simulations.tables import Cell, Table, at_most
 
-TARGETS = (0.05, 0.10)
+TARGET = 0.05
+DELTAS = (cross_fitted(DELTA), DELTA)
 
 
 def scored(matrix, features, labels):
@@ -27,7 +29,7 @@ def scored(matrix, features, labels):
 
 
 def one_run(features, labels, size, seed):
-    """For each model that could be shipped and each target: the share enforced, and whether it misses.
+    """For each delta: the share that the shipped model enforces, and whether it misses the target.
 
     The first rows are the options' own texts, one for each label, which every fit is given.
     """
@@ -45,28 +47,20 @@ def one_run(features, labels, size, seed):
         scored(matrix, features.rows(at), labels[at]) for matrix, at in zip(matrices, unseen, strict=True)
     ]
     scores, correct = map(np.concatenate, zip(*answers, strict=True))
-    cuts = [certify_threshold(scores, correct, max_error=target).threshold or np.inf for target in TARGETS]
+    cuts = [certify_threshold(scores, correct, max_error=TARGET, delta=each).threshold for each in DELTAS]
     shipped = mean_of([Weights({}, {"label": matrix}) for matrix in matrices]).matrices["label"]
-    results = []
-    for matrix in (shipped, fitted(drawn)):
-        scores, correct = scored(matrix, features.rows(traffic), labels[traffic])
-        enforced = [scores >= cut for cut in cuts]
-        results.append(
-            [
-                (each.mean(), (each & ~correct).sum() > target * each.sum())
-                for each, target in zip(enforced, TARGETS, strict=True)
-            ]
-        )
-    return results
+    scores, correct = scored(shipped, features.rows(traffic), labels[traffic])
+    enforced = [scores >= (cut or np.inf) for cut in cuts]
+    return [(each.mean(), (each & ~correct).sum() > TARGET * each.sum()) for each in enforced]
 
 
 def training_table(features, labels, size, runs):
-    mean, refit = 100 * np.mean([one_run(features, labels, size, seed) for seed in range(runs)], axis=0)
+    ours, plain = 100 * np.mean([one_run(features, labels, size, seed) for seed in range(runs)], axis=0)
     rows = {
-        "The mean of the folds (Evalsite)": [Cell(list(mean[:, 0])), at_most(mean[:, 1], 5)],
-        "A new fit on all labels": [Cell(list(refit[:, 0])), Cell(list(refit[:, 1]), places=1)],
+        "Evalsite": [Cell([ours[0]]), at_most([ours[1]], 5)],
+        "As if the scores were independent": [Cell([plain[0]]), Cell([plain[1]], places=1)],
     }
-    return Table(f"{size:,} labels, at 5%/10% error", ["Enforced, %", "Runs that miss, %"], rows)
+    return Table(f"{size:,} labels, at 5% error", ["Enforced, %", "Runs that miss, %"], rows)
 
 
 def main():

@@ -13,3 +13,8 @@ def clean_labels_needed(target: float, delta: float = DELTA) -> int:
 def delta_each(backends: int) -> float:
     """Whoever compares backends keeps the luckiest, so they share the chance of a wrong certificate."""
     return DELTA / backends
+
+
+def cross_fitted(delta: float) -> float:
+    """For scores of models that learnt from each other's cases, which vary more than independent ones."""
+    return min(delta / 2, DELTA / 4)

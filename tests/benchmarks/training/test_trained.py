@@ -8,6 +8,7 @@ import pytest
 from asgiref.sync import async_to_sync
 from msgspec.structs import replace
 
+from benchmarks.calibration.certifying import certify
 from benchmarks.calibration.saving import save_policy
 from benchmarks.calibration.subject import Subject
 from benchmarks.datasets.storing import store_cases
@@ -149,7 +150,7 @@ def test_training_goes_on_where_it_stopped(monkeypatch, embedder):
 def test_corrected_labels_give_a_new_model_and_not_the_old_one_s_answers():
     cases = messages(calibration=30, test=15)
     first = run_cases(cases, ROUTING, "trained")
-    second = rescore(first, store_cases(relabelled(cases, "calibration"), name="cases"), may_call=True)
+    second = rescore(first, store_cases(relabelled(cases, "calibration"), name="cases"))
     work_to_the_end(second)
     assert second.is_complete
     assert policy_of(second).served_model != policy_of(first).served_model
@@ -194,6 +195,7 @@ def test_without_labels_enough_it_is_neither_offered_nor_launched(cases, fault):
 def test_with_labels_enough_it_is_offered():
     form = LaunchForm(store_cases(messages(calibration=20, test=5), name="cases"))
     assert "trained" in dict(form.fields["backends"].choices)
+    assert "trained" in form.initial["backends"]
 
 
 def test_one_label_alone_stops_it_and_leaves_local_going():
@@ -201,3 +203,11 @@ def test_one_label_alone_stops_it_and_leaves_local_going():
     trained, local = run_cases(cases, ROUTING, "trained", "local").backends.all()
     assert "fewer than two different labels for the question “team”" in trained.stopped_because
     assert local.done == 30
+
+
+@pytest.mark.parametrize(("train", "is_certified"), [(0, False), (30, True)])
+def test_scores_from_the_folds_must_pass_a_stricter_test(train, is_certified):
+    """With no mistake, 10% takes 29 cases at the usual delta, and 42 at a quarter of it."""
+    run = run_cases(messages(train=train, calibration=36, test=6), ROUTING, "trained")
+    found = certify(Subject.of(run, "trained", Selection()), Limits(max_error=0.1))
+    assert (found.thresholds is not None, found.floor) == (is_certified, 29 if train else 42)
