@@ -1,60 +1,52 @@
-"""What `serve --demo` loads: something real to look at on every page, all of it marked as an example."""
+"""What `serve --demo` loads: something real to look at on every page, all of it marked as an example.
+
+Its run is carried out like any other. The local model's vectors come with it, so nothing is downloaded.
+"""
 
 from collections.abc import Iterator
 
-import msgspec
-
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.examples import sets, shadow, verdict
-from benchmarks.runs.models import Run
+from benchmarks.runs.launch import launch
+from benchmarks.runs.models import Run, State
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.recorded import store_recorded_run
+from benchmarks.runs.planning import plan
+from benchmarks.runs.work import work_to_the_end
+from benchmarks.training.models import Embeddings
 from judgments.core.areas.custom import REQUEST
+from judgments.core.backends.base import BASELINE, TRAINED
 from judgments.core.backends.specs import BUILT_IN
-from judgments.core.decisions import Decision, Mode, Reply, Status
+from judgments.core.decisions import Mode, Status
 from judgments.core.telemetry import Record
 from judgments.definitions.models import DefinitionVersion
 
 ROUTING = "support-routing"
-
-
-class RecordedReply(msgspec.Struct):
-    id: str
-    reply: Reply
+VECTORS = sets.DATA / f"{ROUTING}.vectors"
 
 
 def load_demo() -> None:
     sets.load("refund-guard")
     dataset = sets.load(ROUTING)
-    if not Run.objects.filter(dataset=dataset).exists():
-        _store_routing_run(dataset)
-    shadow.load(_routing_traffic(dataset))
+    if not Run.objects.filter(dataset=dataset, state=State.COMPLETE).exists():
+        shadow.load(_routing_traffic(_routing_run(dataset)))
     verdict.load()
 
 
-def recorded_replies() -> dict[str, Reply]:
-    """By case id."""
-    lines = (sets.DATA / f"{ROUTING}.local.jsonl").read_bytes()
-    return {each.id: each.reply for each in msgspec.json.Decoder(RecordedReply).decode_lines(lines)}
-
-
-def _store_routing_run(dataset: DatasetVersion) -> None:
+def _routing_run(dataset: DatasetVersion) -> Run:
     definition = DefinitionVersion.store(sets.definition_of(ROUTING), is_example=True)
-    replies, decisions = recorded_replies(), {}
-    for position, case in dataset.cases_between(0, dataset.case_count).items():
-        reply = replies[case.id]
-        reply.sent = msgspec.json.encode(definition.area.next_requests(case.input, {})[REQUEST]).decode()
-        decisions[position, 0] = Decision({REQUEST: reply}, reply.elapsed_ms)
-    store_recorded_run(
-        dataset, definition, [(BUILT_IN["baseline"], {}), (BUILT_IN["local"], decisions)], RunOptions()
-    )
+    specs = [BUILT_IN[name] for name in (BASELINE, "local", TRAINED)]
+    Run.objects.filter(dataset=dataset, created_by=shadow.ACTOR).delete()
+    run = launch(plan(dataset, definition, specs, RunOptions()), created_by=shadow.ACTOR, in_process=True)
+    Embeddings.objects.create(run=run, rows=VECTORS.read_bytes())
+    work_to_the_end(run)
+    return run
 
 
-def _routing_traffic(dataset: DatasetVersion) -> Iterator[Record]:
-    """The test split's recorded answers, as an application in SHADOW would have sent them."""
-    replies = recorded_replies()
-    for case in dataset.cases_between(0, dataset.case_count, "test").values():
-        reply = replies[case.id]
+def _routing_traffic(run: Run) -> Iterator[Record]:
+    """What `trained` answered on the test split, as an application in SHADOW would have sent it."""
+    cases = run.dataset.cases_between(0, run.dataset.case_count, "test")
+    for record in run.backends.get(name=TRAINED).runrecord_set.filter(position__in=cases).order_by("position"):
+        case, reply = cases[record.position], record.decision.replies[REQUEST]
         (answer,) = reply.answers.values()
         yield Record(
             purpose=f"example-{ROUTING}",
@@ -68,4 +60,5 @@ def _routing_traffic(dataset: DatasetVersion) -> Iterator[Record]:
             probability=answer.probability_of_pick,
             input=case.input,
             scenario=case.scenario,
+            baseline=case.baseline,
         )

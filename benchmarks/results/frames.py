@@ -12,7 +12,7 @@ from cachetools import LRUCache
 
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
-from judgments.core.backends.base import BackendSpec
+from judgments.core.backends.base import TRAINED, BackendSpec
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
 
@@ -63,7 +63,9 @@ class Frames:
 
     @property
     def default_backend(self) -> str:
-        return (self.models or list(self.by_backend))[0]
+        """One that has learnt from these labels is the likeliest to be certified."""
+        trained = [name for name, each in self.by_backend.items() if each.spec.protocol == TRAINED]
+        return (trained or self.models or list(self.by_backend))[0]
 
     @functools.cached_property
     def has_stated_answers(self) -> bool:

@@ -77,7 +77,11 @@ class LaunchForm(forms.Form):
         }
         for name, offered in choices.items():
             cast(forms.ChoiceField, self.fields[name]).choices = offered
-        ticked = {"baseline": dataset.has_baseline, "local": dataset.area == CUSTOM}
+        ticked = {
+            "baseline": dataset.has_baseline,
+            "local": dataset.area == CUSTOM,
+            TRAINED: can_learn(dataset),
+        }
         self.initial = {
             "definition": _last_definition(dataset) or dataset.area,
             "backends": [name for name, is_ticked in ticked.items() if is_ticked],

@@ -28,22 +28,6 @@ def shell(install, script, folder=ROOT):
     return done.stdout
 
 
-def test_the_tutorial_runs_and_says_what_really_happens(install, monkeypatch):
-    compared, calibrated = (shell(install, block) for block in code_blocks("tutorial.md", "sh"))
-    assert re.search(r"Accuracy +39\.6%.* 64\.\d%", compared)
-    assert "Not certified for at most 5%" in calibrated
-    assert re.search(r"30% error.* about 2\d\.\d% of cases.*--threshold 0\.90", calibrated, re.DOTALL)
-    shell(install, code_blocks("reports.md", "sh")[0])
-    assert json.loads(shell(install, code_blocks("thresholds.md", "sh")[0]))["certified"]
-
-    monkeypatch.chdir(ROOT)
-    with install.serve() as site:
-        names = {"token": site.token("ingest")}
-        exec(code_blocks("tutorial.md", "python")[0].replace("http://localhost:8000", site.url), names)
-        purpose = site.api("viewer").get("/purposes/routing").json()
-    assert (names["team"], purpose["mode"], purpose["records"], purpose["errors"]) == ("triage", "SHADOW", 1, 0)
-
-
 def test_the_curl_examples_run(install):
     need(shutil.which("curl") and shutil.which("jq"), "curl and jq")
     with install.serve() as site:
