@@ -188,7 +188,7 @@ def test_a_drifting_model_is_noticed_and_replaced_without_a_gap(page, site, stan
         expect(page.get_by_role("heading", name="Not enough evidence")).to_be_visible()
         wait_for(lambda: review(api, 5) or gate("/challenger") == "open", seconds=180, every_s=0.3)
         page.reload()
-        expect(page.get_by_text("and only the champion 0.")).to_be_visible()
+        expect(page.get_by_text("and the champion alone on 0.")).to_be_visible()
         assert is_refunded(DISHONEST)
 
         # Its promotion, under traffic.

@@ -116,8 +116,9 @@ def _policy_of(purpose: Purpose, entry: Entry) -> PolicyVersion | None:
         _require(
             entry.version, "policy", "Name a policy and a backend, or the version of the records to judge."
         )
-        known = (purpose.enforcement and purpose.enforcement.policy, purpose.policy)
-        return next((each for each in known if each and version_of(each) == entry.version), None)
+        # Records that were made under a policy are signed with it, also if it has been replaced since.
+        known = PolicyVersion.objects.filter(pk__in=purpose.audit_log.values("policy")).defer("evidence")
+        return next((each for each in known if version_of(each) == entry.version), None)
     if (policy := PolicyVersion.objects.filter(pk=entry.policy).first()) is None:
         raise InputError(Problem("There is no such policy.", field="policy"))
     _require(entry.version in (None, version_of(policy)), "version", f"Under this policy it is “{policy}”.")

@@ -313,6 +313,16 @@ def test_the_records_of_a_changed_model_can_be_the_challenger(router, vendor):
     assert (served["served_model"], served["previous"]["served_model"], served["backend"]) == ("m2", "m1", None)
 
 
+def test_records_of_a_replaced_policy_are_judged_with_that_policy(router, signed_in):
+    earlier = router_policy()
+    router.send(*routed(1, version=str(earlier), model="m2"), *routed(1, version="own", model="m2"))
+    for policy in (earlier, router_policy()):
+        router.call("PUT", "/policy", policy=policy.pk)
+    assert router.call("PUT", "/challenger", version=str(earlier), served_model="m2")["policy"] == earlier.pk
+    review()
+    assert "nothing to compare" in signed_in("viewer").get(f"{router.page}challenger/").content.decode()
+
+
 def test_what_was_held_back_before_its_promotion_raises_no_alert_afterwards(guard):
     guard.open_the_gate()
     guard.enforce()
