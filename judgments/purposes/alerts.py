@@ -30,7 +30,7 @@ MODEL_MEMORY = timedelta(days=1)
 
 def look_for_trouble(gate: Gate, selection: Selection, traffic: Figures) -> None:
     """Everything but the error limits, which `assess_watch` sees to."""
-    purpose, findings = selection.purpose, []
+    purpose, findings = selection.purpose, list[Finding]()
     if watch := watch_of(purpose):
         findings += _under_enforce(purpose, watch, gate)
     if not selection.stand_in and any(traffic.counts[kind] for kind in CONTRADICTIONS):

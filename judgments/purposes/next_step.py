@@ -53,9 +53,7 @@ def next_step(purpose: Purpose, gate: Gate, traffic: Figures) -> Step:
 def watch_step(purpose: Purpose, watch: Watched, alerts: list[Alert]) -> Step | None:
     """None where the gate's own step is next, as under an override that has yet to be signed off."""
     if alerts:
-        first = min(
-            alerts, key=lambda alert: (alert.cause != Alert.Cause.LIMIT, alert.cause != Alert.Cause.MODEL)
-        )
+        first = alerts[0]
         if first.cause == Alert.Cause.MODEL and (remedy := remedy_for(first)):
             return Step("Compare it with what was signed, or go back to that.", *remedy, Role.EDITOR)
         text = "Look into the alert, and acknowledge it with a reason."

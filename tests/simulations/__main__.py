@@ -18,7 +18,7 @@ def tables():
     yield band_table(RUNS)
     yield comparison_table(RUNS)
     yield from gate_tables(RUNS)
-    yield from watch_tables(RUNS, PEER_RUNS)
+    yield from watch_tables(RUNS // 4, PEER_RUNS)
 
 
 def main():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Case, Max, Q, QuerySet, When
 from django.utils import timezone
 
 from judgments.notifications.telling import tell
@@ -54,7 +54,9 @@ def note_what_goes_on(purpose: Purpose, watch: Watch | None, findings: Collectio
 
 
 def open_alerts(purpose: Purpose) -> QuerySet[Alert]:
-    return purpose.alerts.filter(acknowledged_at=None).order_by("pk")
+    """The most pressing first."""
+    urgency = Case(When(cause=Cause.LIMIT, then=0), When(cause=Cause.MODEL, then=1), default=2)
+    return purpose.alerts.filter(acknowledged_at=None).order_by(urgency, "pk")
 
 
 def halting_alerts(purpose: Purpose) -> QuerySet[Alert]:

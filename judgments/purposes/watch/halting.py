@@ -10,5 +10,5 @@ def halted(signed: ServedPolicy) -> ServedPolicy:
     """A client that ignores `suspended` gets a question that no input can be put to, and so falls back too."""
     question = Choice(instructions="Is a limit broken?", criteria={"broken": "Yes", "holding": "No"})
     unanswerable = Definition(HALTED_VERSION, {"halted": question}, input=["(a limit is broken)"])
-    fallback = signed.fallback or (signed.definition and signed.definition.fallback)
+    fallback = signed.fallback or (signed.definition or unanswerable).fallback
     return ServedPolicy(Mode.ENFORCE, HALTED_VERSION, unanswerable, fallback=fallback, suspended=signed)

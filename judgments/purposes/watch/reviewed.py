@@ -55,8 +55,8 @@ def risen_rates(watch: Watch, attempt: Attempt) -> Iterator[Finding]:
                 mistakes = [row.record for row in since if is_wrong[row.answer, row.label]]
                 text = (
                     f"A limit is broken. {RATE_TITLES[rate]}{f' in {scenario}' if scenario else ''}: "
-                    f"{len(mistakes):,} in a run of {len(since):,} reviews of recent traffic, "
-                    f"against a limit of {percent(limit)}."
+                    f"{counted(len(mistakes), 'mistake')} in a run of {len(since):,} reviews "
+                    f"of recent traffic, against a limit of {percent(limit)}."
                 )
                 yield Finding(Cause.LIMIT, subject, text, _first_made(mistakes), mistakes.copy)
 

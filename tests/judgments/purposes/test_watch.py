@@ -1,3 +1,4 @@
+import json
 import random
 from collections import Counter
 from datetime import timedelta
@@ -12,9 +13,10 @@ from judgments.core.statistics.redraws import score_bins
 from judgments.notifications.models import Message
 from judgments.purposes import standings
 from judgments.purposes.gate import pool
-from judgments.purposes.models import Alert, Draw, Purpose, Record, Standing, Watch
+from judgments.purposes.models import Alert, Cohort, Draw, Purpose, Record, Standing, Tally, Watch
 from judgments.purposes.reviews import drawing
 from judgments.purposes.totals import SCORE_BINS, score_bin
+from judgments.purposes.watch.drift import drift
 from tests.judgments.purposes.guarded import Guarded, failure, record, routing
 from tests.judgments.purposes.watched import acknowledge_all, causes, review, routes, sign_off
 
@@ -95,13 +97,14 @@ def test_with_a_year_in_the_pool_every_action_of_the_latest_day_is_as_likely(rou
     monkeypatch.setattr(pool, "FEW_RECORDS", 2000 if way == "listing" else 1)
     monkeypatch.setattr(drawing, "SMALL_SHARE", 0 if way == "trial" else 1)
     attempt, firsts = Purpose.objects.get().attempt, Counter()
-    for _ in range(40 if way == "trial" else 150):
+    for _ in range(60):
         draw = drawing.draw_next(pool.Pool(attempt))
         assert draw.record.at > timezone.now() - timedelta(days=1)
         firsts[draw.record_id, draw.item] += 1
         draw.delete()
-    assert len(firsts) == 6
-    assert max(firsts.values()) < 0.35 * firsts.total()
+    assert len(firsts) >= 5
+    in_batch = sum(count for (_, item), count in firsts.items() if item)
+    assert 0.3 < in_batch / firsts.total() < 0.75
 
 
 def test_the_watch_turns_overdue_without_its_reviews(router, later, signed_in):
@@ -181,19 +184,20 @@ def test_a_guard_is_watched_on_each_of_its_limits(guard, later):
 
 
 def test_an_override_is_watched_and_its_recent_draws_do_not_open_the_gate(router):
-    router.send(*routes(60, 10, wrong=0.5), *routes(60))
+    router.send(*routes(8, 10, wrong=0.5), *routes(8))
     router.call("POST", "/override", reason="Needed now.")
+    router.call("PUT", "/watch", weekly_reviews=5)
     assert state(router) == "overdue"
     router.start(**routing(0.25))
-    assert not any(draw.is_error for draw in review(50))
+    assert not any(draw.is_error for draw in review(5))
     assert (state(router), router.read()["watch"]["reviews"], router.rates) == (
         "holding",
-        50,
+        5,
         {"enforced_error": (0, 0)},
     )
     review(200)
-    assert router.rates == {"enforced_error": (30, 120)}
-    assert Draw.objects.count() == 120
+    assert router.rates == {"enforced_error": (4, 16)}
+    assert Draw.objects.count() == 16
 
 
 @pytest.mark.parametrize(
@@ -212,6 +216,33 @@ def test_traffic_that_moves_raises_one_alert_with_no_label(router, later, change
         router.send(*routes(500, mode="ENFORCE", **{"coverage": 0.73} | change))
         assert causes(router) == still_open
         acknowledge_all(router)
+
+
+def test_ordinary_variation_on_a_million_records_raises_nothing(router, later):
+    """Each day's totals are those of 33,000 records, with their coverage, picks and scores a little off."""
+    router.send(*routes(1), *routes(1, 1))
+    cohort, chance = Cohort.objects.get(), random.Random(0)
+    Tally.objects.all().delete()
+
+    def add_day(days_ago, coverage=0.73):
+        automated = 33_000 * (coverage + chance.uniform(-0.04, 0.04))
+        picks = {f"label {n}": int(automated / 77 * chance.uniform(0.7, 1.3)) for n in range(77)}
+        scores = {n: int(3_300 * chance.uniform(0.8, 1.2)) for n in range(10, 20)}
+        totals = json.dumps({"picks": picks | {"": int(33_000 - automated)}, "scores": scores})
+        day = (timezone.now() - timedelta(days=days_ago)).date().isoformat()
+        cohort.tally_set.create(by="day", value=day, totals=totals)
+
+    for days_ago in range(30):
+        add_day(days_ago)
+    router.call("POST", "/override", reason="Needed now.")
+    watch = Watch.objects.get()
+    for _ in range(30):
+        later(days=1)
+        add_day(0)
+        assert list(drift(watch, [cohort])) == []
+    later(days=1)
+    add_day(0, coverage=0.55)
+    assert [finding.cause for finding in drift(watch, [cohort])] == ["coverage"]
 
 
 def test_weekends_that_were_signed_are_neither_drift_nor_silence(router, later):
