@@ -11,6 +11,7 @@ from judgments.purposes.lookup import whole_number
 from judgments.purposes.models import Draw, Purpose
 from judgments.purposes.reviews import labelling, queue
 from judgments.purposes.reviews.wording import screen_item
+from judgments.purposes.watch.assessment import assess_watch
 
 
 class Reviews(Source):
@@ -33,7 +34,8 @@ class Reviews(Source):
     def progress(self) -> str:
         context = {
             "purpose": self.purpose,
-            "gate": assess_gate(self.purpose),
+            "watch": assess_watch(self.purpose),
+            "gate": None if self.purpose.is_signed_off else assess_gate(self.purpose),
             "without_input": queue.missing_input_ids(self.purpose) if self.purpose.reviewed_attempts else [],
         }
         return render_to_string("purposes/review/progress.html", context, self.request)

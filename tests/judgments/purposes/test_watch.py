@@ -9,12 +9,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from judgments.accounts.models import User
 from judgments.core.statistics.redraws import score_bins
 from judgments.notifications.models import Message
 from judgments.purposes import standings
 from judgments.purposes.gate import pool
 from judgments.purposes.models import Alert, Cohort, Draw, Purpose, Record, Standing, Tally, Watch
 from judgments.purposes.reviews import drawing
+from judgments.purposes.reviews.source import Reviews
 from judgments.purposes.totals import SCORE_BINS, score_bin
 from judgments.purposes.watch.drift import drift
 from tests.judgments.purposes.guarded import Guarded, failure, record, routing
@@ -331,3 +333,13 @@ def test_the_home_page_says_so_when_nothing_checks_the_purposes(guard, later, si
 def test_traffic_and_benchmark_scores_share_their_bins():
     scores = [*(number / 100 for number in range(101)), 0.1 + 0.2, 1 - 0.85]
     assert list(map(score_bin, scores)) == score_bins(np.array(scores), SCORE_BINS).tolist()
+
+
+def test_the_review_screen_counts_towards_the_quota(router, rf):
+    sign_off(router, routes(30), weekly_reviews=5)
+    review(2)
+    request = rf.get("/")
+    request.user = User.objects.create(username="somebody", role="reviewer")
+    progress = Reviews(request, Purpose.objects.get()).progress()
+    assert "2 of the 5 reviews due" in progress
+    assert "Ready" not in progress
