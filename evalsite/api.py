@@ -49,6 +49,7 @@ api.add_router("", "benchmarks.runs.api.router")
 api.add_router("", "benchmarks.reports.api.router")
 api.add_router("", "benchmarks.panels.api.router")
 api.add_router("", "benchmarks.calibration.api.router")
+api.add_router("", "benchmarks.run_labelling.api.router")
 api.add_router("", "benchmarks.imports.api.router")
 api.add_router("", "benchmarks.proposals.api.router")
 

@@ -78,6 +78,7 @@ INSTALLED_APPS = [
     "benchmarks.results",
     "benchmarks.panels",
     "benchmarks.calibration",
+    "benchmarks.run_labelling",
 ]
 
 MIDDLEWARE = [

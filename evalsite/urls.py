@@ -29,6 +29,7 @@ urlpatterns = [
     path("", include("benchmarks.reports.urls")),
     path("", include("benchmarks.panels.urls")),
     path("", include("benchmarks.calibration.urls")),
+    path("", include("benchmarks.run_labelling.urls")),
     path("", include("benchmarks.imports.urls")),
     path("", include("benchmarks.proposals.urls")),
 ]

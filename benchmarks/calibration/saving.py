@@ -2,10 +2,12 @@
 
 import msgspec
 import numpy as np
+import pandas as pd
 
 from benchmarks.calibration.calibrate import calibrate, grounds_for, note_attempt
 from benchmarks.calibration.certifying import certify, with_class_limits
 from benchmarks.calibration.subject import Subject
+from benchmarks.results.frames import Results
 from benchmarks.training.connecting import shipped_weights
 from judgments.core.errors import InputError
 from judgments.core.limits import Limits
@@ -33,15 +35,17 @@ def save_policy(
     elif (thresholds := certified) is None:
         finding = calibrate(subject, limits).finding
         raise InputError(f"{finding} Give thresholds to save a policy without a guarantee.")
-    thresholds, served_model = subject.fitted(thresholds), _served_model(subject)
+    thresholds, served_model = (
+        subject.fitted(thresholds),
+        served_model_of(subject.frames.results(subject.backend)),
+    )
     note_attempt(subject, limits)
-    scores = subject.items["probability" if subject.has_band else "score"].dropna().to_numpy()
     evidence = Evidence(
         **msgspec.structs.asdict(grounds_for(subject, limits, thresholds, confirm=True)),
         dataset=str(subject.run.dataset),
         dataset_sha256=subject.run.dataset.sha256,
         promise=str(limits),
-        score_histogram=np.bincount(score_bins(scores, HISTOGRAM_BINS), minlength=HISTOGRAM_BINS).tolist(),
+        score_histogram=score_histogram(subject.items["probability" if subject.has_band else "score"]),
     )
     return PolicyVersion.store(
         name,
@@ -59,8 +63,13 @@ def save_policy(
     )
 
 
-def _served_model(subject: Subject) -> str:
-    models: list[str] = sorted(subject.frames.results(subject.backend).calls["model"].dropna().unique())
+def score_histogram(scores: pd.Series) -> list[int]:
+    bins = score_bins(scores.dropna().to_numpy(), HISTOGRAM_BINS)
+    return list(map(int, np.bincount(bins, minlength=HISTOGRAM_BINS)))
+
+
+def served_model_of(results: Results) -> str:
+    models: list[str] = sorted(results.calls["model"].dropna().unique())
     if len(models) > 1:
         raise InputError(
             f"A policy is for one model, and this run was served by {', '.join(models[:5])}. Run again."

@@ -106,19 +106,27 @@ class _Adviser:
             text = "There are too few labels to say what that would certify."
         if self.subject.usable.sample.has_groups:
             text += " They must come from new groups, since related cases count as one."
-        dataset, has_unlabelled = (
-            self.subject.run.dataset,
-            self.subject.decisions(ANY_ANSWER)["gold"].isna().any(),
-        )
+        run, has_unlabelled = self.subject.run, self.subject.decisions(ANY_ANSWER)["gold"].isna().any()
+        url = reverse("start-labelling", args=[run.dataset_id]) if has_unlabelled else reverse("new-dataset")
+        if is_by_score := self._can_label_by_score():
+            url = reverse("run-labelling", args=[run.pk])
+            text += " Labelling only the cases that count usually takes fewer."
         yield Way(
             kind="more_labels",
             title=f"Label {counted(more, 'more case')}",
             text=text,
             share=share,
-            button="Label cases" if has_unlabelled else "Upload more cases",
-            url=reverse("start-labelling", args=[dataset.pk]) if has_unlabelled else reverse("new-dataset"),
-            form={} if has_unlabelled else None,
+            button="Label cases" if has_unlabelled or is_by_score else "Upload more cases",
+            url=url,
+            form={} if has_unlabelled and not is_by_score else None,
         )
+
+    def _can_label_by_score(self) -> bool:
+        """That certifies one model for an overall limit, and nothing finer."""
+        subject = self.subject
+        spec = subject.frames.results(subject.backend).spec
+        is_plain = self.limits.max_error is not None and not self.limits.classes
+        return subject.run.can_be_labelled and is_plain and not spec.is_derived and spec.protocol != TRAINED
 
     def _other_backends(self) -> Iterator[Way]:
         subject = self.subject

@@ -39,6 +39,12 @@ def _for_dataset(request: HttpRequest, dataset: DatasetVersion) -> Editor:
         check=partial(check_labels, dataset),
         next_page=lambda version: reverse("new-run", query={"dataset": dataset.pk, "definition": version.pk}),
     )
+    if dataset.area == CUSTOM and not dataset.labels:
+        editor.lead = (
+            "This dataset has no labels, so write the question and its options yourself. "
+            "After a run, you label only the cases that count."
+        )
+        return editor
     try:
         editor.start = propose_definition(dataset)
     except InputError as error:

@@ -14,6 +14,7 @@ from judgments.backends.models import SavedBackend
 from judgments.core.backends.base import BackendSpec
 from judgments.core.backends.specs import BUILT_IN
 from judgments.core.decisions import Decision, Reply
+from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError
 from judgments.definitions.models import DefinitionVersion
 from judgments.storage import DecisionRecord
@@ -143,6 +144,18 @@ class Run(models.Model):
     @property
     def is_example(self) -> bool:
         return self.dataset.is_example
+
+    @property
+    def can_be_labelled(self) -> bool:
+        """Whether labels can be drawn by its scores, which takes one question and cases that lack a label."""
+        definition, dataset = self.definition.definition, self.dataset
+        asks_once = definition.area == CUSTOM and len(definition.questions) == 1
+        return asks_once and bool(dataset.summary.unlabelled) and dataset.has_inputs
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether labelling is the next step."""
+        return self.can_be_labelled and 2 * self.dataset.summary.unlabelled > self.dataset.case_count
 
     @property
     def status(self) -> str:

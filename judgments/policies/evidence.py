@@ -65,8 +65,25 @@ class Grounds(msgspec.Struct, kw_only=True):
     held_out_looks: int | None = None
 
 
+class DrawnByScore(msgspec.Struct):
+    """Labels that were asked for where the threshold would fall. No rate can be read from them."""
+
+    cases: int
+    automated: int
+    labels: int
+    cannot_tell: int
+    # Of the automated cases, those that the test had seen when it passed.
+    draws: int
+    mistakes: int
+
+    @property
+    def coverage(self) -> float:
+        return self.automated / self.cases
+
+
 class Evidence(Grounds, kw_only=True):
     dataset: str | None = None
     dataset_sha256: str | None = None
     promise: str | None = None
     score_histogram: list[int] = []
+    drawn_by_score: DrawnByScore | None = None

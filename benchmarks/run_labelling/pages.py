@@ -1,0 +1,77 @@
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from benchmarks.run_labelling.eligibility import check_run, offered_backends
+from benchmarks.run_labelling.models import Goal, Labelling
+from benchmarks.runs.models import Run
+from judgments.accounts.access import actor, requires
+from judgments.accounts.models import Role
+from judgments.core.errors import InputError
+from judgments.labelling import screen
+from judgments.purposes.notices import refusal_as_notice
+
+
+class GoalForm(forms.Form):
+    backend = forms.CharField()
+    error = forms.FloatField()
+
+    def goal(self) -> Goal:
+        if not self.is_valid() or not 0 < self.cleaned_data["error"] < 100:
+            raise InputError("Choose a backend, and a highest error above 0 and below 100%.")
+        return Goal(self.cleaned_data["backend"], round(self.cleaned_data["error"] / 100, 12))
+
+
+@requires(Role.VIEWER)
+def overview(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.run_labelling.session import Session
+    from benchmarks.run_labelling.status import status_of
+
+    run = get_object_or_404(Run, pk=run_id)
+    context: dict[str, object] = {"run": run, "backends": offered_backends(run), "error": "5"}
+    try:
+        check_run(run)
+        if labelling := Labelling.objects.filter(run=run).first():
+            context |= {"status": status_of(Session(labelling)), "error": f"{labelling.max_error * 100:.10g}"}
+    except InputError as error:
+        context["problems"] = error.problems
+    return render(request, "run_labelling/overview.html", context)
+
+
+@require_POST
+@requires(Role.EDITOR)
+def start(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.run_labelling.session import Session
+
+    run = get_object_or_404(Run, pk=run_id)
+    with refusal_as_notice(request):
+        Session.start(run, GoalForm(request.POST).goal())
+        return redirect("label-run", run_id)
+    return redirect("run-labelling", run_id)
+
+
+@requires(Role.REVIEWER)
+def label(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.run_labelling.session import Session
+    from benchmarks.run_labelling.source import ByScore
+
+    labelling = get_object_or_404(Labelling.objects.select_related("run__dataset"), pk=run_id)
+    if request.method != "POST":
+        return render(request, "run_labelling/label.html", {"run": labelling.run})
+    return screen.answer(request, ByScore(request, Session(labelling)))
+
+
+@require_POST
+@requires(Role.EDITOR)
+def save(request: HttpRequest, run_id: int) -> HttpResponse:
+    from benchmarks.run_labelling.saving import save_policy
+    from benchmarks.run_labelling.session import Session
+
+    labelling = get_object_or_404(Labelling, pk=run_id)
+    with refusal_as_notice(request):
+        if GoalForm(request.POST).goal() != Goal(labelling.backend, round(labelling.max_error, 12)):
+            raise InputError("The backend or the limit was changed since you opened the page. Look again.")
+        name = request.POST.get("name", "")
+        return redirect(save_policy(Session(labelling), name=name, created_by=actor(request)))
+    return redirect(labelling)
