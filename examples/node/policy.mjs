@@ -121,8 +121,9 @@ function choicesOf(policy, reply, items, keyOf) {
 
 function recordOf(policy, reply, items, answered) {
   const failure = failureOf(policy, reply) ?? (items.length ? null : "UNSUITABLE_DEFINITION");
-  const doubt = doubtOf(policy, reply, items);
+  const doubt = doubtOf(policy, reply);
   let outcome = answered;
+  if (outcome.status === "INCONCLUSIVE" && items.some(lacksScore)) outcome = { ...outcome, reason: "NO_SCORE" };
   if (doubt) outcome = { status: "INCONCLUSIVE", reason: doubt };
   if (failure) outcome = { status: "ERROR", reason: failure };
   const probability = items.length === 1 ? (items[0].probability ?? items[0].score) : null;
@@ -147,10 +148,10 @@ function fits(question, answer) {
 }
 
 // Why the policy's evidence does not cover these answers.
-function doubtOf(policy, reply, items) {
+function doubtOf(policy, reply) {
   if (policy.isHalted) return "LIMIT_BROKEN";
   if (policy.served_model != null && (reply.model ?? "") !== policy.served_model) return "OTHER_MODEL";
-  return items.some(lacksScore) ? "NO_SCORE" : null;
+  return null;
 }
 
 function lacksScore({ isYesNo, cuts, probability, pick, score }) {

@@ -56,7 +56,7 @@ def evidence_file(purpose: Purpose) -> HttpResponse:
     attempt, withheld = in_force.attempt, set(open_draws(purpose).values_list("record", flat=True))
     draws = Draw.objects.filter(attempt__in=[each for each in (purpose.attempt, attempt) if each])
     draws = draws.exclude(state__in=(Draw.State.SET_ASIDE, Draw.State.UNDECIDED))
-    gate = enforcement.evidence["gate"] if enforcement else to_builtins(today)
+    gate = enforcement.evidence["gate"] if enforcement and enforcement.evidence else to_builtins(today)
     planned = next_watch(purpose)
     context = {
         "overview": overview,
