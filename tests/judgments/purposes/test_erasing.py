@@ -164,7 +164,11 @@ def test_deleting_an_upload_leaves_the_totals_as_they_were(guard, upload, monkey
         tallies = {
             (each.cohort_id, each.by, each.value): json.loads(each.totals) for each in Tally.objects.all()
         }
-        return guard.read(), tallies, {each.pk: json.loads(each.totals) for each in Cohort.objects.all()}
+        return (
+            guard.read() | {"alerts": None},
+            tallies,
+            {each.pk: json.loads(each.totals) for each in Cohort.objects.all()},
+        )
 
     before = totals()
     details = {"probability": 0.9, "budget_ms": 50, "input_tokens": 5, "output_tokens": 1, "baseline": "allow"}
@@ -180,6 +184,8 @@ def test_deleting_an_upload_leaves_the_totals_as_they_were(guard, upload, monkey
     for waiting in uploads.UPLOAD_DELETIONS.waiting():
         uploads.finish_deleting(waiting)
     assert totals() == before
+    # An alert that the upload raised stays until somebody acknowledges it.
+    assert len(guard.read()["alerts"]) == 1
     assert guard.client.get("/api/v1/uploads").json()[0]["state"] == "deleted"
     assert guard.read("/audit-log")[-1]["action"] == "upload-deleted"
     delete_upload(guard, pk, 409)
