@@ -12,20 +12,11 @@ from judgments.purposes.typed_text import checked_text
 
 
 def give(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str, *, is_change: bool) -> None:
-    """A label from the screen, where one may come twice, or after somebody else's."""
+    """A label from the screen, which sends one again if its answer was lost."""
     label = _checked_label(draw.attempt, label)
     own = list(draw.reviews.filter(reviewer=reviewer).values_list("label", flat=True))
-    if label in (own[-1:] if is_change else own):
-        return
-    if is_change:
-        correct(purpose, draw, reviewer, label, note)
-    elif draw.is_open:
-        submit(purpose, draw, reviewer, label, note)
-    elif label != draw.label:
-        # Whoever is slower must not lose a mistake that they have found.
-        if draw.is_error or not draw.attempt.is_error(draw.answer, label):
-            raise ConflictError("It was given another label meanwhile. You can correct that under Reviewed.")
-        correct(purpose, draw, reviewer, label, note)
+    if label not in (own[-1:] if is_change else own):
+        (correct if is_change else submit)(purpose, draw, reviewer, label, note)
 
 
 def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = "") -> None:
@@ -34,7 +25,8 @@ def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = 
         draw.refresh_from_db()
         label, note = _checked_label(draw.attempt, label), checked_text(note, "note")
         if not draw.is_open:
-            raise ConflictError("This item has been reviewed. To change its label, send a correction.")
+            _label_late(purpose, draw, reviewer, label, note)
+            return
         if not may_label(purpose, draw, reviewer):
             raise ConflictError("This item is not yours any more. Ask for the next one.")
         kind = Review.Kind.SECOND if draw.state == Draw.State.DISPUTED else Review.Kind.FIRST
@@ -44,6 +36,15 @@ def submit(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = 
             _share_first_label(draw)
         else:
             _settle_correction(purpose, draw, reviewer, label)
+
+
+def _label_late(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str) -> None:
+    """The item held others back and was handed on. The slower reviewer must not lose a mistake they found."""
+    is_new_mistake = not draw.is_error and draw.attempt.is_error(draw.answer, label)
+    if draw.reviews.filter(reviewer=reviewer).exists() or (label != draw.label and not is_new_mistake):
+        raise ConflictError("This item has been reviewed. To change its label, send a correction.")
+    if is_new_mistake:
+        correct(purpose, draw, reviewer, label, note)
 
 
 def correct(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str = "") -> None:

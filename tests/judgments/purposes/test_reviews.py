@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from judgments.purposes.gate import pool
 from judgments.purposes.models import Attempt, Draw, Record
-from judgments.purposes.reviews import drawing
+from judgments.purposes.reviews import drawing, queue
 from tests.judgments.purposes.guarded import Guarded, clean_traffic, days_ago, record
 
 
@@ -64,8 +64,19 @@ def test_an_item_goes_to_another_reviewer_once_released_or_abandoned(guard, coll
     colleague.label(items[0], status=409)
 
 
+def test_a_slow_reviewers_labels_are_taken_after_their_items_were_handed_on(api, guard):
+    guard.send(*clean_traffic(20))
+    guard.start()
+    agreed, doubted = guard.next(2)
+    assert len(Guarded(api("reviewer", "quick")).review_all()) == 40
+    assert not guard.label(agreed)["is_error"]
+    assert guard.label(doubted, {"allow": "deny", "deny": "allow"}[doubted["input"]["right"]])["is_error"]
+
+
 @pytest.mark.django_db(transaction=True)
-def test_reviewers_at_once_never_get_the_same_item(api, guard):
+def test_reviewers_at_once_never_get_the_same_item(api, guard, monkeypatch):
+    # Or a thread that is kept waiting would lose its items, as an abandoned tab does.
+    monkeypatch.setattr(queue, "OVERTAKEN_BY", 1000)
     guard.send(*clean_traffic(20))
     guard.start()
 
