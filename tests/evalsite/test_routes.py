@@ -131,9 +131,26 @@ def test_an_ingest_token_only_sends_records_and_reads_a_policy(api):
     assert {PARAMETER.sub("*", str(route)) for route in admitted} == {
         "POST /api/v1/records",
         "GET /api/v1/purposes/*/policy",
+        "GET /api/v1/weights/*",
     }
 
 
 def test_the_description_lists_every_api_route(api):
     paths = api("viewer").get(f"{API}openapi.json").json()["paths"]
     assert sum(map(len, paths.values())) == len(list(api_routes())) - 1
+
+
+def test_every_api_route_declares_what_it_answers(api):
+    def is_declared(response):
+        (content,) = response["content"].values()
+        schema = content["schema"].get("items", content["schema"])
+        return not {"$ref", "anyOf", "format"}.isdisjoint(schema)
+
+    undeclared = [
+        f"{method} {path}"
+        for path, methods in api("viewer").get(f"{API}openapi.json").json()["paths"].items()
+        for method, route in methods.items()
+        for status, response in route["responses"].items()
+        if status != "204" and not is_declared(response)
+    ]
+    assert undeclared == []
