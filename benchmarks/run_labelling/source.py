@@ -28,7 +28,7 @@ class ByScore(Source):
         ]
 
     def label(self, item: str, label: str, note: str, *, is_change: bool) -> str:
-        if not (case := self.session.labelling.drawn.filter(pk=whole_number(item)).first()):
+        if not (case := self.session.labelling.drawn.filter(pk=whole_number(item) or 0).first()):
             raise InputError("There is no such item.")
         labels_differ = self.session.record(self.person, case, label, note)
         return render_to_string("run_labelling/labels_differ.html") if labels_differ else ""

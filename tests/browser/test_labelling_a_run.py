@@ -14,12 +14,12 @@ def sure_when_right(state, name, question):
 
 def test_unlabelled_messages_reach_a_certified_policy_by_labelling_alone(page, site, stand_in, tmp_path):
     stand_in.answer = sure_when_right
-    backend = {"name": "inbox-model", "protocol": "systemone", "model": "stand-in", "url": stand_in.url}
+    backend = {"name": "mailroom-model", "protocol": "systemone", "model": "stand-in", "url": stand_in.url}
     site.api().post("/backends", json=backend).raise_for_status()
-    (tmp_path / "inbox.csv").write_text(MESSAGES)
+    (tmp_path / "mailroom.csv").write_text(MESSAGES)
 
     page.goto("/datasets/new/")
-    page.locator("input[type=file]").set_input_files(tmp_path / "inbox.csv")
+    page.locator("input[type=file]").set_input_files(tmp_path / "mailroom.csv")
     page.get_by_role("button", name="Store the cases").click()
     expect(page.get_by_role("link", name="Next: write the question")).to_be_visible()
     page.get_by_role("link", name="Next: write the question").click()
@@ -27,7 +27,7 @@ def test_unlabelled_messages_reach_a_certified_policy_by_labelling_alone(page, s
     page.get_by_label("Options", exact=True).fill("\n".join(TEAMS))
     page.get_by_role("button", name="Save and choose backends").first.click()
     page.get_by_label("local:").uncheck()
-    page.get_by_label("inbox-model").check()
+    page.get_by_label("mailroom-model").check()
     page.get_by_role("button", name="Launch run").click()
 
     page.get_by_role("link", name="Next: label the cases that count").click()
@@ -47,7 +47,7 @@ def test_unlabelled_messages_reach_a_certified_policy_by_labelling_alone(page, s
     expect(page.locator(".lead")).to_contain_text("It is certified for at most 20% error")
     page.get_by_role("link", name="Watch it in SHADOW").click()
     page.goto(page.url.replace("/purposes/", "/purposes/new/"))
-    page.get_by_label("Name").fill("inbox-routing")
+    page.get_by_label("Name").fill("mailroom-routing")
     page.get_by_role("button", name="Create purpose").click()
-    expect(page.get_by_role("heading", level=1)).to_contain_text("inbox-routing")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("mailroom-routing")
     assert stand_in.count == 200
