@@ -28,4 +28,4 @@ def prune(days: int, dry_run: bool, as_json: bool) -> None:
     if pruned.kept_for_reviews:
         click.echo(f"Kept {pruned.kept_for_reviews:,} that were drawn or picked for review.")
     if pruned.kept_for_attempts:
-        click.echo(f"Kept {pruned.kept_for_attempts:,} that an attempt at a gate is still drawing from.")
+        click.echo(f"Kept {pruned.kept_for_attempts:,} that a gate's sample is still drawing from.")

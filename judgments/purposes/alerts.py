@@ -97,7 +97,7 @@ def _other_terms(purpose: Purpose) -> Iterator[Finding]:
         )
         yield Finding(Cause.TERMS, f"policy {purpose.policy_id}", text)
     elif not enforcement.is_override and enforcement.attempt_id != purpose.attempt_id:
-        yield Finding(Cause.TERMS, "attempt", "The attempt under way is not the one that was signed off.")
+        yield Finding(Cause.TERMS, "attempt", "The sample under way is not the one that was signed off.")
 
 
 def _recent_contradictions(selection: Selection) -> Iterator[Finding]:

@@ -38,7 +38,7 @@ def ensure_purpose(name: str, actor: str) -> Purpose:
     elif purpose.state == Purpose.State.DELETED:
         purpose.state = Purpose.State.IN_USE
         purpose.save(update_fields=["state"])
-        summary = f"Created again, in {purpose.mode} as before. Its earlier attempts and vetoes still count."
+        summary = f"Created again, in {purpose.mode} as before. Its earlier samples and vetoes still count."
         audit.log(purpose, audit.Action.CREATED, actor, summary)
     return purpose
 

@@ -4,12 +4,14 @@ from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from judgments.accounts.access import actor, requires
 from judgments.accounts.models import Role
+from judgments.core.decisions import Mode
 from judgments.core.errors import InputError
 from judgments.core.sizes import MAX_NAME_CHARACTERS
 from judgments.notifications.addresses import failing_deliveries
@@ -18,7 +20,7 @@ from judgments.purposes.creating import attach_policy, create_purpose
 from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.lookup import purpose_at
 from judgments.purposes.overview import overview_of, purposes
-from judgments.purposes.standings import glance_at
+from judgments.purposes.standings import catch_up, glance_at
 from judgments.purposes.traffic import watch_charts
 from judgments.purposes.traffic.pages import traffic_context
 from judgments.purposes.traffic.selection import Selection
@@ -49,11 +51,15 @@ class PurposeForm(PolicyForm):
 
 @requires(Role.VIEWER)
 def purpose_list(request: HttpRequest) -> HttpResponse:
-    """With `?policy=ID` it offers to attach that policy."""
-    page = Paginator(purposes(), PAGE_SIZE).get_page(request.GET.get("page"))
+    """With `?policy=ID` it offers to attach that policy. With `?ready` it lists those at the last step."""
+    listed = purposes()
+    if "ready" in request.GET:
+        catch_up()
+        listed = listed.filter(Q(mode=Mode.ENFORCE) | Q(standing__gate_state="open"))
+    page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
     glances = [(purpose, glance_at(overview_of(purpose))) for purpose in page]
     context = {"page": page, "glances": glances, "offered": PolicyForm(request.GET).chosen()}
-    return render(request, "purposes/list.html", context)
+    return render(request, "purposes/ready.html" if "ready" in request.GET else "purposes/list.html", context)
 
 
 @requires(Role.EDITOR)

@@ -147,7 +147,7 @@ def test_a_drifting_model_is_noticed_and_replaced_without_a_gap(page, site, stan
         page.get_by_role("link", name="Set limits").click()
         page.get_by_label("False approvals").fill("40")
         page.get_by_label("False blocks").fill("40")
-        page.get_by_role("button", name="Start the attempt").click()
+        page.get_by_role("button", name="Start the sample").click()
         wait_for(lambda: review(api, 10) or gate() == "open")
         page.goto(purpose)
         page.get_by_role("link", name="Sign off").click()

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_every_page import PHONE, SIDEWAYS, violations
+from tests.browser.checks import PHONE, SIDEWAYS, violations
 from tests.install import wait_for
 
 TOPICS = ["card", "cash", "top_up", "transfer", "pin", "refund", "exchange"]

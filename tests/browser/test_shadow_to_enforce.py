@@ -32,7 +32,7 @@ def test_the_gate_refuses_then_opens_and_the_client_blocks_until_the_rollback(pa
         page.get_by_role("link", name="Set limits").click()
         page.get_by_label("False approvals").fill("25")
         page.get_by_label("False blocks").fill("25")
-        page.get_by_role("button", name="Start the attempt").click()
+        page.get_by_role("button", name="Start the sample").click()
         page.get_by_role("link", name="Enforce…").click()
         expect(page.get_by_text("The gate is not open")).to_be_visible()
         assert site.api().put("/purposes/shop-refunds/mode", json={"mode": "ENFORCE"}).status_code == 409
@@ -68,5 +68,5 @@ def test_the_gate_refuses_then_opens_and_the_client_blocks_until_the_rollback(pa
         expect(page.get_by_role("heading", name="Not enough evidence")).to_be_visible()
         page.get_by_role("link", name="Audit log").click()
         expect(page.locator("tbody .badge")).to_have_text(
-            ["Rolled back", "Signed off", "Attempt started", "Created"]
+            ["Rolled back", "Signed off", "Sample started", "Created"]
         )

@@ -139,15 +139,15 @@ def broken_service_limits(attempt: Attempt, figures: Figures) -> Iterator[Blocke
 def _staleness(purpose: Purpose, pool: Pool) -> Iterator[Blocker]:
     if pool.attempt.policy_id != purpose.policy_id:
         text = f"The evidence is stale: the policy is now {purpose.policy or 'none'}."
-        yield Blocker("stale", text, "Start a new attempt under this policy.")
+        yield Blocker("stale", text, "Start a new sample under this policy.")
     elif pool.attempt.is_closed:
         text = (
             "The evidence is stale: an earlier release drew its sample, which is not one of automated actions."
         )
-        yield Blocker("stale", text, "Start a new attempt. The labels stay with their records.")
+        yield Blocker("stale", text, "Start a new sample. The labels stay with their records.")
     elif other := pool.recent_outsider(expected_cohorts(purpose, pool)):
         text = f"The evidence is stale: recent records come from version {other}."
-        yield Blocker("stale", text, "Start a new attempt for it, or go back to what was reviewed.")
+        yield Blocker("stale", text, "Start a new sample for it, or go back to what was reviewed.")
 
 
 def expected_cohorts(purpose: Purpose, pool: Pool) -> list[Cohort]:
@@ -181,7 +181,7 @@ def _missing_records(pool: Pool, gate: Gate) -> Iterator[Blocker]:
     attempt, drawn_without_input = pool.attempt, pool.attempt.draws_without_input().count()
     if attempt.is_practice:
         text = "This is practice on stand-in records, which never open a gate."
-        yield Blocker("practice", text, "Try reviewing; then send real traffic and start an attempt on it.")
+        yield Blocker("practice", text, "Try reviewing; then send real traffic and set limits for it.")
     if not (gate.pool.counts["calls"] or (attempt.is_on_trial and pool.cohorts)):
         text = f"No real call of {attempt.judged} has been made since {pool.since:%Y-%m-%d}."
         yield Blocker("no_records", text, "Send its records in SHADOW, or check the version and the model.")
@@ -218,7 +218,7 @@ def _limits_too_weak(pool: Pool, reviews: list[Reviewed]) -> Iterator[Blocker]:
     if attempt.judges_fallback or not Figures.of(pool.cohorts).counts["verdicts"]:
         return
     decided = [row for row in reviews if row.is_main and row.answer is not None]
-    step = "Start a new attempt that limits false approvals and false blocks."
+    step = "Set limits on false approvals and false blocks."
     if attempt.fallback == ALLOW:
         yield Blocker("weak_limits", "Enforced error leaves out what the fallback allows.", step)
     for label, verb in ((ALLOW, "allows"), (DENY, "denies")):

@@ -29,30 +29,30 @@ class PercentField(forms.FloatField):
 
 
 class AttemptForm(forms.Form):
-    version = forms.CharField(help_text="As the records give it. It stands for the questions and thresholds.")
+    version = forms.CharField(help_text="Your records' name for their questions and thresholds.")
     served_model = forms.CharField(required=False, help_text="Leave it empty if the records name no model.")
     fallback = forms.ChoiceField(choices=FALLBACKS, label="When a check fails or abstains")
     max_false_approvals = PercentField(
-        required=False, label="False approvals (%)", help_text="Of the actions that should be denied."
+        required=False, label="False approvals (%)", help_text="The share of bad actions that get through."
     )
     max_false_blocks = PercentField(
-        required=False, label="False blocks (%)", help_text="Of the actions that should be allowed."
+        required=False, label="False blocks (%)", help_text="The share of good actions that are stopped."
     )
     max_enforced_error = PercentField(
         required=False,
         label="Error on enforced (%)",
-        help_text="Mistakes among the decisions that would be applied.",
+        help_text="The share of mistakes among the decisions that the model would make alone.",
     )
-    max_p95_ms = forms.FloatField(label="P95 latency (ms)", help_text="Failed calls included.")
+    max_p95_ms = forms.FloatField(label="P95 latency (ms)", help_text="95 in 100 calls must be this fast.")
     max_failure_rate = PercentField(label="Failed calls (%)", help_text="Errors, timeouts and cancellations.")
-    recent_days = forms.IntegerField(label="Days of traffic", help_text="Older records are no evidence.")
+    recent_days = forms.IntegerField(label="Days of traffic", help_text="Older records do not count.")
     scenarios = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
         label="Scenarios that must also meet the error limits by themselves",
     )
     is_practice = forms.BooleanField(
-        required=False, label="Practise on stand-in records. A practice attempt never opens the gate."
+        required=False, label="Practise on example or synthetic records. Practice never opens the gate."
     )
 
     def __init__(self, purpose: Purpose, data: Any) -> None:

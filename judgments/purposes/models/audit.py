@@ -24,7 +24,7 @@ class AuditEvent(models.Model):
     class Action(models.TextChoices):
         CREATED = "created"
         POLICY = "policy", "Policy changed"
-        ATTEMPT = "attempt", "Attempt started"
+        ATTEMPT = "attempt", "Sample started"
         CHALLENGER = "challenger", "Challenger changed"
         HANDOVER = "handover", "Handover ended"
         CORRECTION = "correction", "Review corrected"

@@ -83,7 +83,7 @@ def _sign_off_blockers(
     assert gate.attempt is not None
     if seen not in (None, gate.attempt.number):
         yield Blocker(
-            "attempt_changed", "Another attempt has been started meanwhile.", "Read its evidence first."
+            "attempt_changed", "Another sample has been started meanwhile.", "Read its evidence first."
         )
     if missing := [item for item in CHECKLIST if item not in checklist]:
         yield Blocker("checklist", "The checklist is not confirmed.", f"Confirm {', '.join(missing)}.")
@@ -91,7 +91,7 @@ def _sign_off_blockers(
     if watch and watch.alerts.filter(cause=Alert.Cause.LIMIT, acknowledged_at=None).exists():
         yield Blocker("watch", "The watch has found a limit broken.", "Acknowledge its alert first.")
     if needs_another_signer(gate.attempt, admin):
-        text = f"{gate.attempt.started_by} started this attempt, and a second person must sign it off."
+        text = f"{gate.attempt.started_by} set these limits, and a second person must sign off."
         yield Blocker("second_person", text, "Ask another admin, signed in or with a token of their own.")
 
 

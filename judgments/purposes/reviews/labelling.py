@@ -55,7 +55,7 @@ def correct(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str =
         if draw.is_open:
             raise ConflictError("This item waits for a review, so it cannot be corrected yet.")
         if draw.attempt not in purpose.reviewed_attempts:
-            raise ConflictError("This item belongs to an earlier attempt, whose reviews are closed.")
+            raise ConflictError("This item belongs to an earlier sample, whose reviews are closed.")
         if not draw.is_reviewed or draw.record.erased_at:
             raise ConflictError("This item has no input, so there is nothing to label.")
         if label == draw.label:

@@ -31,7 +31,7 @@ MAX_SET_ASIDE = 200
 
 def current_attempt(purpose: Purpose) -> Attempt:
     if purpose.attempt is None:
-        raise InputError("Nothing is drawn before the limits are set. Start an attempt first.")
+        raise InputError("Nothing is drawn before the limits are set. Set them first.")
     return purpose.attempt
 
 
