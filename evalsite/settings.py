@@ -74,6 +74,7 @@ INSTALLED_APPS = [
     "benchmarks.datasets",
     "benchmarks.labelling",
     "benchmarks.runs",
+    "benchmarks.imports",
     "benchmarks.training",
     "benchmarks.results",
     "benchmarks.panels",
@@ -113,6 +114,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "evalsite.template_filters",
                 "benchmarks.examples.tags",
+                "benchmarks.imports.tags",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

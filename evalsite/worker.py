@@ -8,6 +8,9 @@ from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
 from django.conf import settings
 
+from benchmarks.datasets.deleting import DATASET_DELETIONS
+from benchmarks.imports.tasks import IMPORTS
+from benchmarks.runs.deleting import RUN_DELETIONS
 from benchmarks.runs.tasks import RUNS
 from evalsite.celery import app
 from judgments import jobs
@@ -18,7 +21,18 @@ from judgments.purposes.erasing.uploads import UPLOAD_DELETIONS
 from judgments.purposes.standings import CHECKS
 from judgments.verdicts.tasks import VERDICTS
 
-JOBS = [UPLOAD_DELETIONS, PURPOSE_DELETIONS, RUNS, VERDICTS, CHALLENGERS, CHECKS, MESSAGES]
+JOBS = [
+    UPLOAD_DELETIONS,
+    PURPOSE_DELETIONS,
+    DATASET_DELETIONS,
+    RUN_DELETIONS,
+    IMPORTS,
+    RUNS,
+    VERDICTS,
+    CHALLENGERS,
+    CHECKS,
+    MESSAGES,
+]
 
 _shutting_down = threading.Event()
 

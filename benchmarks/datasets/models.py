@@ -41,6 +41,8 @@ class DatasetVersion(models.Model):
     is_example = models.BooleanField(default=False)
     # Cases are written in many short transactions, and nobody sees the version until the last.
     is_complete = models.BooleanField(default=True)
+    # Set once it is deleted; see `benchmarks.removing`.
+    remove_after = models.DateTimeField(null=True)
     summary_json = models.TextField(default="{}")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from benchmarks.datasets.browsing import find_cases, known_count, sent_state
 from benchmarks.datasets.checks import checks, conclusion
-from benchmarks.datasets.deleting import delete_version, dependents
+from benchmarks.datasets.deleting import being_deleted, delete_version, dependents
 from benchmarks.datasets.from_reviews import dataset_from_reviews
 from benchmarks.datasets.models import DatasetVersion
 from judgments.accounts.access import requires
@@ -33,6 +33,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
     context = {
         "page": Paginator(latest, _PAGE_SIZE).get_page(request.GET.get("page")),
         "max_bytes": sizes.MAX_FILE_BYTES,
+        "being_deleted": being_deleted(),
     }
     return render(request, "datasets/list.html", context)
 

@@ -15,8 +15,9 @@ from benchmarks.datasets.case_files import CaseFile
 from benchmarks.datasets.columns import GivenMapping
 from benchmarks.datasets.gold import label_doubts
 from benchmarks.datasets.models import DatasetVersion, StoredCase
-from benchmarks.datasets.staging import BATCH_CASES, COLUMNS, Staged
+from benchmarks.datasets.staging import COLUMNS, Staged
 from benchmarks.datasets.summary import Summary
+from benchmarks.removing import hide, remove_hidden
 from judgments.core import sizes
 from judgments.core.cases import Case
 from judgments.core.definitions import CUSTOM
@@ -24,6 +25,7 @@ from judgments.core.errors import InputError, Problem
 from judgments.core.files.options import USUAL, FileOptions
 from judgments.core.files.rows import File
 from judgments.core.files.text import require_size
+from judgments.purposes.parts import with_pauses
 from judgments.storage import insert_rows, save_as_next_version
 
 _ABANDONED_AFTER = timedelta(hours=6)
@@ -127,7 +129,7 @@ def _store(staged: Staged, summary: Summary, name: str, sha256: str, is_example:
         is_complete=False,
     )
     try:
-        for batch in staged.batches():
+        for batch in with_pauses(staged.batches()):
             insert_rows(StoredCase, ["dataset_id", *COLUMNS], [(version.pk, *row) for row in batch])
     except BaseException:
         discard(version)
@@ -147,10 +149,9 @@ def _publish(version: DatasetVersion) -> None:
 
 
 def discard(version: DatasetVersion) -> None:
-    """Remove a version that nobody can see, in short transactions."""
-    for stop in range(BATCH_CASES, version.case_count + BATCH_CASES, BATCH_CASES):
-        StoredCase.objects.filter(dataset=version, position__lt=stop).delete()
-    version.delete()
+    """Remove a version that nobody can see."""
+    hide(DatasetVersion.with_incomplete.filter(pk=version.pk, remove_after=None))
+    remove_hidden(version, version.case_count)
 
 
 def _remove_abandoned() -> None:

@@ -27,6 +27,10 @@ from judgments.core.files.rows import File
 _NOT_FOR_ANOTHER_FILE = ("csrfmiddlewaretoken", "encoding", "file")
 
 
+class HandedOver(HttpResponseRedirect):
+    """Leads to the progress of a worker. It may yet refuse the file, which therefore stays."""
+
+
 @dataclass(frozen=True)
 class UploadPages:
     # The folder of upload.html and preview.html.
@@ -41,6 +45,8 @@ class UploadPages:
     store: Callable[[HttpRequest, File, ColumnMapping, QueryDict], HttpResponseRedirect]
     # For files that come together, which need no preview.
     store_several: Callable[[HttpRequest, list[File]], HttpResponseRedirect] | None = None
+    # From a preview's key to why a worker has refused its file, if one has.
+    late_refusal: Callable[[str], Sequence[Problem]] = lambda key: ()
 
     def urls(self, address: str) -> list[URLPattern]:
         for_editors, methods = requires(Role.EDITOR), require_http_methods(["GET", "POST"])
@@ -77,23 +83,28 @@ class UploadPages:
 
     def _preview(self, request: HttpRequest, key: str) -> HttpResponse:
         pending = pending_files.find(request, key)
-        if pending and pending.stored_at:
+        refusal = self.late_refusal(key) if pending and pending.stored_at else ()
+        if pending and pending.stored_at and not refusal:
             return self._upload_page(request, stored_at=pending.stored_at)
         if not pending or not pending.path.is_file():
             return self._upload_page(request, [Problem("This upload has expired.", "Upload it again.")])
         form = (request.POST or request.GET or QueryDict(pending.form)).copy()
         form.pop("csrfmiddlewaretoken", None)
         if form.urlencode() != pending.form:
-            pending._replace(form=form.urlencode()).save(request)
+            pending, refusal = pending._replace(form=form.urlencode(), stored_at=""), ()
+            pending.save(request)
         with pending.path.open("rb") as stream:
             if request.method == "GET":
-                return self._preview_page(request, pending, stream, form)
+                return self._preview_page(request, pending, stream, form, refusal)
             try:
                 file = File(pending.filename, stream, preview_forms.file_options(form))
                 response = self.store(request, file, preview_forms.mapping_in(form, self.roles), form)
             except InputError as error:
                 return self._preview_page(request, pending, stream, form, error.problems)
-        pending.mark_stored(request, response.url)
+        if isinstance(response, HandedOver):
+            pending._replace(stored_at=response.url).save(request)
+        else:
+            pending.mark_stored(request, response.url)
         return response
 
     def _preview_page(

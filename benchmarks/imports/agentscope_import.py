@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.storing import store_cases
 from benchmarks.imports.agentscope import JudgedCall, Manifest, Recording, Row
-from benchmarks.imports.choices import Choices, Imported
+from benchmarks.imports.choices import Choices, Imported, Watcher
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.recorded import store_recorded_run
 from judgments.core.areas.tool_guard import REQUEST, UNKNOWN_TOOL, ToolGuard
@@ -26,7 +26,7 @@ from judgments.storage import in_pages
 Placed = dict[str, tuple[int, Case]]
 
 
-def import_recording(recording: Recording, choices: Choices) -> Imported:
+def import_recording(recording: Recording, choices: Choices, watcher: Watcher) -> Imported:
     manifest, notes = recording.manifest, []
     options = _options(recording)
     if not (dataset := _stored_dataset(manifest)):
@@ -54,6 +54,7 @@ def import_recording(recording: Recording, choices: Choices) -> Imported:
         options,
         manifest=recording.document,
         created_by=choices.created_by,
+        on_progress=watcher.is_storing,
     )
     return Imported(run, notes)
 

@@ -7,7 +7,9 @@ from ninja import Field, File, Form, Router, Status, UploadedFile
 from benchmarks.datasets.file_schema import FileFields
 from benchmarks.imports.choices import Choices
 from benchmarks.imports.columns import FIELDS
+from benchmarks.imports.orders import are_small, place_order
 from benchmarks.imports.previews import ResultsPreview, preview_of
+from benchmarks.imports.tasks import wait_for
 from benchmarks.runs.models import Run
 from benchmarks.runs.summary import RunSummary, summary_of
 from judgments.accounts.access import Bearer, actor
@@ -38,7 +40,8 @@ def import_recorded_results(
     """Store results as a run. `file` is a results table, or is given twice: AgentScope's manifest and rows."""
     from benchmarks.imports.importing import import_results
 
-    run, notes = import_results(list(map(form.file, file)), _choices(request, form))
+    files, choices = list(map(form.file, file)), _choices(request, form)
+    run, notes = import_results(files, choices) if are_small(files) else wait_for(place_order(files, choices))
     return Status(201, ImportedRun(**asdict(summary_of(run)), notes=notes))
 
 

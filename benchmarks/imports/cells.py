@@ -1,7 +1,10 @@
-"""One value of a results table, as spreadsheets, pandas and R write it."""
+"""The values of a results table, as spreadsheets, pandas and R write them."""
 
+import math
 import re
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from judgments.core.cases import as_text
 from judgments.core.errors import InputError, Problem
@@ -14,18 +17,39 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.'\s]\d{3})+")
 _MOST_TOKENS = 10**12
 
+Value = TypeVar("Value")
 
-def name_in(values: dict[str, Any], field: str) -> str | None:
-    if (value := values.get(field)) is None:
-        return None
+
+def each(read: Callable[[Any, str], Value], column: list[Any], field: str) -> list[Value | None]:
+    """A column, read value by value. A text that comes again is read only once."""
+    if not set(map(type, column)) <= {str, type(None)}:
+        return [None if value is None else read(value, field) for value in column]
+    known = {text: None if text is None else read(text, field) for text in set(column)}
+    return list(map(known.__getitem__, column))
+
+
+def each_number(read: Callable[[Any, str], float | None], column: list[Any], field: str) -> list[Any]:
+    """Like `each`. Where all are plain numbers, `read` need only accept the lowest and the highest."""
+    with suppress(ValueError, OverflowError):
+        if set(map(type, column)) <= {str, int, float, type(None)}:
+            numbers = [None if value is None else float(value) for value in column]
+            given = [number for number in numbers if number is not None]
+            if given and math.isfinite(sum(given)):
+                read(min(given), field)
+                read(max(given), field)
+                return numbers
+    return each(read, column, field)
+
+
+def as_name(value: Any, field: str) -> str | None:
     if isinstance(value, dict | list):
         remedy = "Give one plain value a row, and import each question by itself."
         raise InputError(Problem("This is a map or a list.", remedy, field=field))
     return as_text(value).strip() or None
 
 
-def label_in(values: dict[str, Any], field: str) -> str | None:
-    text = name_in(values, field)
+def as_label(value: Any, field: str) -> str | None:
+    text = as_name(value, field)
     return whole[1] if text and text[-1] == "0" and (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 

@@ -27,6 +27,19 @@ class Choices:
     into: Run | None = None
 
 
+class Watcher:
+    """Is told how far an import has come, and may stop it by raising. This one does nothing."""
+
+    def has_read(self, rows: int) -> None:
+        pass
+
+    def is_storing(self, run: Run) -> None:
+        pass
+
+
+UNWATCHED = Watcher()
+
+
 class Imported(NamedTuple):
     run: Run
     # What its reader should know about how the files were read.

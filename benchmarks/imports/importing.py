@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.imports.agentscope import read_recording
 from benchmarks.imports.agentscope_import import import_recording
-from benchmarks.imports.choices import Choices, Imported
+from benchmarks.imports.choices import UNWATCHED, Choices, Imported, Watcher
 from benchmarks.imports.table_import import import_table
 from judgments.core.errors import InputError, Problem, Problems
 from judgments.core.files.rows import File, Format, Row
@@ -14,11 +14,11 @@ from judgments.core.files.rows import File, Format, Row
 MANIFEST, ROWS = "manifest.json", "rows.jsonl"
 
 
-def import_results(files: Sequence[File], choices: Choices) -> Imported:
+def import_results(files: Sequence[File], choices: Choices, watcher: Watcher = UNWATCHED) -> Imported:
     """One results table, or AgentScope's manifest and rows. A refusal stores nothing."""
     if len(files) == 1:
         require_table(files[0])
-        return import_table(files[0], choices)
+        return import_table(files[0], choices, watcher)
     manifests = [file for file in files if file.name.lower().endswith(".json")]
     if len(files) != 2 or len(manifests) != 1:
         remedy = f"Give one results table, or AgentScope's {MANIFEST} and {ROWS}."
@@ -27,7 +27,7 @@ def import_results(files: Sequence[File], choices: Choices) -> Imported:
         cause = "AgentScope's files name their own columns, backends, labels and fallback."
         raise InputError(Problem(cause, "Give no option but the name."))
     [rows] = [file for file in files if file is not manifests[0]]
-    return import_recording(read_recording(manifests[0], rows), choices)
+    return import_recording(read_recording(manifests[0], rows), choices, watcher)
 
 
 def require_table(file: File) -> None:

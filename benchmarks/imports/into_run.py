@@ -1,18 +1,20 @@
 """Setting a table's recorded answers beside the backends of a run."""
 
 from collections.abc import Callable, Mapping
+from itertools import product
 
-from django.db import transaction
 from msgspec.structs import replace
 
-from benchmarks.runs.launch import add_backend
+from benchmarks.imports.choices import Watcher
+from benchmarks.imports.rows import Result
+from benchmarks.imports.table import Table
+from benchmarks.runs.deleting import deleted_on_failure, still_wanted
 from benchmarks.runs.matching import Matching, Outline, outlines
 from benchmarks.runs.models import Run, RunRecord
-from benchmarks.runs.recorded import NOT_RECORDED, Recorded, store_batch
+from benchmarks.runs.recorded import NOT_RECORDED, new_recorded_run, store_batch
 from benchmarks.runs.sheets import Finished
 from judgments.core.areas.open_labels import QUESTION, OpenLabels
 from judgments.core.backends.base import RECORDED, BackendSpec
-from judgments.core.cases import Case
 from judgments.core.decisions import Decision
 from judgments.core.definitions import CUSTOM, Definition
 from judgments.core.errors import InputError, Problem
@@ -21,12 +23,12 @@ from judgments.core.spellings import option_named, options_by_spelling
 
 
 def add_to_run(
-    run: Run, cases: list[Case], asked: Definition, decisions: Mapping[str, Recorded], repeats: int
+    run: Run, table: Table, asked: Definition, decision_of: Callable[[Result], Decision], watcher: Watcher
 ) -> list[str]:
     """The run's labels hold, and each of its cases that the table lacks is an error. Returns notes."""
-    _check(run, decisions, repeats)
+    _check(run, table)
     translated = _translation(run, asked)
-    rows = Matching.of([*map(Outline.of, cases)], outlines(run.dataset)).same_cases()
+    rows = Matching.of([*map(Outline.of, table.cases())], outlines(run.dataset)).same_cases()
     covered = RunRecord.objects.filter(backend=run.backends.first(), repeat=0).values_list(
         "position", flat=True
     )
@@ -36,35 +38,50 @@ def add_to_run(
         raise InputError(Problem(f"No row is about a case of {str(run).lower()}.", remedy))
     stretches = list(run.backends.all()[0].batch_set.filter(repeat=0).values_list("start", "stop"))
     wanted = set(positions)
-    # One transaction, so that nobody sees a complete run with half a backend.
-    with transaction.atomic():
-        for name, own in decisions.items():
-            backend = add_backend(run, BackendSpec(name, RECORDED), total=len(positions) * repeats)
+    specs = [BackendSpec(name, RECORDED) for name in table.passes]
+    slots = len(positions) * len(table.repeats)
+    # The backends are filled in a run of their own, so that nobody sees a complete run with half a backend.
+    side = new_recorded_run(
+        run.dataset, run.definition, specs, run.options, slots=slots, case_count=run.case_count
+    )
+    with deleted_on_failure(side):
+        for backend, (number, repeat) in product(side.backends.all(), enumerate(table.repeats)):
+            own = {
+                at: each for n in table.stretches for at, each in table.results(backend.name, repeat, n).items()
+            }
             for start, stop in stretches:
-                stored = {
-                    at: case for at, case in run.dataset.cases_between(start, stop).items() if at in wanted
-                }
-                for repeat in range(repeats):
-                    finished = [
-                        Finished(at, case, translated(own.get((rows[at], repeat)) if at in rows else None))
-                        for at, case in stored.items()
-                    ]
-                    store_batch(backend, repeat, list(stored), finished)
+                watcher.is_storing(side)
+                finished = []
+                for at, case in run.dataset.cases_between(start, stop).items():
+                    if at in wanted:
+                        result = own.get(rows.get(at, -1))
+                        finished.append(Finished(at, case, translated(decision_of(result) if result else None)))
+                store_batch(backend, number, [each.position for each in finished], finished)
+        _move_backends(side, run, table)
     notes = [f"The answers are scored against the labels of {run.dataset}, and not the file's."]
     if lacking := len(positions) - shared:
         notes.append(f"Cases of {str(run).lower()} without a row count as errors: {lacking:,}.")
-    if unused := len(cases) - shared:
+    if unused := table.case_count - shared:
         notes.append(f"Cases of the file that the run does not have were left out: {unused:,}.")
     return notes
 
 
-def _check(run: Run, decisions: Mapping[str, Recorded], repeats: int) -> None:
+def _move_backends(side: Run, run: Run, table: Table) -> None:
+    with still_wanted(side):
+        if not Run.objects.select_for_update().filter(pk=run.pk):
+            raise InputError(f"{run} was deleted before the answers could be added to it.")
+        _check(run, table)
+        side.backends.update(run=run)
+        side.delete()
+
+
+def _check(run: Run, table: Table) -> None:
     if not run.is_complete:
         raise InputError(f"{run} is not complete. Let it finish, or resume it, before importing into it.")
-    if repeats > run.options.repeats:
+    if (repeats := len(table.repeats)) > run.options.repeats:
         raise InputError(f"The file has {repeats} repeats, and {str(run).lower()} has {run.options.repeats}.")
     for backend in [*run.backends.all(), *run.derived_backends.all()]:
-        if str(backend) in decisions:
+        if str(backend) in table.passes:
             cause = f"{run} already has a backend called “{backend}”."
             raise InputError(Problem(cause, "Give the recorded one another name (--backend NAME)."))
 

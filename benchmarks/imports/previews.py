@@ -11,7 +11,7 @@ from benchmarks.imports.columns import map_columns
 from benchmarks.imports.label_sets import LabelSets, meaning_of
 from benchmarks.imports.labels import Meaning
 from benchmarks.imports.rows import Outcome
-from benchmarks.imports.table import Table, read_table, unpack_result
+from benchmarks.imports.table import Table, read_table
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.rows import File
 from judgments.core.questions import Answer
@@ -52,7 +52,7 @@ def preview_of(file: File, choices: Choices) -> ResultsPreview:
     try:
         table = read_table(sample.file, choices, most_rows=SAMPLE_ROWS)
         preview.mapping = table.mapping
-        preview.backends, preview.labels = list(table.results), sorted(table.labels.gold)
+        preview.backends, preview.labels = list(table.passes), sorted(table.labels.gold)
         meaning = meaning_of(table.labels, choices, file.options)
     except InputError as error:
         preview.problems = error.problems
@@ -65,10 +65,11 @@ def preview_of(file: File, choices: Choices) -> ResultsPreview:
 
 def _rows(table: Table, meaning: Meaning | LabelSets) -> list[ShownResult]:
     rows = []
+    shown = islice(table.passes.items(), _SHOWN_BACKENDS)
+    first = {backend: table.results(backend, next(iter(repeats)), stretch=0) for backend, repeats in shown}
     for position, case in enumerate(islice(table.cases(), _SHOWN_CASES)):
-        for backend, by_repeat in islice(table.results.items(), _SHOWN_BACKENDS):
-            if packed := next(iter(by_repeat.values())).get(position):
-                result = unpack_result(packed)
+        for backend, results in first.items():
+            if result := results.get(position):
                 if isinstance(meaning, Meaning):
                     answer, expected = meaning.answer(result), meaning.expected(case.expected)
                 else:

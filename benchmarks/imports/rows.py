@@ -1,8 +1,8 @@
-"""One row of a results table, read and checked by itself."""
+"""The rows of a results table, each checked by itself. They are read column by column, which is quicker."""
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -10,7 +10,17 @@ import msgspec
 from benchmarks.datasets.columns import ColumnMapping
 from benchmarks.datasets.gold import ALTERNATIVES, Corrections, is_mark, label_list
 from benchmarks.datasets.samples import SAMPLE_ROWS, Sample
-from benchmarks.imports.cells import as_amount, as_count, as_nested, as_probability, label_in, name_in
+from benchmarks.imports.cells import (
+    as_amount,
+    as_count,
+    as_label,
+    as_name,
+    as_nested,
+    as_probability,
+    each,
+    each_number,
+)
+from benchmarks.imports.columns import FIELDS
 from judgments.core.cases import Case, as_text
 from judgments.core.decisions import Failure, Usage
 from judgments.core.errors import InputError, Problem
@@ -49,11 +59,9 @@ class Result(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     several: list[str] | None = None
 
 
-class Row(msgspec.Struct, gc=False):
-    case: Case
-    backend: str | None
-    repeat: str | None
-    result: Result
+# The case, the backend, the repeat and the result.
+Row = tuple[Case, str | None, str | None, Result]
+Cells = Mapping[str, Any]
 
 
 class RowReader:
@@ -64,101 +72,117 @@ class RowReader:
         self._is_table = sample.file.is_table
         self._corrected = Corrections(sample.file.options)
         self._lists_alternatives = bool(sample.preset and sample.preset.lists_alternatives)
-        self._single = [(field, found[0]) for field, found in mapping.items() if len(found) == 1]
-        self._joined = [(field, found) for field, found in mapping.items() if len(found) > 1]
+        self._mapping = mapping
 
-    def read(self, line: int, cells: Mapping[str, Any]) -> Row:
-        values = self._values(cells)
-        gold, several = self._gold(values), None
-        if isinstance(values.get("answer"), list) or (self._is_table and self._has_lists):
-            several = _unpacked(values, "answer")
-        case = Case(
-            input=values.get("input"),
-            id=label_in(values, "id") or "",
-            expected=gold,
-            scenario=name_in(values, "scenario"),
-            split=name_in(values, "split"),
-            group=name_in(values, "group"),
-        )
-        result = Result(line, model=name_in(values, "model"), usage=self._usage(values), several=several)
-        latency = values.get("latency_ms")
-        if isinstance(latency, str):
-            latency = latency.removesuffix("ms")
-        result.latency_ms = as_amount(latency, "latency_ms")
-        if (status := label_in(values, "status")) is not None:
-            result.outcome, result.failure = _outcome(status)
-        if result.outcome == "answered":
-            _read_answer(result, values, case.expected)
-        is_bare = result.failure is not None and values.keys().isdisjoint(("status", "backend"))
-        if (
-            is_bare
-            and self._is_table
-            and _FOOTER.fullmatch(first := as_text(next(iter(cells.values()))).strip())
-        ):
-            raise InputError(Problem(f"“{first}” looks like a footer rather than a result.", "Remove the row."))
-        return Row(case, name_in(values, "backend"), label_in(values, "repeat"), result)
+    def read(self, lines: Sequence[int], rows: Sequence[Cells]) -> Iterator[Row]:
+        """Raises `InputError` for a fault in any of them. To learn where, read them one at a time."""
+        columns = {field: self._column(field, rows) for field in FIELDS}
 
-    def _gold(self, values: dict[str, Any]) -> str | list[str] | None:
-        value = values.get("expected")
-        if isinstance(value, list) or (self._is_table and isinstance(value, str) and value[0] == "["):
-            several = _unpacked(values, "expected")
-            if several and self._lists_alternatives:
+        def names(field: str) -> list[str | None]:
+            return each(as_name, columns[field], field)
+
+        golds = each(self._gold, columns["expected"], "expected")
+        several = self._take_lists(columns["answer"])
+        ids = [label or "" for label in each(as_label, columns["id"], "id")]
+        cases = list(map(Case, columns["input"], ids, golds, names("scenario"), names("split"), names("group")))
+        results = self._results(lines, columns, several)
+        if "probabilities" in self._mapping:
+            for result, value, gold in zip(results, columns["probabilities"], golds, strict=True):
+                if value is not None and result.outcome == "answered":
+                    _read_distribution(result, value, gold)
+        for at, result in enumerate(results):
+            is_empty = result.answer is None and result.probability is None and result.several is None
+            if is_empty and result.outcome == "answered":
+                result.outcome, result.failure = "error", Failure("NO_ANSWER", "The row holds no answer.")
+            if result.failure and self._is_table and columns["status"][at] is columns["backend"][at] is None:
+                _refuse_footer(rows[at])
+        return zip(cases, names("backend"), each(as_label, columns["repeat"], "repeat"), results, strict=True)
+
+    def _results(
+        self, lines: Sequence[int], columns: dict[str, list[Any]], several: list[list[str] | None]
+    ) -> list[Result]:
+        models, usages = each(as_name, columns["model"], "model"), self._usages(columns)
+        latencies = each_number(_as_latency, columns["latency_ms"], "latency_ms")
+        statuses = each(_as_outcome, columns["status"], "status")
+        outcomes, failures = zip(*[status or ("answered", None) for status in statuses], strict=True)
+        is_answered = [outcome == "answered" for outcome in outcomes]
+        answers = each(as_label, _only(columns["answer"], is_answered), "answer")
+        chances = each_number(as_probability, _only(columns["probability"], is_answered), "probability")
+        scores = each_number(as_probability, _only(columns["score"], answers), "score")
+        answered = (outcomes, answers, scores, chances, [None] * len(lines), failures)
+        return list(map(Result, lines, *answered, latencies, models, usages, several))
+
+    def _gold(self, value: Any, field: str) -> str | list[str] | None:
+        may_be_list = isinstance(value, list) or self._is_table
+        if may_be_list and (labels := label_list(value, field)) is not None:
+            if len(labels) > 1 and self._lists_alternatives:
                 raise InputError(ALTERNATIVES)
-            if several is not None:
-                return None if self._lists_alternatives else list(filter(None, map(self._corrected, several)))
-        label: str | None = self._corrected(label_in(values, "expected"))
+            if len(labels) != 1:
+                return None if self._lists_alternatives else list(filter(None, map(self._corrected, labels)))
+            value = labels[0]
+        label: str | None = self._corrected(as_label(value, field))
         return label
 
-    def _values(self, cells: Mapping[str, Any]) -> dict[str, Any]:
-        """By field, without the empty ones."""
-        values = {}
-        for field, column in self._single:
-            value = value_at(cells, column) if "." in column else cells.get(column)
-            if value is not None and not (self._is_table and isinstance(value, str) and not value.strip()):
-                values[field] = value
-        for field, columns in self._joined:
-            names = _option_names(columns) if field == "probabilities" else columns
-            parts = {name: value_at(cells, column) for name, column in zip(names, columns, strict=True)}
-            if any(part not in (None, "") for part in parts.values()):
-                values[field] = parts
+    def _take_lists(self, answers: list[Any]) -> list[list[str] | None]:
+        """Takes out each answer that lists no label or several. A list of one becomes that label."""
+        several: list[list[str] | None] = [None] * len(answers)
+        are_in_cells = self._is_table and self._has_lists
+        for at, answer in enumerate(answers):
+            if (are_in_cells or isinstance(answer, list)) and (
+                labels := label_list(answer, "answer")
+            ) is not None:
+                answers[at], several[at] = (labels[0], None) if len(labels) == 1 else (None, labels)
+        return several
+
+    def _column(self, field: str, rows: Sequence[Cells]) -> list[Any]:
+        """None where a row leaves the field empty."""
+        if not (found := self._mapping.get(field)):
+            return [None] * len(rows)
+        if len(found) > 1:
+            paths = dict(zip(_option_names(found) if field == "probabilities" else found, found, strict=True))
+            joined = ({name: value_at(row, path) for name, path in paths.items()} for row in rows)
+            return [
+                parts if any(part not in (None, "") for part in parts.values()) else None for parts in joined
+            ]
+        [path] = found
+        values = [value_at(row, path) for row in rows] if "." in path else [row.get(path) for row in rows]
+        if self._is_table:
+            return [None if isinstance(value, str) and not value.strip() else value for value in values]
         return values
 
-    def _usage(self, values: dict[str, Any]) -> Usage | None:
-        read, written = values.get("input_tokens"), values.get("output_tokens")
-        if read is None and written is None and "usage" in values:
-            usage = as_nested(values["usage"], "usage")
-            if isinstance(usage, dict):
-                read = _entry(usage, "input_tokens", "prompt_tokens")
-                written = _entry(usage, "output_tokens", "completion_tokens")
-        read, written = as_count(read, "input_tokens"), as_count(written, "output_tokens")
-        if read is None or written is None:
-            self.has_half_usage |= read is not written
-            return None
-        return Usage(read, written)
+    def _usages(self, columns: dict[str, list[Any]]) -> list[Usage | None]:
+        read, written = columns["input_tokens"], columns["output_tokens"]
+        for at, value in enumerate(columns["usage"]):
+            is_needed = value is not None and read[at] is None and written[at] is None
+            if is_needed and isinstance(usage := as_nested(value, "usage"), dict):
+                read[at] = _entry(usage, "input_tokens", "prompt_tokens")
+                written[at] = _entry(usage, "output_tokens", "completion_tokens")
+        read, written = each(as_count, read, "input_tokens"), each(as_count, written, "output_tokens")
+        usages = [None if a is None or b is None else Usage(a, b) for a, b in zip(read, written, strict=True)]
+        self.has_half_usage |= not usages.count(None) == read.count(None) == written.count(None)
+        return usages
 
 
-def _unpacked(values: dict[str, Any], field: str) -> list[str] | None:
-    """The field's labels if it lists none or several. A list of one becomes that label."""
-    if (labels := label_list(values.get(field), field)) is None:
-        return None
-    values[field] = labels[0] if len(labels) == 1 else None
-    return None if len(labels) == 1 else labels
+def _only(values: list[Any], wanted: Sequence[object]) -> list[Any]:
+    return [value if is_wanted else None for value, is_wanted in zip(values, wanted, strict=True)]
 
 
-def _read_answer(result: Result, values: dict[str, Any], gold: Any) -> None:
-    result.answer = label_in(values, "answer")
-    result.probability = as_probability(values.get("probability"), "probability")
-    if result.answer is not None:
-        result.score = as_probability(values.get("score"), "score")
-    if "probabilities" in values and (given := _distribution(values["probabilities"], gold)):
+def _as_latency(value: Any, field: str) -> float | None:
+    return as_amount(value.removesuffix("ms") if isinstance(value, str) else value, field)
+
+
+def _refuse_footer(cells: Cells) -> None:
+    if _FOOTER.fullmatch(first := as_text(next(iter(cells.values()))).strip()):
+        raise InputError(Problem(f"“{first}” looks like a footer rather than a result.", "Remove the row."))
+
+
+def _read_distribution(result: Result, value: Any, gold: Any) -> None:
+    if given := _distribution(value, gold):
         result.probabilities = given
         if fault := fault_in_distribution(given):
             result.outcome, result.failure = "error", Failure("INVALID_REPLY", f"The answer {fault}.")
         elif result.answer is None:
             result.answer = max(given, key=given.__getitem__)
-    is_empty = result.answer is None and result.probability is None and result.several is None
-    if result.outcome == "answered" and is_empty:
-        result.outcome, result.failure = "error", Failure("NO_ANSWER", "The row holds no answer.")
 
 
 def _distribution(value: Any, gold: Any) -> dict[str, float] | None:
@@ -167,10 +191,10 @@ def _distribution(value: Any, gold: Any) -> dict[str, float] | None:
     if not value:
         return None
     if isinstance(value, dict):
-        pairs = sorted(((as_text(label).strip(), each) for label, each in value.items()), key=lambda p: p[0])
+        pairs = sorted(((as_text(label).strip(), share) for label, share in value.items()), key=lambda p: p[0])
     else:
-        pairs = [(str(position), each) for position, each in enumerate(value)]
-    read = {label: as_probability(each, "probabilities") for label, each in pairs}
+        pairs = [(str(position), share) for position, share in enumerate(value)]
+    read = {label: as_probability(share, "probabilities") for label, share in pairs}
     if isinstance(value, list) and isinstance(gold, str) and gold not in read and not is_mark(gold):
         cause = f"The label “{gold[:60]}” is no position in a list of {len(value)} probabilities."
         remedy = "Count positions from 0, or give a map from label to probability."
@@ -187,7 +211,9 @@ def _option_names(columns: list[str]) -> list[str]:
     return [column.removeprefix(shared) for column in columns]
 
 
-def _outcome(status: str) -> tuple[Outcome, Failure | None]:
+def _as_outcome(value: Any, field: str) -> tuple[Outcome, Failure | None] | None:
+    if (status := as_label(value, field)) is None:
+        return None
     name = loose_name(status)
     if http := _HTTP_FAILURE.fullmatch(name):
         return "error", Failure(f"HTTP_{http[1]}")

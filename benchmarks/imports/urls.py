@@ -1,3 +1,5 @@
-from benchmarks.imports.pages import PAGES
+from django.urls import path
 
-urlpatterns = PAGES.urls("runs/import/")
+from benchmarks.imports.pages import PAGES, follow_import
+
+urlpatterns = [*PAGES.urls("runs/import/"), path("runs/imports/<int:pk>/", follow_import, name="import")]

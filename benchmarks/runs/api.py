@@ -7,7 +7,7 @@ from ninja import Field, Router, Schema, Status
 from pydantic import ConfigDict
 
 from benchmarks.datasets.models import DatasetVersion
-from benchmarks.runs import control
+from benchmarks.runs import control, deleting
 from benchmarks.runs.estimate import Estimate, estimate
 from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run
@@ -154,7 +154,7 @@ def resume_run(request: HttpRequest, run_id: int) -> RunProgress:
 @router.delete("/runs/{int:run_id}", auth=editors, response={204: None})
 def delete_run(request: HttpRequest, run_id: int) -> Status[None]:
     """Its decision records go with it. Policies keep their own copy of the evidence."""
-    control.delete(get_object_or_404(Run, pk=run_id))
+    deleting.delete_run(get_object_or_404(Run, pk=run_id))
     return Status(204, None)
 
 

@@ -42,6 +42,8 @@ def resume(run: Run, *, in_process: bool = False) -> None:
     is_going_well = run.is_active and not run.backends.exclude(stopped_because="").exists()
     if run.is_complete or (is_going_well and not in_process):
         return
+    if not Run.objects.select_for_update().filter(pk=run.pk):
+        raise InputError(f"{run} is deleted.")
     if run.source != Source.LIVE:
         raise InputError(f"{run} is an import that did not finish. Delete it and import the file again.")
     unfinished = run.backends.filter(done__lt=F("total"))
@@ -57,12 +59,6 @@ def resume(run: Run, *, in_process: bool = False) -> None:
     run.save()
     if not in_process:
         wake_workers()
-
-
-def delete(run: Run) -> None:
-    if run.is_active:
-        raise InputError(f"{run} is still going. Cancel it first.")
-    run.delete()
 
 
 def settle(run: Run) -> None:

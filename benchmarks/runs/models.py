@@ -63,6 +63,11 @@ class Lineage(msgspec.Struct):
         )
 
 
+class UndeletedRuns(models.Manager["Run"]):
+    def get_queryset(self) -> models.QuerySet["Run"]:
+        return super().get_queryset().filter(remove_after=None)
+
+
 class Run(models.Model):
     # Unlike the number, this is never used again, not even in a restored copy.
     key = models.UUIDField(default=uuid.uuid4, unique=True)
@@ -85,6 +90,11 @@ class Run(models.Model):
     started_at = models.DateTimeField(default=timezone.now)
     heartbeat_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
+    # Set once it is deleted; see `benchmarks.removing`.
+    remove_after = models.DateTimeField(null=True)
+
+    objects = UndeletedRuns()
+    with_deleted = models.Manager["Run"]()
 
     class Meta:
         ordering = ["-pk"]
@@ -136,6 +146,11 @@ class Run(models.Model):
     def definition_of(self, backend: str) -> DefinitionVersion:
         """The version that this backend was asked by. A panel has the run's."""
         return next((each.definition for each in self.backends.all() if each.name == backend), self.definition)
+
+    @property
+    def size(self) -> int:
+        """Its stored records."""
+        return sum(self.backends.values_list("done", flat=True))
 
     @property
     def is_complete(self) -> bool:

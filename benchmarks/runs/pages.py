@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs import control
+from benchmarks.runs.deleting import being_deleted, delete_run
 from benchmarks.runs.estimate import estimate
 from benchmarks.runs.forms import LaunchForm
 from benchmarks.runs.launch import launch
@@ -32,7 +33,7 @@ DATASETS_OFFERED = 200
 @requires(Role.VIEWER)
 def runs(request: HttpRequest) -> HttpResponse:
     page = Paginator(listed_runs(), RUNS_A_PAGE).get_page(request.GET.get("page"))
-    return render(request, "runs/list.html", {"page": page})
+    return render(request, "runs/list.html", {"page": page, "being_deleted": being_deleted()})
 
 
 @requires(Role.EDITOR)
@@ -115,6 +116,6 @@ def delete(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     if request.method != "POST":
         return render(request, "runs/delete.html", {"run": run, "progress": control.progress(run)})
-    control.delete(run)
+    delete_run(run)
     messages.success(request, f"Run {run_id} is deleted.")
     return redirect("runs")

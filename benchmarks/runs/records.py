@@ -19,16 +19,17 @@ COLUMNS = [
     *["model", "input_tokens", "output_tokens", "replies"],
 ]
 
+_encode = msgspec.json.Encoder().encode
+
 
 def write_records(batch: Batch, finished: list[Finished], sheet: Tables) -> None:
     """Add decisions and replace the batch's sheet. The caller holds the transaction."""
-    rows = [
-        (batch.backend_id, position, batch.repeat, *_fields(decision)) for position, _, decision in finished
-    ]
+    backend_id, repeat = batch.backend_id, batch.repeat
+    rows = [(backend_id, position, repeat, *_fields(decision)) for position, _, decision in finished]
     insert_rows(RunRecord, COLUMNS, rows)
     Sheet(batch=batch, **sheet.encode()).save()
     reused = sum(reply.reused_from is not None for each in finished for reply in each.decision.replies.values())
-    backend = RunBackend.objects.filter(pk=batch.backend_id)
+    backend = RunBackend.objects.filter(pk=backend_id)
     backend.update(done=F("done") + len(finished), reused=F("reused") + reused)
 
 
@@ -54,11 +55,11 @@ def rebuild_old_sheets(run: Run) -> None:
 def _fields(decision: Decision) -> tuple[Any, ...]:
     failure, usage = decision.failure, decision.usage
     return (
-        decision.status.value,
+        str(decision.status),
         failure.reason if failure else "",
         decision.elapsed_ms,
         (decision.model or "").replace("\0", ""),  # PostgreSQL cannot hold a NUL; `replies` keeps it.
         usage.input_tokens if usage else None,
         usage.output_tokens if usage else None,
-        msgspec.json.encode(decision.replies).decode(),
+        _encode(decision.replies).decode(),
     )

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs.corrections import as_it_is_now
+from benchmarks.runs.deleting import deleted_on_failure, still_wanted
 from benchmarks.runs.donors import Donor, donors_for
 from benchmarks.runs.launch import add_backend, create_run
 from benchmarks.runs.matching import Matching
@@ -145,12 +146,10 @@ class Reuse:
             created_by=created_by,
             in_process=True,
         )
-        try:
+        with deleted_on_failure(run):
             self._fill(run, planned)
-        except BaseException:
-            run.delete()
-            raise
-        _hand_over(run, planned, in_process=in_process, may_call=may_call)
+            with still_wanted(run):
+                _hand_over(run, planned, in_process=in_process, may_call=may_call)
         return run
 
     def _fill(self, run: Run, planned: Plan) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
+from msgspec.structs import astuple
 
 from judgments.core.areas.base import Area
 from judgments.core.cases import Case, digest
@@ -39,6 +40,15 @@ class Finished(NamedTuple):
     decision: Decision
 
 
+class Hashes:
+    """Those of a stretch of cases. They are the same for every backend, so backends can share them."""
+
+    def __init__(self) -> None:
+        # By position, and by position, kind and key.
+        self.groups: dict[int, int] = {}
+        self.items: dict[tuple[int, str, str], int] = {}
+
+
 class Tables(NamedTuple):
     calls: pa.Table
     items: pa.Table
@@ -49,16 +59,27 @@ class Tables(NamedTuple):
         return cls(_table([], CALLS), _table([], ITEMS), _table([], MEASURES))
 
     @classmethod
-    def of(cls, area: Area, finished: Iterable[Finished], repeat: int, *, is_baseline: bool) -> Self:
+    def of(
+        cls,
+        area: Area,
+        finished: Iterable[Finished],
+        repeat: int,
+        *,
+        is_baseline: bool,
+        hashes: Hashes | None = None,
+    ) -> Self:
         calls, items, measures = [], [], []
+        hashes = hashes or Hashes()
         for position, case, decision in finished:
-            group = case.group_key()
+            if (group := hashes.groups.get(position)) is None:
+                group = hashes.groups[position] = case.group_key()
             place = (position, repeat, case.scenario, case.split, group)
             calls.append(place + _call(decision))
             for item in area.baseline(case) if is_baseline else area.items(case, decision.replies):
-                identity = (digest([case.id, group, item.kind, item.key]), item.kind, item.key, item.gold)
-                answer = (item.status.value, item.answer, item.score, item.probability, item.brier)
-                items.append(place + identity + answer)
+                if (number := hashes.items.get(name := (position, item.kind, item.key))) is None:
+                    number = hashes.items[name] = digest([case.id, group, item.kind, item.key])
+                answer = (item.status, item.answer, item.score, item.probability, item.brier)
+                items.append(place + (number, item.kind, item.key, item.gold) + answer)  # noqa: RUF005
             own = area.measures(case, None if is_baseline else decision.replies)
             for measure in own + workflow_measures(case, decision):
                 measures.append((*place, measure.name, measure.count, measure.out_of))
@@ -78,16 +99,9 @@ class Tables(NamedTuple):
 
 def _call(decision: Decision) -> tuple[Any, ...]:
     failure, usages = decision.failure, decision.usages
-    return (
-        *timings(decision),
-        decision.model,
-        failure.reason if failure else None,
-        decision.requests,
-        len(usages),
-        sum(usage.input_tokens for usage in usages),
-        sum(usage.output_tokens for usage in usages),
-        sum(usage.cached_tokens for usage in usages),
-    )
+    tokens = astuple(usage) if usages and (usage := decision.usage) else (0, 0, 0)
+    reason = failure.reason if failure else None
+    return (*timings(decision), decision.model, reason, decision.requests, len(usages), *tokens)
 
 
 def _table(rows: list[Any], schema: pa.Schema) -> pa.Table:

@@ -108,8 +108,11 @@ class Decision(msgspec.Struct, omit_defaults=True):
 
     @property
     def failure(self) -> Failure | None:
-        failures = [reply.failure for reply in self.replies.values() if reply.failure]
-        return failures[-1] if failures else None
+        # Plain loops here and below: an import reads these a million times, and they take half as long.
+        for reply in reversed(self.replies.values()):
+            if reply.failure:
+                return reply.failure
+        return None
 
     @property
     def status(self) -> Status:
@@ -119,11 +122,17 @@ class Decision(msgspec.Struct, omit_defaults=True):
 
     @property
     def model(self) -> str | None:
-        return next((reply.model for reply in self.replies.values() if reply.model), None)
+        for reply in self.replies.values():
+            if reply.model:
+                return reply.model
+        return None
 
     @property
     def requests(self) -> int:
-        return sum(reply.attempts for reply in self.replies.values())
+        requests = 0
+        for reply in self.replies.values():
+            requests += reply.attempts
+        return requests
 
     @property
     def usages(self) -> list[Usage]:
@@ -133,4 +142,6 @@ class Decision(msgspec.Struct, omit_defaults=True):
     def usage(self) -> Usage | None:
         if not (usages := self.usages):
             return None
+        if len(usages) == 1:
+            return usages[0]
         return Usage(*map(sum, zip(*map(msgspec.structs.astuple, usages), strict=True)))

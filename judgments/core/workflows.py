@@ -107,6 +107,8 @@ def task_gold(case: Case) -> TaskGold:
 
 def workflow_measures(case: Case, decision: Decision) -> list[Measure]:
     """The execution and task levels of one case; nothing for an ordinary decision."""
+    if _is_ordinary(decision):
+        return []
     reports = _reports(decision)
     calls = [reply for reply in decision.replies.values() if _is_workflow_call(reply)]
     is_lost = any(reply.workflow is None for reply in calls)
@@ -121,6 +123,8 @@ def workflow_measures(case: Case, decision: Decision) -> list[Measure]:
 
 def timings(decision: Decision) -> tuple[float | None, float | None]:
     """The time that the decision took and the time that the whole task took, in milliseconds."""
+    if _is_ordinary(decision):
+        return decision.elapsed_ms, None
     reports = _reports(decision)
     deciding = _total([report.decision_ms for report in reports])
     end_to_end = _total([report.end_to_end_ms for report in reports])
@@ -128,6 +132,13 @@ def timings(decision: Decision) -> tuple[float | None, float | None]:
         # Our own clock saw the whole call, even one that timed out.
         return deciding, decision.elapsed_ms
     return decision.elapsed_ms if deciding is None else deciding, end_to_end
+
+
+def _is_ordinary(decision: Decision) -> bool:
+    for reply in decision.replies.values():
+        if reply.workflow is not None or (reply.sent and _is_workflow_call(reply)):
+            return False
+    return True
 
 
 def _is_workflow_call(reply: Reply) -> bool:

@@ -1,8 +1,8 @@
 """Changing many rows without keeping senders waiting."""
 
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import QuerySet
@@ -13,6 +13,8 @@ SMALLEST_PART, LARGEST_PART = 50, 5_000
 # A sender that waits for SQLite's lock looks again at least every 0.1 s.
 PAUSE_S = 0.11
 IDS_READ_AT_ONCE = 100_000
+
+Part = TypeVar("Part")
 
 
 def in_parts(rows: QuerySet[Any]) -> Iterator[list[int]]:
@@ -28,6 +30,16 @@ def in_parts(rows: QuerySet[Any]) -> Iterator[list[int]]:
             if (busy_s := busy_s + took_s) > PART_S / 2 and connection.vendor == "sqlite":
                 time.sleep(PAUSE_S)
                 busy_s = 0
+
+
+def with_pauses(parts: Iterable[Part]) -> Iterator[Part]:
+    """For short writes that follow each other so closely that a sender would never find the lock free."""
+    rested_at = time.monotonic()
+    for part in parts:
+        if time.monotonic() - rested_at > 2 * PART_S and connection.vendor == "sqlite":
+            time.sleep(PAUSE_S)
+            rested_at = time.monotonic()
+        yield part
 
 
 def delete_in_parts(rows: QuerySet[Any]) -> None:

@@ -79,10 +79,20 @@ class Custom(Area):
             raise InputError(Problem(cause, "Correct the definition's list of input fields.", field="input"))
         return {field: input[field] for field in fields if field in input}
 
+    @cached_property
+    def _lone_labels(self) -> dict[str, dict[str, str]]:
+        """The usual labels, worked out once: where there is one question, the spellings of its options."""
+        if len(self._options) > 1:
+            return {}
+        [(name, spellings)] = self._options.items()
+        return {spelling: {name: option} for spelling, option in spellings.items() if option}
+
     def _labels(self, value: Any, field: str, *, must_match: bool = True) -> dict[str, str]:
         """A label, or a map from question to label, in the spelling of the questions' options."""
         if value is None:
             return {}
+        if isinstance(value, str) and value in self._lone_labels:
+            return self._lone_labels[value]
         if not isinstance(value, dict):
             if len(self._options) > 1:
                 remedy = f"Give a map from question to label; the questions are {', '.join(self._options)}."
