@@ -127,9 +127,8 @@ def _finding(subject: Subject, found: Certificate, grounds: Grounds) -> str:
         sentences = [f"Not certified for {grounds.targets}: the held-out split missed the target."]
         sentences.append("The certificate is withdrawn.")
     else:
-        share = (
-            f"about {percent(grounds.observed.coverage)} of {'labelled ' if grounds.unlabelled else ''}cases"
-        )
+        cases = "labelled cases" if grounds.unlabelled else "cases"
+        share = f"about {percent(grounds.observed.coverage)} of {cases}"
         sentences = [f"Certified for {grounds.targets}: {subject.backend} can decide {share} by itself."]
         sentences += _left_to_people(found, grounds)
         if grounds.confirmation:

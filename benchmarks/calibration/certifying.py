@@ -21,7 +21,7 @@ from judgments.core.statistics.certification import ScoreCertificate, certify_th
 from judgments.core.statistics.floors import cross_fitted, delta_each
 from judgments.core.statistics.risk_coverage import risk_table
 from judgments.core.statistics.targets import Advice
-from judgments.core.thresholds import DECIMALS, NO_ANSWER, Thresholds, just_above
+from judgments.core.thresholds import DECIMALS, NO_ANSWER, Thresholds, band_of_least_score, just_above
 
 ANY_ANSWER = Thresholds(0.5, 0.5, 0)
 ALWAYS_YES, ALWAYS_NO = Thresholds(0, 0), Thresholds(just_above(1), just_above(1))
@@ -89,7 +89,7 @@ def with_class_limits(subject: Subject, limits: Limits, cuts: Thresholds) -> Thr
 
 def scored_backends(subject: Subject) -> int:
     """Those that compete for the certificate. A panel can be no policy, so it is no rival to a model."""
-    with_panels = subject.frames.results(subject.backend).spec.is_derived
+    with_panels = subject.spec.is_derived
     rivals = (each for each in subject.frames.by_backend.values() if with_panels or not each.spec.is_derived)
     return sum(bool(each.items["score"].notna().any()) for each in rivals)
 
@@ -114,7 +114,7 @@ def certify_at(subject: Subject, limits: Limits, delta: float) -> Certificate:
 
 def _is_cross_fitted(subject: Subject) -> bool:
     """Whether the scores come from the folds of a trained backend, alone or in a panel."""
-    spec, choosing = subject.frames.results(subject.backend).spec, subject.splits.choosing
+    spec, choosing = subject.spec, subject.splits.choosing
     behind = [each.spec for each in subject.frames.by_backend.values()] if spec.is_derived else [spec]
     is_trained = any(each.protocol == TRAINED for each in behind)
     return is_trained and (not choosing or choosing in learnt_splits(subject.run.dataset))
@@ -182,9 +182,7 @@ def _by_enforced_error(subject: Subject, limits: Limits, max_error: float, delta
                 "are wrong. To certify each question by itself, give each its own definition."
             )
             return Certificate(None, other.groups, other.floor, other.advice, why_not)
-    # A yes/no answer scores max(p, 1 - p), so the least score makes a band around one half.
-    high = max(found.threshold, 0.5)
-    band = _band(subject, min(just_above(1 - high), high), high)
+    band = _band(subject, *band_of_least_score(found.threshold))
     thresholds = subject.fitted(Thresholds(band.low, band.high, found.threshold, by_class.by_class))
     return Certificate(thresholds, found.groups, found.floor, None, None)
 

@@ -1,5 +1,7 @@
 """The threshold page and its parts. Every figure is worked out from stored answers: nothing calls a backend."""
 
+from typing import TYPE_CHECKING
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -18,6 +20,9 @@ from judgments.core.thresholds import Thresholds
 from judgments.labelling import screen
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.notices import refusal_as_notice
+
+if TYPE_CHECKING:
+    from benchmarks.calibration.layout import Setting
 
 CASES_A_PAGE = 50
 
@@ -42,18 +47,14 @@ def threshold(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def setting(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.layout import Setting
-
-    layout = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET).layout()
+    layout = _setting(request, run_id).layout()
     address = f"{reverse('run-threshold', args=[run_id])}?{layout['setting_query']}"
     return replace_url(render(request, "calibration/setting.html", layout), address)
 
 
 @requires(Role.VIEWER)
 def held_out_figures(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.layout import Setting
-
-    chosen = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)
+    chosen = _setting(request, run_id)
     if chosen.subject.splits.held_out is None:
         raise InputError("This run has no held-out split.")
     return render(request, "calibration/confirmed.html", chosen.layout(confirm=True, is_attempt=True))
@@ -75,10 +76,9 @@ def reliability(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def classes(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.layout import Setting
     from benchmarks.calibration.links import limits_query
 
-    chosen = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)
+    chosen = _setting(request, run_id)
     rows = chosen.class_rows()
     context = {
         "subject": chosen.subject,
@@ -92,10 +92,9 @@ def classes(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def ways(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.layout import Setting
     from benchmarks.calibration.ways import ways_forward
 
-    chosen = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)
+    chosen = _setting(request, run_id)
     return render(request, "calibration/ways.html", {"ways": ways_forward(chosen.subject, chosen.limits)})
 
 
@@ -103,10 +102,9 @@ def ways(request: HttpRequest, run_id: int) -> HttpResponse:
 def savings(request: HttpRequest, run_id: int) -> HttpResponse:
     from benchmarks.calibration.calibrate import calibrate
     from benchmarks.calibration.forms import CostsForm
-    from benchmarks.calibration.layout import Setting
     from benchmarks.calibration.savings import savings_chart, savings_of
 
-    chosen = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)
+    chosen = _setting(request, run_id)
     subject, limits = chosen.subject, chosen.limits
     # Costs belong to the job, so they outlast a change of limits, backend or run.
     key = f"costs of {subject.run.definition.name}"
@@ -121,10 +119,9 @@ def savings(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def cases(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.layout import Setting
     from benchmarks.calibration.lists import TITLES, counted_as, with_cases
 
-    chosen = Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)
+    chosen = _setting(request, run_id)
     subject, show, name = chosen.subject, request.GET.get("show", "right"), request.GET.get("of", "")
     split = subject.splits.held_out if request.GET.get("on") == "held-out" else None
     rows = counted_as(subject, chosen.thresholds, split, show, name)
@@ -205,13 +202,15 @@ def run_of_policy(request: HttpRequest, policy_id: int) -> HttpResponse:
 @require_POST
 @requires(Role.EDITOR)
 def save(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.layout import Setting
     from benchmarks.calibration.saving import save_policy
 
-    chosen, name = (
-        Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET),
-        request.POST.get("name", ""),
-    )
+    chosen, name = _setting(request, run_id), request.POST.get("name", "")
     return redirect(
         save_policy(chosen.subject, chosen.limits, chosen.thresholds, name=name, created_by=actor(request))
     )
+
+
+def _setting(request: HttpRequest, run_id: int) -> "Setting":
+    from benchmarks.calibration.layout import Setting
+
+    return Setting.from_query(get_object_or_404(Run, pk=run_id), request.GET)

@@ -22,7 +22,7 @@ def save_policy(
     subject: Subject, limits: Limits, thresholds: Thresholds | None, *, name: str, created_by: str
 ) -> PolicyVersion:
     """Without thresholds, the certified ones are saved. Saving always confirms on the held-out split."""
-    if subject.frames.results(subject.backend).spec.is_derived:
+    if subject.spec.is_derived:
         raise InputError(f"{subject.backend} is derived from other backends, and a policy is for one model.")
     certified = certify(subject, limits).thresholds
     if thresholds is None and (scenario := subject.selection.scenario):
@@ -35,10 +35,8 @@ def save_policy(
     elif (thresholds := certified) is None:
         finding = calibrate(subject, limits).finding
         raise InputError(f"{finding} Give thresholds to save a policy without a guarantee.")
-    thresholds, served_model = (
-        subject.fitted(thresholds),
-        served_model_of(subject.frames.results(subject.backend)),
-    )
+    thresholds = subject.fitted(thresholds)
+    served_model = served_model_of(subject.frames.results(subject.backend))
     note_attempt(subject, limits)
     evidence = Evidence(
         **msgspec.structs.asdict(grounds_for(subject, limits, thresholds, confirm=True)),

@@ -120,10 +120,8 @@ def _at_the_limits(
             "wrongly_blocked": (limits.max_false_blocks or 0) * rows["gold_allow"].mean(),
         }
         return shares | {fate: max(float(share), shares[fate]) for fate, share in allowed.items()}
-    spare = (
-        limits.max_error * rows["automated"].mean()
-        - (rows["automated"] & (rows["decided"] != rows["gold"])).mean()
-    )
+    is_wrong = rows["automated"] & (rows["decided"] != rows["gold"])
+    spare = limits.max_error * rows["automated"].mean() - is_wrong.mean()
     dearest = max((fate for fate in COST_OF if fate in shares), key=lambda fate: getattr(costs, COST_OF[fate]))
     return shares | {dearest: shares[dearest] + max(float(spare), 0)}
 

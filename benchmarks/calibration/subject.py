@@ -17,6 +17,7 @@ from benchmarks.results.outcomes import Outcome, judge, labelled
 from benchmarks.results.reading import Readout, judged, read
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
+from judgments.core.backends.base import BackendSpec
 from judgments.core.errors import InputError
 from judgments.core.items import Kind
 from judgments.core.questions import answers_to
@@ -59,6 +60,10 @@ class Subject:
     @property
     def selection(self) -> Selection:
         return self.readout.selection
+
+    @property
+    def spec(self) -> BackendSpec:
+        return self.frames.results(self.backend).spec
 
     @cached_property
     def definition(self) -> DefinitionVersion:
@@ -126,7 +131,7 @@ class Subject:
 
     @property
     def is_stand_in(self) -> bool:
-        return self.run.is_example or self.frames.results(self.backend).spec.is_synthetic
+        return self.run.is_example or self.spec.is_synthetic
 
     @property
     def missing(self) -> str | None:

@@ -31,8 +31,10 @@ from judgments.core.limits import Limits
 from judgments.core.statistics.by_class import certify_by_class
 from judgments.core.statistics.floors import delta_each
 
-# Above this share there is little left to gain, and a smaller gain than the other is not worth the work.
-HIGH_SHARE, LEAST_GAIN = 0.9, 0.01
+# Above this share there is little left to gain.
+HIGH_SHARE = 0.9
+# A smaller gain is not worth the work.
+LEAST_GAIN = 0.01
 CLASSES_TRIED = 3
 FEWEST_MIX_UPS = 4
 
@@ -123,10 +125,9 @@ class _Adviser:
 
     def _can_label_by_score(self) -> bool:
         """That certifies one model for an overall limit, and nothing finer."""
-        subject = self.subject
-        spec = subject.frames.results(subject.backend).spec
+        run, spec = self.subject.run, self.subject.spec
         is_plain = self.limits.max_error is not None and not self.limits.classes
-        return subject.run.can_be_labelled and is_plain and not spec.is_derived and spec.protocol != TRAINED
+        return run.can_be_labelled and is_plain and not spec.is_derived and spec.protocol != TRAINED
 
     def _other_backends(self) -> Iterator[Way]:
         subject = self.subject
@@ -159,9 +160,8 @@ class _Adviser:
             found = certify_by_class(picks, self.limits.classes, max_error=self.limits.max_error, delta=delta)
             if found.overall.threshold is not None:
                 held_back = [picks.code(name) for name, _ in found.by_class]
-                share = float(
-                    ((picks.scores >= found.overall.threshold) & ~np.isin(picks.picked, held_back)).mean()
-                )
+                is_automated = (picks.scores >= found.overall.threshold) & ~np.isin(picks.picked, held_back)
+                share = float(is_automated.mean())
         if share is not None or accuracy > (subject.items["leaning"] == subject.items["gold"]).mean():
             yield Way(
                 kind="trained",
@@ -205,10 +205,9 @@ class _Adviser:
 
     def _mixed_up(self) -> Iterator[Way]:
         subject, items = self.subject, self.subject.items
-        is_trained = subject.frames.results(subject.backend).spec.protocol == TRAINED
         wrong = items[items["leaning"].notna() & (items["leaning"] != items["gold"])]
         # A trained model never reads the descriptions.
-        if not subject.has_classes or is_trained or wrong.empty:
+        if not subject.has_classes or subject.spec.protocol == TRAINED or wrong.empty:
             return
         both = np.sort(wrong[["gold", "leaning"]].to_numpy(str), axis=1)
         pairs = wrong.assign(first=both[:, 0], second=both[:, 1]).groupby(["first", "second"])

@@ -10,7 +10,7 @@ import msgspec
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.proposals.labels import propose_definition
 from judgments.core.areas import BUILT_IN, default_area
-from judgments.core.areas.base import Area, Section
+from judgments.core.areas.base import Area, Section, plain_sections
 from judgments.core.areas.custom import Custom
 from judgments.core.areas.tool_guard import ToolGuard
 from judgments.core.cases import Case, as_boolean, as_text, folded
@@ -69,7 +69,7 @@ class Asker(ABC):
         with suppress(InputError):
             if self.area:
                 return self.area.sections(case.input)
-        return [Section("Input", "text" if isinstance(case.input, str) else "json", case.input)]
+        return plain_sections(case.input)
 
 
 def asker_for(dataset: DatasetVersion, definition: DefinitionVersion | None) -> Asker:

@@ -10,7 +10,7 @@ from benchmarks.run_labelling.session import Session
 from benchmarks.run_labelling.status import described
 from judgments.core.errors import InputError
 from judgments.core.limits import Limits
-from judgments.core.thresholds import Thresholds, just_above
+from judgments.core.thresholds import band_of_least_score
 from judgments.policies.evidence import DrawnByScore, Evidence
 from judgments.policies.models import PolicyVersion
 
@@ -28,9 +28,8 @@ def save_policy(session: Session, *, name: str, created_by: str) -> PolicyVersio
     if not standing.passed:
         raise InputError(f"{status.finding} {status.advice}")
     trial, [kind] = standing.passed[-1], pool.definition.area.kinds
-    high, has_probability = max(trial.step.threshold, 0.5), pool.items["probability"].notna()
-    # A yes/no answer scores max(p, 1 - p), so the least score makes a band around one half.
-    band = Thresholds(min(just_above(1 - high), high), high) if has_probability.any() else Thresholds()
+    has_probability = pool.items["probability"].notna()
+    low, high = band_of_least_score(trial.step.threshold) if has_probability.any() else (None, None)
     has_minimum = (pool.items["score"].notna() & ~has_probability).any()
     evidence = Evidence(
         run=str(run.pk),
@@ -56,8 +55,8 @@ def save_policy(session: Session, *, name: str, created_by: str) -> PolicyVersio
         definition=pool.definition,
         kind=kind.name,
         served_model=pool.served_model,
-        low=band.low,
-        high=band.high,
+        low=low,
+        high=high,
         minimum=trial.step.threshold if has_minimum else None,
         fallback=kind.fallback,
         is_certified=True,

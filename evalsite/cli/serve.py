@@ -150,16 +150,8 @@ def _worker_beside(address: str, *, enabled: bool) -> Iterator[None]:
     stopping = threading.Event()
 
     def keep_running() -> None:
-        command = [
-            sys.executable,
-            "-m",
-            "evalsite",
-            "worker",
-            "--parent",
-            str(os.getpid()),
-            "--address",
-            address,
-        ]
+        options = ["--parent", str(os.getpid()), "--address", address]
+        command = [sys.executable, "-m", "evalsite", "worker", *options]
         while enabled and not stopping.is_set():
             # In a session of its own, so that Ctrl-C reaches it only through us.
             with subprocess.Popen(command, start_new_session=True) as process:

@@ -24,6 +24,12 @@ def just_above(probability: float) -> float:
     return round(probability + 10.0**-DECIMALS, DECIMALS)
 
 
+def band_of_least_score(least: float) -> tuple[float, float]:
+    """A yes/no answer scores max(p, 1 - p), so a least score makes a band around one half."""
+    high = max(least, 0.5)
+    return min(just_above(1 - high), high), high
+
+
 class Thresholds(msgspec.Struct, frozen=True, omit_defaults=True):
     """A part that is None leaves the definition's own gate in place."""
 

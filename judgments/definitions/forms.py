@@ -38,10 +38,7 @@ class DefinitionForm(forms.Form):
         required=False,
         help_text="Separated by commas. Leave it empty to send the whole input.",
     )
-    fallback = forms.ChoiceField(
-        label="When a yes/no question gets no decision",
-        choices=FALLBACKS,
-    )
+    fallback = forms.ChoiceField(label="When a yes/no question gets no decision", choices=FALLBACKS)
     hand_off = Lines(
         "Options that mean “send to a person”",
         "One a line. Such a pick never counts as automated. Left empty, it is the option <code>none</code>.",
@@ -66,10 +63,7 @@ class QuestionForm(forms.Form):
     levels = Lines("Levels", "One description a line, the lowest first. Labels count them from 0.")
     yes = Lines("A yes means")
     no = Lines("A no means", "Describe these cases in their own words: the local backend cannot read a “not”.")
-    allow_when = forms.ChoiceField(
-        label="The action goes ahead when the answer is",
-        choices=ALLOW_WHEN,
-    )
+    allow_when = forms.ChoiceField(label="The action goes ahead when the answer is", choices=ALLOW_WHEN)
 
 
 QuestionForms = forms.formset_factory(QuestionForm, extra=0, max_num=MAX_QUESTIONS + 1)
@@ -134,11 +128,8 @@ def from_values(general: Values, questions: list[Values]) -> Definition:
         return build_definition(document, general["name"])
     except DefinitionError as error:
         # The form shows no keys, so a question is pointed to by its name.
-        place = (
-            f"In the question “{error.path[1]}”: "
-            if error.path[:1] == ("questions",) and error.path[1:]
-            else ""
-        )
+        is_in_question = error.path[:1] == ("questions",) and len(error.path) > 1
+        place = f"In the question “{error.path[1]}”: " if is_in_question else ""
         raise InputError(Problem(place + error.problems[0].cause, error.problems[0].remedy)) from None
 
 

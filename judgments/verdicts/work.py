@@ -116,7 +116,7 @@ def open_again(stored: StoredVerdict, by: str) -> StoredVerdict:
 
 
 def _as_saved_now(spec: BackendSpec) -> BackendSpec:
-    if spec.protocol == "recorded":
+    if spec.is_recorded:
         raise InputError(f"“{spec.name}” cannot be called: its reply was recorded. Choose a judge.")
     if spec.saved_id is None:
         return spec

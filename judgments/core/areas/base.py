@@ -26,6 +26,11 @@ class Section(NamedTuple):
     content: Any
 
 
+def plain_sections(input: Any) -> list[Section]:
+    """The input as it is."""
+    return [Section("Input", "text" if isinstance(input, str) else "json", input)]
+
+
 class Area(ABC):
     """Construction checks the definition and raises `InputError` if the area cannot work with it."""
 
@@ -125,9 +130,7 @@ class Area(ABC):
             return fingerprint(input)
 
     def sections(self, input: Any) -> list[Section]:
-        if isinstance(input, str):
-            return [Section("Input", "text", input)]
-        return [Section("Input", "json", input)]
+        return plain_sections(input)
 
     def conclusions(self, input: Any, replies: Replies) -> list[Section]:
         """What the replies came to beside the items, such as a review's findings, for the case's page."""

@@ -57,21 +57,16 @@ def parse_spec(text: str) -> BackendSpec:
         spec = _at_address(kind, rest)
     else:
         raise InputError(Problem(f"“{kind[:40]}{':…' if rest else ''}” is not a backend.", _FORMS))
-    return with_options(replace(spec, name=name or spec.name), options)
+    spec = replace(spec, name=name or spec.name)
+    if options and spec.url is None:
+        raise InputError(f"“{spec.name}” sends no request, so it takes no extra request fields.")
+    return replace(spec, options=parse_options(spec.protocol, options)) if options else spec
 
 
 def split_options(text: str) -> tuple[str, str]:
     """The spec, and the JSON object after it if there is one."""
     spec, *options = re.split(r"\s(?=\{)", text, maxsplit=1)
     return spec, "".join(options)
-
-
-def with_options(spec: BackendSpec, text: str) -> BackendSpec:
-    if not text:
-        return spec
-    if spec.url is None:
-        raise InputError(f"“{spec.name}” sends no request, so it takes no extra request fields.")
-    return replace(spec, options=spec.options | parse_options(spec.protocol, text))
 
 
 def parse_options(protocol: str, text: str) -> dict[str, Any]:

@@ -81,11 +81,10 @@ def certify_by_class(
                 # What is left above the higher threshold must still show the overall limit.
                 left = _overall(picks, by_class, picks.scores >= limited.threshold, max_error, delta)
                 overall = replace(overall, threshold=left.threshold, advice=left.advice)
-            if limited.threshold is None or overall.threshold is None:
-                failed = (
-                    limited if limited.threshold is None else replace(overall, advice=Advice("out_of_reach"))
-                )
-                return ClassCertificate(failed, by_class, each.name)
+            if limited.threshold is None:
+                return ClassCertificate(limited, by_class, each.name)
+            if overall.threshold is None:
+                return ClassCertificate(replace(overall, advice=Advice("out_of_reach")), by_class, each.name)
     return ClassCertificate(overall, by_class)
 
 

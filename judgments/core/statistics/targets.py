@@ -29,9 +29,9 @@ class Advice:
     def __str__(self) -> str:
         if self.outlook == "more_labels":
             return f"about {self.more_labels:,} more labels"
-        return (
-            "too few labels to tell" if self.outlook == "too_few_to_tell" else "out of reach for this backend"
-        )
+        if self.outlook == "too_few_to_tell":
+            return "too few labels to tell"
+        return "out of reach for this backend"
 
 
 def p_values(cases: ArrayLike, mistakes: ArrayLike, target: float) -> Floats:

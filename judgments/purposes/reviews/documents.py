@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any, TypedDict
 
-from judgments.core.areas.base import Section
+from judgments.core.areas.base import Section, plain_sections
 from judgments.core.errors import InputError
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw
 from judgments.purposes.reviews.drawing import area_for
@@ -80,4 +80,4 @@ def sections(attempt: Attempt | None, input: Any) -> list[Section]:
     with suppress(InputError):
         if area := area_for(attempt, input):
             return area.sections(input)
-    return [Section("Input", "text" if isinstance(input, str) else "json", input)]
+    return plain_sections(input)
