@@ -75,7 +75,7 @@ INSTALLED_APPS = [
     "benchmarks.labelling",
     "benchmarks.runs",
     "benchmarks.imports",
-    "benchmarks.training",
+    "benchmarks.runs.training",
     "benchmarks.results",
     "benchmarks.panels",
     "benchmarks.calibration",

@@ -34,7 +34,7 @@ def libraries(modules):
 
 
 def test_the_server_declares_what_it_imports(graph):
-    assert names(server["project"]["dependencies"]) >= libraries(graph.modules) | USED_WITHOUT_IMPORT
+    assert names(server["project"]["dependencies"]) == libraries(graph.modules) | USED_WITHOUT_IMPORT
 
 
 def test_the_client_declares_and_ships_what_it_imports(graph):

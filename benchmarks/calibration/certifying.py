@@ -8,7 +8,7 @@ import pandas as pd
 from benchmarks.calibration.subject import Subject
 from benchmarks.results.frames import Frames, remembered
 from benchmarks.results.outcomes import Outcome, codes, labelled
-from benchmarks.training.eligibility import learnt_splits
+from benchmarks.runs.training.eligibility import learnt_splits
 from judgments.core.backends.base import TRAINED
 from judgments.core.errors import InputError
 from judgments.core.figures_as_text import counted, percent

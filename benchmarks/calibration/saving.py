@@ -8,7 +8,7 @@ from benchmarks.calibration.calibrate import calibrate, grounds_for, note_attemp
 from benchmarks.calibration.certifying import certify, with_class_limits
 from benchmarks.calibration.subject import Subject
 from benchmarks.results.frames import Results
-from benchmarks.training.connecting import shipped_weights
+from benchmarks.runs.training.connecting import shipped_weights
 from judgments.core.errors import InputError
 from judgments.core.limits import Limits
 from judgments.core.statistics.calibration import HISTOGRAM_BINS

@@ -22,7 +22,7 @@ from benchmarks.calibration.subject import Subject
 from benchmarks.calibration.suspects import disputes_of
 from benchmarks.results.frames import Frames, remembered
 from benchmarks.results.outcomes import labelled
-from benchmarks.training.eligibility import can_learn
+from benchmarks.runs.training.eligibility import can_learn
 from judgments.core.backends.base import TRAINED
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError

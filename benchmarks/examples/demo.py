@@ -11,8 +11,8 @@ from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run, State
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.planning import plan
+from benchmarks.runs.training.models import Embeddings
 from benchmarks.runs.work import work_to_the_end
-from benchmarks.training.models import Embeddings
 from judgments.core.areas.custom import REQUEST
 from judgments.core.backends.base import BASELINE, TRAINED
 from judgments.core.backends.specs import BUILT_IN

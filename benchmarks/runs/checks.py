@@ -12,7 +12,7 @@ from benchmarks.datasets.mapping import LABEL_NAMES
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.splitting import usual_spelling
 from benchmarks.runs.options import RunOptions
-from benchmarks.training.eligibility import check_can_learn
+from benchmarks.runs.training.eligibility import check_can_learn
 from judgments.backends.resolve import key_for
 from judgments.core.areas import AREAS
 from judgments.core.areas.base import Area

@@ -6,7 +6,7 @@ from django.http import QueryDict
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs.models import Run, Source
 from benchmarks.runs.options import DEFAULT_CONCURRENCY, MAX_CONCURRENCY, MAX_PASSES, RunOptions
-from benchmarks.training.eligibility import can_learn
+from benchmarks.runs.training.eligibility import can_learn
 from judgments.backends.resolve import offered_spec, offered_specs
 from judgments.core.areas import BUILT_IN
 from judgments.core.backends.base import TRAINED, BackendSpec

@@ -10,7 +10,7 @@ from benchmarks.runs.ledger import Claim, Job
 from benchmarks.runs.models import RunBackend
 from benchmarks.runs.pausing import Watch
 from benchmarks.runs.sheets import Finished
-from benchmarks.training.connecting import backend_in_run
+from benchmarks.runs.training.connecting import backend_in_run
 from judgments.backends.throttle import throttle_for
 from judgments.core.backends.base import Backend
 from judgments.core.backends.connect import connect

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.training.fitting import FOLDS, Features, deal_folds, fit, mean_of
+from benchmarks.runs.training.fitting import FOLDS, Features, deal_folds, fit, mean_of
 from judgments.core.backends.similarity import DIMENSIONS, load_model
 from judgments.core.backends.weights import Weights
 from judgments.core.statistics.certification import certify_threshold

@@ -7,7 +7,7 @@ from benchmarks.examples import sets
 from benchmarks.examples.demo import ROUTING, VECTORS, load_demo
 from benchmarks.reports.report import report_of
 from benchmarks.runs.models import Run
-from benchmarks.training.embedding import ROW
+from benchmarks.runs.training.embedding import ROW
 from judgments.core.backends.local import option_texts
 from judgments.core.backends.similarity import load_model
 from judgments.core.cases import digest, fingerprint
@@ -22,7 +22,7 @@ def inputs():
 
 @pytest.mark.django_db(transaction=True)
 def test_the_demo_loads_once_without_the_model_and_its_main_button_leads_to_a_yes(monkeypatch, signed_in):
-    monkeypatch.delattr("benchmarks.training.in_run.load_model")
+    monkeypatch.delattr("benchmarks.runs.training.in_run.load_model")
     load_demo()
     load_demo()
     run, visitor = Run.objects.get(), signed_in("viewer")

@@ -11,7 +11,7 @@ import numpy as np
 
 def main():
     from benchmarks.examples import demo, sets
-    from benchmarks.training.embedding import ROW
+    from benchmarks.runs.training.embedding import ROW
     from judgments.core.backends.local import option_texts
     from judgments.core.backends.similarity import load_model
     from judgments.core.cases import digest

@@ -24,6 +24,6 @@ class WordCounts(Embedder):
 @pytest.fixture
 def embedder(monkeypatch):
     embedder = WordCounts()
-    for module in ("judgments.core.backends.similarity", "benchmarks.training.in_run"):
+    for module in ("judgments.core.backends.similarity", "benchmarks.runs.training.in_run"):
         monkeypatch.setattr(f"{module}.load_model", lambda progress: embedder)
     return embedder

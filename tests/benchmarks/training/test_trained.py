@@ -18,10 +18,10 @@ from benchmarks.runs import control
 from benchmarks.runs.forms import LaunchForm
 from benchmarks.runs.models import Run, RunRecord
 from benchmarks.runs.reuse import rescore
+from benchmarks.runs.training import lessons
+from benchmarks.runs.training.fitting import FOLDS, UNSEEN, deal_folds
+from benchmarks.runs.training.models import Fold
 from benchmarks.runs.work import work_on, work_to_the_end
-from benchmarks.training import lessons
-from benchmarks.training.fitting import FOLDS, UNSEEN, deal_folds
-from benchmarks.training.models import Fold
 from judgments.core.areas.custom import REQUEST
 from judgments.core.backends.weights import Weights
 from judgments.core.cases import Case

@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from benchmarks.runs.models import Run
-from benchmarks.training.models import Embeddings
+from benchmarks.runs.training.models import Embeddings
 from judgments.core.backends.similarity import BATCH, DIMENSIONS, Embedder, Vectors
 from judgments.core.cases import digest
 from judgments.storage import in_pages

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from benchmarks.runs.models import RunBackend
-from benchmarks.training.eligibility import learnt_splits
-from benchmarks.training.fitting import Features, deal_folds, fit
+from benchmarks.runs.training.eligibility import learnt_splits
+from benchmarks.runs.training.fitting import Features, deal_folds, fit
 from judgments.core.areas.base import Area
 from judgments.core.areas.custom import REQUEST
 from judgments.core.backends.local import option_texts

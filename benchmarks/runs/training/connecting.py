@@ -11,7 +11,7 @@ def backend_in_run(part: RunBackend) -> Backend | None:
     )
     if part.spec.protocol != TRAINED and not is_beside_trained:
         return None
-    from benchmarks.training.in_run import LocalInRun, TrainedInRun
+    from benchmarks.runs.training.in_run import LocalInRun, TrainedInRun
 
     return LocalInRun(part) if is_beside_trained else TrainedInRun(part)
 
@@ -20,7 +20,7 @@ def shipped_weights(part: RunBackend) -> bytes | None:
     """What a policy carries, if the backend is a trained one."""
     if part.spec.protocol != TRAINED:
         return None
-    from benchmarks.training.fitting import mean_of
-    from benchmarks.training.in_run import folds_of
+    from benchmarks.runs.training.fitting import mean_of
+    from benchmarks.runs.training.in_run import folds_of
 
     return mean_of(folds_of(part)).encode()

@@ -9,10 +9,10 @@ from django.db import connections
 from django.db.models.functions import Now
 
 from benchmarks.runs.models import LEASE, Run, RunBackend
-from benchmarks.training.embedding import TEXTS_STORED_AT_ONCE, StoredVectors
-from benchmarks.training.fitting import FOLDS, UNSEEN, mean_of
-from benchmarks.training.lessons import Course, text_of
-from benchmarks.training.models import Fold, Turn
+from benchmarks.runs.training.embedding import TEXTS_STORED_AT_ONCE, StoredVectors
+from benchmarks.runs.training.fitting import FOLDS, UNSEEN, mean_of
+from benchmarks.runs.training.lessons import Course, text_of
+from benchmarks.runs.training.models import Fold, Turn
 from judgments.core.backends.local import LocalBackend, option_texts
 from judgments.core.backends.similarity import load_model
 from judgments.core.backends.trained import TrainedBackend
