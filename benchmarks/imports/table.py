@@ -1,7 +1,7 @@
 """A whole results table: its rows gathered into cases, backends and repeats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -204,7 +204,10 @@ class Table:
         return new
 
     def _check_passes(self) -> None:
-        limited = {"backend": (self.passes, MAX_BACKENDS), "repeat": (self._repeats, MAX_PASSES)}
+        limited: dict[str, tuple[Sized, int]] = {
+            "backend": (self.passes, MAX_BACKENDS),
+            "repeat": (self._repeats, MAX_PASSES),
+        }
         for field, (values, limit) in limited.items():
             if len(values) > limit:
                 cause = f"There are more than the limit of {limit} {field}s."

@@ -78,7 +78,7 @@ def wait_for(job: Import) -> Imported:
 def outcome_of(job: Import) -> Imported:
     """Of one that is over. Raises `InputError` if it was refused."""
     if not (run := Run.objects.filter(pk=job.run_id or 0).first()):
-        raise InputError(*(job.problems or ["The run that this import made has been deleted."]))
+        raise InputError(*(job.problems or [Problem("The run that this import made has been deleted.")]))
     return Imported(run, job.notes)
 
 

@@ -1,10 +1,7 @@
 """A run as a file. The large formats go out batch by batch, in flat memory."""
 
 import codecs
-import csv
-import io
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
@@ -17,7 +14,6 @@ import pandas as pd
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
-from benchmarks.reports.case_lists import rows_of
 from benchmarks.reports.charts import chart
 from benchmarks.reports.layout import CHART_CAPTIONS, Row, report_layout
 from benchmarks.reports.report import report_of
@@ -30,7 +26,7 @@ from benchmarks.runs.models import Batch, Run, Sheet
 from benchmarks.runs.records import rebuild_old_sheets
 from benchmarks.runs.sheets import Tables
 from judgments.core.backends.base import BackendSpec
-from judgments.core.cases import Case, as_text
+from judgments.core.cases import as_text
 from judgments.core.errors import InputError
 
 CSV_COLUMNS = [
@@ -40,11 +36,20 @@ CSV_COLUMNS = [
 ]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 NEGATIVE = re.compile(r"-\d+(\.\d+)?")
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 # Judging a frame has a fixed cost, which many batches share.
 SHEET_BYTES_JUDGED_AT_ONCE = 2_000_000
 DERIVED_BATCHES_JUDGED_AT_ONCE = 20
 
 _RECORD_COLUMNS = ("status", "reason", "elapsed_ms", "model", "input_tokens", "output_tokens", "replies")
+_ITEM_FIELDS = [
+    *["repeat", "scenario", "split", "kind", "key", "gold", "answer", "leaning", "automated", "score"],
+    *["probability", "false_approval", "false_block", "outcome"],
+]
+# What a case's page shows of an item and a record, as structures: they are several times quicker to make.
+_Item = msgspec.defstruct("_Item", _ITEM_FIELDS, gc=False)
+_Record = msgspec.defstruct("_Record", ["repeat", "variation", *_RECORD_COLUMNS, "items"], gc=False)
+_encode = msgspec.json.Encoder().encode
 
 
 def as_json(run: Run, selection: Selection) -> Iterator[bytes]:
@@ -55,34 +60,29 @@ def as_jsonl(run: Run, selection: Selection) -> Iterator[bytes]:
     """One line a decision record, with its case, its items, and every request and raw reply."""
     for batches, results in _stored(run, selection):
         results, items = _judged(run, selection, results)
-        by_decision: dict[tuple[int, int], list[Any]] = defaultdict(list)
-        for item in rows_of(items):
-            by_decision[item.pop("position"), item["repeat"]].append(item)  # type: ignore[misc]
-        provenance = _provenance(run, results.spec)
+        columns = _named(items)
+        values = [_each_distinct(columns[name], list, None) for name in _ITEM_FIELDS]
+        provenance = _encode(_provenance(run, results.spec))[:-1]
         for batch in batches:
-            records = list(batch.records().values_list("position", *_RECORD_COLUMNS))
-            cases = msgspec.to_builtins(_cases(run, batch))
-            selected = set(results.calls["case"].to_numpy()[_rows_in(batch, results.calls)].tolist())
-            variation = run.options.passes[batch.repeat] if batch.repeat >= run.options.repeats else "repeat"
-            lines = [
-                {
-                    **provenance,
-                    **cases[position],
-                    "repeat": batch.repeat,
-                    "variation": variation,
-                    "status": status,
-                    "reason": reason or None,
-                    "elapsed_ms": elapsed_ms,
-                    "model": model or None,
-                    "input_tokens": input_tokens,
-                    "output_tokens": output_tokens,
-                    "replies": msgspec.Raw(replies),
-                    "items": by_decision[position, batch.repeat],
-                }
-                for position, status, reason, elapsed_ms, model, input_tokens, output_tokens, replies in records
-                if position in selected
-            ]
-            yield msgspec.json.Encoder().encode_lines(lines)
+            rows = _rows_in(batch, items)
+            by_position: dict[int, list[Any]] = {at: [] for at in _positions(results.calls, batch)}
+            made = map(_Item, *(column[rows].tolist() for column in values))
+            for position, item in zip(_positions(items, batch), made, strict=True):
+                by_position[position].append(item)
+            yield b"".join(_json_lines(run, batch, provenance, by_position))
+
+
+def _json_lines(run: Run, batch: Batch, provenance: bytes, items: dict[int, list[Any]]) -> Iterator[bytes]:
+    """Each joins the fields of three objects. Cases and replies are stored as JSON, and go out unread."""
+    stored = run.dataset.stored_cases().filter(position__gte=batch.start, position__lt=batch.stop)
+    cases, number = dict(stored.values_list("position", "content")), batch.repeat
+    variation = run.options.passes[number] if number >= run.options.repeats else "repeat"
+    records = batch.records().values_list("position", *_RECORD_COLUMNS)
+    for at, status, reason, elapsed_ms, model, read_tokens, written_tokens, replies in records:
+        if at in items:
+            facts = (status, reason or None, elapsed_ms, model or None, read_tokens, written_tokens)
+            record = _encode(_Record(number, variation, *facts, msgspec.Raw(replies), items[at]))
+            yield b"%b,%b,%b\n" % (provenance, cases[at][1:-1].encode(), record[1:])
 
 
 def as_csv(run: Run, selection: Selection) -> Iterator[bytes]:
@@ -94,8 +94,8 @@ def as_csv(run: Run, selection: Selection) -> Iterator[bytes]:
         of_items = _item_cells(items, results.calls)
         of_run = {name: repeat(_cell(value)) for name, value in _provenance(run, results.spec).items()}
         for batch in batches:
-            rows, stored = _rows_in(batch, items), _cases(run, batch)
-            cases = [stored[position] for position in items["case"].to_numpy()[rows].tolist()]
+            rows, stored = _rows_in(batch, items), run.dataset.cases_between(batch.start, batch.stop)
+            cases = [stored[position] for position in _positions(items, batch)]
             columns: dict[str, Iterable[str]] = {
                 **of_run,
                 **{name: cells[rows].tolist() for name, cells in of_items.items()},
@@ -174,28 +174,39 @@ def _judged(run: Run, selection: Selection, results: Results) -> tuple[Results, 
     return results, judged(results, kinds, rule_for(run, results, selection))
 
 
-def _cases(run: Run, batch: Batch) -> dict[int, Case]:
-    return run.dataset.cases_between(batch.start, batch.stop, run.options.split)
+def _positions(frame: pd.DataFrame, batch: Batch) -> list[int]:
+    positions: list[int] = frame["case"].to_numpy()[_rows_in(batch, frame)].tolist()
+    return positions
+
+
+def _named(items: pd.DataFrame) -> dict[str, pd.Series]:
+    """The columns of judged items, under the names that they go out by."""
+    outcomes = pd.Categorical.from_codes(items["outcome"], [outcome.name.lower() for outcome in Outcome])
+    return {name: items[name] for name in _ITEM_FIELDS} | {
+        "answer": items["decided"],
+        "outcome": pd.Series(outcomes),
+    }
 
 
 def _item_cells(items: pd.DataFrame, calls: pd.DataFrame) -> dict[str, Any]:
     """By column of the CSV, an array with the text of each item's cell."""
     calls = calls.take(decision_numbers(calls).searchsorted(decision_numbers(items)))
-    outcomes = pd.Categorical.from_codes(items["outcome"], [outcome.name.lower() for outcome in Outcome])
-    renamed = {"expected": items["gold"], "answer": items["decided"], "outcome": pd.Series(outcomes)}
     of_calls = {"failure": calls["failure"], "latency_ms": calls["elapsed_ms"], "model": calls["model"]}
-    as_named = {name: items[name] for name in CSV_COLUMNS if name in items and name != "group"}
-    return {name: _cells(column) for name, column in (as_named | renamed | of_calls).items()}
+    columns = _named(items) | of_calls | {"expected": items["gold"]}
+    return {name: _each_distinct(columns[name], _cells, "") for name in CSV_COLUMNS if name in columns}
 
 
-def _cells(column: pd.Series) -> Any:
-    """Each distinct value is written once. A missing one has the code -1, which picks the empty cell."""
+def _each_distinct(column: pd.Series, written: Callable[[list[Any]], list[Any]], missing: str | None) -> Any:
+    """An array of plain values, in which each distinct one was worked on once."""
+    # A missing value has the code -1, which picks the last.
     codes, distinct = pd.factorize(column)
-    if column.dtype.kind == "f" and len(distinct):
-        texts = as_text(distinct.tolist())[1:-1].split(",")
-    else:
-        texts = list(map(_cell, distinct.tolist()))
-    return np.array([*texts, ""], dtype=object)[codes]
+    return np.array([*written(distinct.tolist()), missing], dtype=object)[codes]
+
+
+def _cells(values: list[Any]) -> list[str]:
+    if values and isinstance(values[0], float):
+        return as_text(values)[1:-1].split(",")
+    return list(map(_cell, values))
 
 
 def _provenance(run: Run, spec: BackendSpec) -> Row:
@@ -210,15 +221,18 @@ def _provenance(run: Run, spec: BackendSpec) -> Row:
 
 def _cell(value: Any) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe."""
-    if isinstance(value, str):
-        return f"'{value}" if value.startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(value) else value
-    return "" if value is None else as_text(value)
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        value = as_text(value)
+    elif value.startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(value):
+        value = f"'{value}"
+    # Quoted here, once for each distinct value, since the `csv` module would look through every cell.
+    return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
 
 
 def _csv_lines(rows: Iterable[Sequence[str]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()
+    return "\r\n".join([*map(",".join, rows), ""]).encode()
 
 
 def _static_text(name: str) -> str:

@@ -19,6 +19,7 @@ from evalsite.cli import (
     verdicts,
 )
 from evalsite.cli.terminal import print_json, printable, say
+from evalsite.collector import collect_less_often
 from judgments.core.errors import InputError
 
 BAD_INPUT = 2
@@ -71,3 +72,4 @@ class Commands(click.Group):
 @click.version_option(package_name="evalsite")
 def main() -> None:
     """Find out whether a model's decisions may be enforced, and at what threshold."""
+    collect_less_often()

@@ -15,6 +15,7 @@ import click
 
 from evalsite.cli.operations import check_secret_key
 from evalsite.cli.terminal import open_store
+from evalsite.collector import collect_less_often
 from judgments.core.errors import InputError
 
 SHUTDOWN_DEADLINE_S = 9
@@ -123,6 +124,7 @@ def _load_site(parent: int) -> Any:
     from evalsite.wsgi import application
 
     sys.setswitchinterval(THREAD_SWITCH_S)
+    collect_less_often()
     _end_with(parent)
     return application
 

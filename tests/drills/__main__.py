@@ -9,7 +9,7 @@ import time
 import traceback
 from pathlib import Path
 
-from tests.drills import outages, processes, sharing
+from tests.drills import load, outages, processes, sharing
 from tests.drills.backend import CountingBackend
 from tests.drills.services import CannotDrillError
 from tests.drills.set_ups import Embedded, Team
@@ -26,6 +26,7 @@ ON_BOTH = [
     outages.broker_away,
     outages.full_disk,
     outages.bad_backend,
+    load.under_load,
 ]
 DRILLS = {
     Embedded: [*ON_BOTH, outages.compare_full_disk],

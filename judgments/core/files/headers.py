@@ -50,7 +50,9 @@ def named_rows(
         header, *body = first[header_position(first) :]
     names = _column_names(header)
     for line, cells in chain(body, records):
-        if len(cells) == len(names) or not any(map(str.strip, cells[len(names) :])):
+        if len(cells) == len(names):
+            yield line, dict(zip(names, cells))  # noqa: B905
+        elif not any(map(str.strip, cells[len(names) :])):
             yield line, dict(zip(names, cells + [""] * (len(names) - len(cells)), strict=False))
         elif width_of(cells) > sizes.MAX_COLUMNS:
             raise InputError(TOO_WIDE)

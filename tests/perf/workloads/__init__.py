@@ -1,6 +1,6 @@
 """A workload takes the bench and yields figures."""
 
-from tests.perf.workloads import features, large_purpose, large_run, runs, serving
+from tests.perf.workloads import features, large_purpose, large_run, recorded, runs, serving
 
 WORKLOADS = {
     "rate": runs.rate,
@@ -10,6 +10,7 @@ WORKLOADS = {
     "upload": serving.upload,
     "ingest": serving.ingest,
     "large-run": large_run.large_run,
+    "recorded": recorded.recorded,
     "purpose": large_purpose.large_purpose,
     "areas": features.areas,
     "analysis": features.analysis,
