@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from judgments.core import figures_as_text
 from judgments.core.cases import as_text
+from judgments.core.words import excerpt
 from judgments.links import full_address
 
 register = template.Library()
@@ -19,6 +20,7 @@ register.filter(figures_as_text.dollars)
 register.filter(figures_as_text.points)
 register.filter(figures_as_text.interval)
 register.filter(as_text)
+register.filter(excerpt)
 
 
 @register.simple_tag(takes_context=True)

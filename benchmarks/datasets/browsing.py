@@ -1,14 +1,36 @@
 """Finding a dataset's cases, and showing what a backend gets of each."""
 
+import re
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 from django.db.models import QuerySet, Value
 from django.db.models.functions import StrIndex
 
-from benchmarks.datasets.models import DatasetVersion, StoredCase
+from benchmarks.datasets.models import DatasetVersion, StoredCase, read_case
 from judgments.core.areas.base import Area
-from judgments.core.cases import Case
+from judgments.core.cases import Case, folded
+from judgments.core.words import searchable
+from judgments.storage import in_pages
+
+_CASES_A_QUERY = 500
+
+
+@dataclass(frozen=True)
+class Matches:
+    """The cases that a search found. Like a query, it can be counted and sliced."""
+
+    dataset: DatasetVersion
+    positions: list[int]
+
+    def count(self) -> int:
+        return len(self.positions)
+
+    __len__ = count
+
+    def __getitem__(self, part: slice) -> QuerySet[StoredCase]:
+        return self.dataset.stored_cases().filter(position__in=self.positions[part])
 
 
 def find_cases(
@@ -19,7 +41,7 @@ def find_cases(
     scenario: str = "",
     label: str = "",
     unlabelled: bool = False,
-) -> QuerySet[StoredCase]:
+) -> QuerySet[StoredCase] | Matches:
     if split and split not in dataset.splits:
         return StoredCase.objects.none()
     cases = dataset.stored_cases(split)
@@ -30,9 +52,20 @@ def find_cases(
         cases = cases.alias(label_at=StrIndex("labels", Value(_as_json(label)))).filter(label_at__gt=0)
     if unlabelled:
         cases = cases.filter(labels="[]")
-    if search := search.strip():
-        cases = cases.filter(content__icontains=_as_json(search)[1:-1])
-    return cases
+    return Matches(dataset, positions_holding(search, cases)) if search.strip() else cases
+
+
+def positions_holding(text: str, cases: QuerySet[StoredCase]) -> list[int]:
+    """Compared here, because a database sees the JSON's own keys too, and SQLite knows only ASCII's cases."""
+    wanted = searchable(text)
+    # JSON escapes nothing within a word, so most cases are ruled out before they are decoded.
+    word = max(re.findall(r"\w+", wanted), key=len, default="")
+    rows = in_pages(cases.values_list("position", "content"), _CASES_A_QUERY, by="position")
+    return [at for at, content in rows if word in folded(content) and wanted in _text_of(read_case(content))]
+
+
+def _text_of(case: Case) -> str:
+    return searchable([case.id, case.input, case.expected, case.reason, case.scenario, case.group])
 
 
 def known_count(dataset: DatasetVersion, *, search: str, split: str, scenario: str, label: str) -> int | None:

@@ -6,10 +6,11 @@ from django.urls import reverse
 
 from benchmarks.datasets.summary import Summary
 from judgments.core.areas import AREAS
-from judgments.core.cases import Case, as_text
+from judgments.core.cases import Case
 from judgments.core.definitions import CUSTOM
+from judgments.core.words import excerpt
 
-_read_case = msgspec.json.Decoder(Case).decode
+read_case = msgspec.json.Decoder(Case).decode
 
 
 def name_for_reviews(purpose: str) -> str:
@@ -99,7 +100,7 @@ class DatasetVersion(models.Model):
     def cases_between(self, start: int, stop: int, split: str = "") -> dict[int, Case]:
         """By position."""
         rows = self.stored_cases(split).filter(position__gte=start, position__lt=stop)
-        return {position: _read_case(content) for position, content in rows.values_list("position", "content")}
+        return {position: read_case(content) for position, content in rows.values_list("position", "content")}
 
 
 class StoredCase(models.Model):
@@ -128,10 +129,8 @@ class StoredCase(models.Model):
 
     @property
     def excerpt(self) -> str:
-        """Inputs often begin alike, with a system prompt, so their end is shown too."""
-        text = as_text(self.case.input)
-        return text if len(text) <= 170 else f"{text[:70]} … {text[-90:]}"
+        return excerpt(self.case.input)
 
     @cached_property
     def case(self) -> Case:
-        return _read_case(self.content)
+        return read_case(self.content)

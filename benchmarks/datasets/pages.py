@@ -59,6 +59,8 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
         "splits": list(version.splits.items()),
         "mapping": list(version.summary.mapping.items()),
         "filters": filters,
+        # A case with several questions can hold one label more than once.
+        "label_count": version.labels.get(filters["label"], 0) if sum(map(bool, filters.values())) == 1 else 0,
         "is_filtered": any(filters.values()) or only_unlabelled,
         "page": pages.get_page(request.GET.get("page")),
     }

@@ -1,7 +1,6 @@
 """One backend's part of a report."""
 
-from dataclasses import replace
-
+import numpy as np
 import pandas as pd
 from msgspec import structs
 
@@ -15,16 +14,16 @@ from benchmarks.reports.documents import (
     TokenUsage,
 )
 from benchmarks.reports.stability import stability
-from benchmarks.results.figures import COUNTED, item_figures, score_figures, tally
-from benchmarks.results.frames import Results
+from benchmarks.results.figures import COUNTED, item_figures, score_figures, spent, tally
+from benchmarks.results.frames import Columns, Results, arrays_of, part_of
 from benchmarks.results.reading import Readout
 from benchmarks.runs.models import Run, RunBackend, RunRecord
 from benchmarks.runs.sheets import USAGE
 from judgments.core.backends.base import BackendSpec
-from judgments.core.figures import Rate
+from judgments.core.figures import ItemFigures, Rate
 from judgments.core.items import ItemStatus
 from judgments.core.requirements.panels import CASCADE
-from judgments.core.statistics.rates import percentiles, rate_of_group_counts
+from judgments.core.statistics.rates import percentiles, rate, rate_of_group_counts
 from judgments.core.thresholds import Thresholds
 
 # The worker's own delay is flagged once it could be a noticeable part of the measured latency.
@@ -33,9 +32,9 @@ NOTICEABLE_LAG_MS, NOTICEABLE_LAG_SHARE = 5, 0.1
 
 def backend_figures(readout: Readout, name: str, scenarios: list[str]) -> BackendFigures:
     results, items = readout.results(name), readout.items(name)
-    kinds, models = readout.run.definition.area.kinds, tally(results.calls["model"])
+    models = tally(results.calls["model"])
     return BackendFigures(
-        **structs.asdict(_with_calls(items, results)),
+        **structs.asdict(_with_calls(items, results.calls, results.spec)),
         timed=int(results.calls["elapsed_ms"].count()),
         failures=tally(results.calls["failure"]),
         commonest_failure=_commonest_failure(readout.run, results),
@@ -51,9 +50,7 @@ def backend_figures(readout: Readout, name: str, scenarios: list[str]) -> Backen
         held_back_without_score=_held_back_without_score(items),
         stability=stability(readout, name),
         measures=_measures(results.measures),
-        kinds={
-            kind.name: item_figures(readout.of_kind(kind.name).items(name)) for kind in kinds if len(kinds) > 1
-        },
+        kinds=_by_kind(readout, name),
         scenarios=_by_scenario(items, results, scenarios),
     )
 
@@ -61,7 +58,8 @@ def backend_figures(readout: Readout, name: str, scenarios: list[str]) -> Backen
 def with_progress(figures: BackendFigures, backend: RunBackend) -> BackendFigures:
     """Adds how far the backend has come, and how. Its figures count finished decisions only."""
     # A workflow reports its own decision times, so the worker's delay shows only in the whole call.
-    p50 = None if backend.spec.is_synthetic else figures.end_to_end_ms.p50 or figures.latency_ms.p50
+    # A free backend runs in the worker, whose delay is then that backend's own work.
+    p50 = None if backend.spec.is_free else figures.end_to_end_ms.p50 or figures.latency_ms.p50
     lag = backend.worker_lag_ms
     pauses = [
         PauseOfBackend(
@@ -88,33 +86,45 @@ def with_progress(figures: BackendFigures, backend: RunBackend) -> BackendFigure
     )
 
 
+def _by_kind(readout: Readout, backend: str) -> dict[str, ItemFigures]:
+    if len(readout.run.definition.area.kinds) == 1:
+        return {}
+    spec = readout.results(backend).spec
+    return {name: _item_figures(items, spec) for name, items in readout.items_by_kind(backend).items()}
+
+
 def _by_scenario(items: pd.DataFrame, results: Results, scenarios: list[str]) -> dict[str, ScenarioFigures]:
-    call_rows = pairs.rows_by_scenario(results.calls, scenarios)
-    counted = items[COUNTED]
+    calls = results.calls
+    call_rows = pairs.rows_by_scenario(calls, scenarios)
+    item_columns, call_columns = arrays_of(items, COUNTED), arrays_of(calls, calls.select_dtypes("number"))
     return {
         scenario: _with_calls(
-            counted.iloc[rows], replace(results, calls=results.calls.iloc[call_rows[scenario]])
+            part_of(item_columns, rows), part_of(call_columns, call_rows[scenario]), results.spec
         )
         for scenario, rows in pairs.rows_by_scenario(items, scenarios).items()
     }
 
 
-def _with_calls(items: pd.DataFrame, results: Results) -> ScenarioFigures:
-    calls = results.calls
-    requests, with_usage, tokens_in, tokens_out, cached = (int(calls[name].sum()) for name in USAGE)
-    priced, cost = with_usage, results.spec.cost_usd(tokens_in, tokens_out, cached)
-    if results.spec.is_derived:
-        # Its members have prices of their own, or none.
-        priced, cost = int(calls["priced"].sum()), float(calls["cost_usd"].sum())
-    known = cost if priced else None
+def _item_figures(items: Columns, spec: BackendSpec) -> ItemFigures:
+    figures = item_figures(items)
+    if spec.is_baseline and figures.skipped == figures.labelled:
+        # Nobody recorded what is decided today, which is not the same as its being wrong.
+        rates = figures.rates | dict.fromkeys(("accuracy", "coverage"), rate(0, 0))
+        return structs.replace(figures, accuracy=None, coverage=None, rates=rates)
+    return figures
+
+
+def _with_calls(items: Columns, calls: Columns, spec: BackendSpec) -> ScenarioFigures:
+    requests, with_usage, tokens_in, tokens_out, _ = (int(calls[name].sum()) for name in USAGE)
+    priced, cost = spent(spec, calls)
     return ScenarioFigures(
-        **structs.asdict(item_figures(items)),
-        latency_ms=Latency(*percentiles(calls["elapsed_ms"].to_numpy(), (50, 95))),
-        end_to_end_ms=Latency(*percentiles(calls["end_to_end_ms"].to_numpy(), (50, 95))),
+        **structs.asdict(_item_figures(items, spec)),
+        latency_ms=Latency(*percentiles(np.asarray(calls["elapsed_ms"]), (50, 95))),
+        end_to_end_ms=Latency(*percentiles(np.asarray(calls["end_to_end_ms"]), (50, 95))),
         usage=TokenUsage(requests, with_usage, *((tokens_in, tokens_out) if with_usage else (None, None))),
-        cost_usd=known if priced == requests else None,
-        cost_usd_at_least=known,
-        cost_usd_per_request=None if known is None else known / priced,
+        cost_usd=cost if priced == requests else None,
+        cost_usd_at_least=cost,
+        cost_usd_per_request=None if cost is None else cost / priced,
     )
 
 

@@ -1,90 +1,81 @@
 """The cases behind a figure."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.datasets.browsing import find_cases
+from benchmarks.datasets.browsing import positions_holding
 from benchmarks.reports import pairs
 from benchmarks.reports.between_runs import TwoRuns
-from benchmarks.reports.case_filter import CaseFilter
+from benchmarks.reports.case_filter import VIEWS, CaseFilter
 from benchmarks.reports.documents import ListedItem, ScoredItem
 from benchmarks.reports.stability import passes_by_variation, spread_by_item
+from benchmarks.results.actions import PLACE
+from benchmarks.results.figures import counted_items
 from benchmarks.results.frames import decision_numbers, remembered
 from benchmarks.results.outcomes import Outcome
-from benchmarks.results.reading import Readout
+from benchmarks.results.reading import Readout, judged
 from benchmarks.runs.models import Run
 from judgments.core.errors import InputError
-
-# What can be shown, with its title and its test.
-VIEWS: dict[str, tuple[str, Callable[[pd.DataFrame], pd.Series]]] = {
-    "labelled": ("Labelled", lambda items: items["outcome"] != Outcome.UNLABELLED),
-    "correct": ("Correct", lambda items: items["outcome"] == Outcome.CORRECT),
-    "mistakes": ("Mistakes", lambda items: items["outcome"] == Outcome.MISTAKE),
-    "abstained": ("Abstained", lambda items: items["outcome"] == Outcome.ABSTAINED),
-    "skipped": ("Skipped", lambda items: items["outcome"] == Outcome.SKIPPED),
-    "errors": ("Errors", lambda items: items["outcome"] == Outcome.ERROR),
-    "unlabelled": ("Unlabelled", lambda items: items["outcome"] == Outcome.UNLABELLED),
-    "enforced": ("Enforced", lambda items: items["automated"] & (items["outcome"] != Outcome.UNLABELLED)),
-    "enforced_correct": (
-        "Enforced and correct",
-        lambda items: items["automated"] & (items["outcome"] == Outcome.CORRECT),
-    ),
-    "enforced_mistakes": (
-        "Enforced mistakes",
-        lambda items: items["automated"] & (items["outcome"] == Outcome.MISTAKE),
-    ),
-    "handed_off": (
-        "Handed to a person",
-        lambda items: items["hands_off"] & (items["outcome"] <= Outcome.MISTAKE),
-    ),
-    "not_automated": (
-        "Not enforced",
-        lambda items: ~items["automated"] & (items["outcome"] != Outcome.UNLABELLED),
-    ),
-    "undecided": ("No answer", lambda items: items["outcome"].between(Outcome.ABSTAINED, Outcome.ERROR)),
-    "false_approvals": ("False approvals", lambda items: items["false_approval"]),
-    "false_blocks": ("False blocks", lambda items: items["false_block"]),
-}
 
 
 @remembered(keep=4)
 def matching(readout: Readout, wanted: CaseFilter) -> tuple[pd.DataFrame, Any]:
-    """Judged items, and the row numbers of those that are wanted."""
+    """Judged items, and the row numbers of those that are wanted: one for each thing that the figure counts."""
+    items = _candidates(readout, wanted)
+    keep = np.ones(len(items), dtype=bool)
+    if wanted.show:
+        if wanted.show not in VIEWS:
+            raise InputError(f"Cannot show “{wanted.show}”. Choose one of {', '.join(VIEWS)}.")
+        keep &= counted_items(items)[wanted.show]
+    for column, value in (("gold", wanted.gold), ("decided", wanted.answer)):
+        if value:
+            keep &= (items[column] == value).to_numpy()
+    if wanted.search.strip():
+        found = positions_holding(wanted.search, readout.run.dataset.stored_cases())
+        keep &= items["case"].isin(found).to_numpy()
+    return items, np.flatnonzero(keep)
+
+
+def _candidates(readout: Readout, wanted: CaseFilter) -> pd.DataFrame:
     backend = wanted.backend or readout.frames.default_backend
     items, results = readout.items(backend), readout.results(backend)
-    keep = np.ones(len(items), dtype=bool)
+    if sum(map(bool, (wanted.failure, wanted.measure, wanted.flipped, wanted.versus))) > 1:
+        raise InputError("A list can be narrowed by just one of failure, measure, flipped and versus.")
+    if wanted.failure:
+        return _an_item_for_each(results.calls[results.calls["failure"] == wanted.failure], readout, backend)
+    if wanted.measure:
+        shares = results.measures[results.measures["name"] == wanted.measure]
+        shares = shares.assign(counted=shares["out_of"] - shares["count"] if wanted.rest else shares["count"])
+        return _an_item_for_each(shares[shares["counted"] > 0], readout, backend)
+    if wanted.flipped:
+        spread = spread_by_item(passes_by_variation(readout, backend).get(wanted.flipped, items[:0]))
+        return items[items["item"].isin(spread.index[spread["flipped"]])].drop_duplicates("item")
     if wanted.versus:
         if wanted.versus_run:
             matched = TwoRuns(readout, Run.numbered(wanted.versus_run)).match(backend, wanted.versus)
         else:
             matched = pairs.match("", items, "", readout.items(wanted.versus))
         items, other = matched.a, matched.b
-        keep = _differing(items, other, wanted.gap)
-        items = items.assign(versus=other["decided"].array, versus_outcome=other["outcome"].to_numpy())
-    if wanted.show:
-        if wanted.show not in VIEWS:
-            raise InputError(f"Cannot show “{wanted.show}”. Choose one of {', '.join(VIEWS)}.")
-        keep &= VIEWS[wanted.show][1](items).to_numpy()
-    for column, value in (("gold", wanted.gold), ("decided", wanted.answer)):
-        if value:
-            keep &= (items[column] == value).to_numpy()
-    for frame, column, value in [
-        (results.calls, "failure", wanted.failure),
-        (results.measures, "name", wanted.measure),
-    ]:
-        if value:
-            keep &= np.isin(decision_numbers(items), decision_numbers(frame[frame[column] == value]))
-    if wanted.flipped:
-        passes = passes_by_variation(readout, backend).get(wanted.flipped, items[:0])
-        spread = spread_by_item(passes)
-        keep &= items["item"].isin(spread.index[spread["flipped"]]).to_numpy()
-    if wanted.search:
-        found = find_cases(readout.run.dataset, search=wanted.search).values_list("position", flat=True)
-        keep &= items["case"].isin(list(found)).to_numpy()
-    return items, np.flatnonzero(keep)
+        beside = items.assign(versus=other["decided"].array, versus_outcome=other["outcome"].to_numpy())
+        return beside.iloc[np.flatnonzero(_differing(items, other, wanted.gap))]
+    return items
+
+
+def _an_item_for_each(decisions: pd.DataFrame, readout: Readout, backend: str) -> pd.DataFrame:
+    """Each decision with its most telling item: a mistake, or else one without an answer. It may have none."""
+    items, results = readout.items(backend), readout.results(backend)
+    if len(results.permuted):
+        permuted = judged(replace(results, items=results.permuted), readout.kinds, readout.rule(backend))
+        items = pd.concat([items, permuted])
+    items = items[np.isin(decision_numbers(items), decision_numbers(decisions))]
+    rank = items["outcome"].replace(Outcome.CORRECT, Outcome.ERROR).to_numpy()
+    telling = items.iloc[np.argsort(rank, kind="stable")].drop_duplicates(["case", "repeat"])
+    rows = decisions.filter([*PLACE, "counted"]).merge(telling, on=PLACE, how="left")
+    marks = {name: rows[name].eq(True) for name in items.select_dtypes(bool)}
+    return rows.assign(**marks, outcome=rows["outcome"].fillna(Outcome.UNLABELLED).astype(np.int8))
 
 
 def _differing(items: pd.DataFrame, other: pd.DataFrame, gap: str) -> Any:
@@ -105,6 +96,7 @@ def rows_of(items: pd.DataFrame) -> list[ScoredItem]:
         **{name: items[name] for name in ("leaning", "automated", "score", "probability")},
         **{name: items[name] for name in ("false_approval", "false_block")},
         **({"versus": items["versus"]} if "versus" in items else {}),
+        **({"counted": items["counted"].astype(int)} if "counted" in items else {}),
     }
     values = {
         name: [None if value != value else value for value in each.tolist()] for name, each in columns.items()

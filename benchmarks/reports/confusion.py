@@ -1,5 +1,6 @@
 """Which labels a backend mixes up."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,17 +25,19 @@ class MixUp:
     answer: str
     count: int
     of_gold: int
+    href: str
 
 
 @dataclass(frozen=True)
 class Confusion:
     label_count: int
+    shown_labels: int
     mix_ups: list[MixUp]
     chart: Figure
 
 
 @remembered(keep=16)
-def confusion(readout: Readout, backend: str, most_labels: int) -> Confusion:
+def confusion(readout: Readout, backend: str, most_labels: int, with_links: bool) -> Confusion:
     items = labelled(readout.items(backend))
     names = items["gold"].cat.categories
     codes = pd.DataFrame({column: items[column].cat.codes for column in ("gold", "decided")})
@@ -44,16 +47,23 @@ def confusion(readout: Readout, backend: str, most_labels: int) -> Confusion:
     used = sorted({code for cell in cells.index for code in cell} - {NONE})
     # Both ends of the most frequent mix-ups come first, so that these stay in view.
     shown = sorted(list(dict.fromkeys([code for *cell, _ in wrong for code in cell] + used))[:most_labels])
+
+    def link(**filters: str) -> str:
+        return readout.selection.cases_url(readout.run, backend=backend, **filters) if with_links else ""
+
     return Confusion(
         label_count=len(used),
-        mix_ups=[MixUp(names[g], names[a], count, int(totals[g])) for g, a, count in wrong[:MIX_UPS_LISTED]],
-        chart=_matrix(readout, backend, cells.to_dict(), {code: names[code] for code in shown}, totals),
+        shown_labels=len(shown),
+        mix_ups=[
+            MixUp(names[g], names[a], count, int(totals[g]), link(gold=names[g], answer=names[a]))
+            for g, a, count in wrong[:MIX_UPS_LISTED]
+        ],
+        chart=_matrix(link, cells.to_dict(), {code: names[code] for code in shown}, totals),
     )
 
 
 def _matrix(
-    readout: Readout,
-    backend: str,
+    link: Callable[..., str],
     counts: dict[tuple[int, int], int],
     shown: dict[int, str],
     totals: Any,
@@ -68,7 +78,7 @@ def _matrix(
         if (gold, answer) not in counts:
             return None
         which = {"show": "undecided"} if answer == NONE else {"answer": shown[answer]}
-        address = readout.selection.cases_url(readout.run, backend=backend, gold=shown[gold], **which)
+        address = link(gold=shown[gold], **which)
         return {"href": address, "gold": label(shown[gold]), "answer": label(columns[answer])}
 
     def shade(gold: int, answer: int) -> float | None:

@@ -148,8 +148,9 @@ class ScoredItem(TypedDict):
     repeat: int
     scenario: str | None
     split: str | None
-    kind: str
-    key: str
+    # These two are None for a decision that has no item.
+    kind: str | None
+    key: str | None
     gold: str | None
     answer: str | None
     leaning: str | None
@@ -161,6 +162,8 @@ class ScoredItem(TypedDict):
     outcome: str
     versus: NotRequired[str | None]
     versus_outcome: NotRequired[str]
+    # What its decision adds to a measure.
+    counted: NotRequired[int]
 
 
 class ListedItem(ScoredItem):

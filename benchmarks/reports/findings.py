@@ -4,12 +4,21 @@ from collections import Counter
 from collections.abc import Iterator
 
 from benchmarks.labelling.provenance import Unsampled
-from benchmarks.reports.documents import BackendFigures, Derivation, Pair, Report, RunComparison
+from benchmarks.reports.documents import (
+    BackendFigures,
+    Derivation,
+    Pair,
+    Report,
+    RunComparison,
+    ScenarioFigures,
+)
 from benchmarks.runs.models import Lineage
-from judgments.core.figures_as_text import counted, duration, percent, points
+from judgments.core.backends.base import BASELINE
+from judgments.core.figures_as_text import counted, dollars, duration, percent, points
 from judgments.core.statistics.comparison import MIN_DIFFERING_GROUPS
 
 NOTICEABLE_ERRORS = 0.1
+SMALLEST_DOLLARS = 0.0001
 
 
 def headline(report: Report, kind: str = "") -> str:
@@ -25,7 +34,11 @@ def _best_of(report: Report) -> str:
         return "No results yet."
     best = max(scored, key=lambda name: scored[name].accuracy or 0)
     figures = scored[best]
-    if not figures.correct and not figures.mistakes:
+    if not figures.correct:
+        if wrong := sum(each.mistakes for each in scored.values()):
+            return f"No backend gets a labelled case right: {counted(wrong, 'answer')} given, all wrong."
+        if any(each.abstained for each in scored.values()):
+            return "No backend was sure enough to decide a labelled case."
         return "No backend has answered a labelled case."
     result = f"{figures.correct:,} of {figures.labelled:,} right ({percent(figures.accuracy)})"
     if not (pairs := [pair for pair in report.pairs if best in (pair.a, pair.b)]):
@@ -45,8 +58,29 @@ def finding_on(pair: Pair) -> str:
     if pair.reason == "no_data":
         return "No shared cases"
     if pair.reason == "too_few_differing_groups":
-        return f"No difference shown: under {MIN_DIFFERING_GROUPS} groups lean either way"
+        cases = "cases" if pair.groups == pair.n else "unrelated cases"
+        return f"No difference shown: fewer than {MIN_DIFFERING_GROUPS} {cases} differ"
     return "No difference shown"
+
+
+def cost_in_words(figures: ScenarioFigures) -> str:
+    known = figures.cost_usd_at_least
+    if not figures.usage.requests:
+        return "no calls"
+    if figures.cost_usd is not None:
+        return dollars(known) if known else "free"
+    # A lower bound that is too small to print says nothing.
+    return f"at least {dollars(known)}" if known and known >= SMALLEST_DOLLARS else "unknown"
+
+
+def silent_baseline(report: Report) -> str:
+    """Its name, if the dataset gave it nothing to answer with."""
+    silent = (
+        name
+        for name, each in report.backends.items()
+        if each.protocol == BASELINE and each.labelled and each.accuracy is None
+    )
+    return next(silent, "")
 
 
 def left_out_of(compared: RunComparison) -> list[str]:
@@ -109,7 +143,7 @@ def _cautions_about(name: str, figures: BackendFigures) -> Iterator[str]:
         lag = duration(figures.worker_lag_ms)
         yield (
             f"The worker was the bottleneck: it ran up to {lag} late, which {name}'s latency includes. "
-            "To measure it, use fewer cases in flight or a quieter machine."
+            "To measure it, send fewer cases at once or use a quieter machine."
         )
 
 

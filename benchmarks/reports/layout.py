@@ -7,8 +7,9 @@ from typing import Any
 from msgspec.structs import asdict
 
 from benchmarks.reports import findings
-from benchmarks.reports.case_lists import VIEWS
-from benchmarks.reports.documents import Pair, Report
+from benchmarks.reports.case_filter import VIEWS
+from benchmarks.reports.confusion import READABLE_LABELS, confusion
+from benchmarks.reports.documents import Pair, Report, ScenarioFigures
 from benchmarks.reports.misplaced import misplaced_thresholds
 from benchmarks.reports.report import report_of
 from benchmarks.results.reading import read
@@ -17,7 +18,7 @@ from benchmarks.runs.models import Run
 from judgments.core.cases import YES, as_text
 from judgments.core.charts import colour
 from judgments.core.definitions import CUSTOM
-from judgments.core.figures import ItemFigures
+from judgments.core.figures import ItemFigures, Rate
 from judgments.core.questions import YesNo
 from judgments.core.workflows import MEASURE_TITLES
 
@@ -36,17 +37,18 @@ COUNTS = {
 CHART_CAPTIONS = {
     "coverage": {
         "title": "Accuracy against coverage",
-        "caption": "Each line enforces the likelier answer, surest first. A diamond is the setting in force.",
+        "caption": "How accurate is a backend that decides only the cases it is surest of? "
+        "A diamond marks the threshold in force.",
     },
     "threshold": {
         "title": "As the threshold moves",
-        "caption": "What each setting would have done to these cases.",
+        "caption": "This is what each threshold would have done to these cases.",
     },
     "calibration": {
         "title": "Calibration",
-        "caption": "Does 90% sure mean right nine times in ten? Below the diagonal is too sure.",
+        "caption": "Does 90% sure mean right nine times in ten? Below the diagonal, a backend is too sure.",
     },
-    "latency": {"title": "Latency", "caption": "The time of each decision, with its retries."},
+    "latency": {"title": "Latency", "caption": "This is how long each decision took, retries included."},
 }
 VARIATIONS = {"repeat": "Asked again", "order": "Options shuffled", "names": "Options renamed"}
 LEVELS = {"execution": "Execution: was the decision carried out?", "task": "Task: was the job done?"}
@@ -102,6 +104,13 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "pairs_by_scenario": pair_rows(report.pairs_by_scenario, differing_cases),
         "measures": _measures(report, area.measure_titles | MEASURE_TITLES, link),
         "stability": _stability(report, link),
+        "silent_baseline": findings.silent_baseline(report),
+        # The page loads one backend's at a time, which a file cannot.
+        "confusions": {
+            name: confusion(readout, name, READABLE_LABELS, False)
+            for name, each in report.backends.items()
+            if not with_links and each.correct + each.mistakes
+        },
     }
 
 
@@ -144,7 +153,8 @@ def _row(name: str, swatch: str, figures: ItemFigures, cases: str) -> Row:
         {"name": key, "word": word, "count": getattr(figures, key), "href": links[key]}
         for key, word in COUNTS.items()
     ]
-    return asdict(figures) | {"name": name, "colour": swatch, "cases": cases, "links": links, "counts": counts}
+    row = asdict(figures) | {"name": name, "colour": swatch, "cases": cases, "links": links, "counts": counts}
+    return row | {"cost": findings.cost_in_words(figures)} if isinstance(figures, ScenarioFigures) else row
 
 
 def _measures(report: Report, titles: dict[str, str], link: Link) -> dict[str, list[Row]]:
@@ -154,7 +164,12 @@ def _measures(report: Report, titles: dict[str, str], link: Link) -> dict[str, l
     levels: dict[str, list[Row]] = {}
     for name in in_order:
         cells = [
-            {"value": value, "is_count": isinstance(value, int), "href": link(backend=backend, measure=name)}
+            {
+                "value": value,
+                "is_count": isinstance(value, int),
+                "rest": value.n - value.k if isinstance(value, Rate) else 0,
+                "href": link(backend=backend, measure=name),
+            }
             for backend, value in _part(report, "measures", name).items()
         ]
         level = LEVELS.get(name.partition(".")[0], "The area's own measures")

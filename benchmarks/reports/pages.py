@@ -7,7 +7,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from msgspec.structs import asdict
 
-from benchmarks.reports.case_filter import LINKED, CaseFilter
+from benchmarks.reports.case_filter import LINKED, VIEWS, CaseFilter
 from benchmarks.reports.documents import Pair
 from benchmarks.reports.downloads import download
 from benchmarks.results.selection import Selection
@@ -63,14 +63,15 @@ def mix_ups(request: HttpRequest, run_id: int) -> HttpResponse:
         "query": selection.as_query(),
         "shows_all": shows_all,
         "readable_labels": READABLE_LABELS,
-        "confusion": confusion(readout, backend, MAX_LABELS if shows_all else READABLE_LABELS),
+        "confusion": confusion(readout, backend, MAX_LABELS if shows_all else READABLE_LABELS, True),
     }
     return render(request, "reports/confusion.html", context)
 
 
 @requires(Role.VIEWER)
 def cases(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.reports.case_lists import VIEWS, matching, rows_with_cases
+    from benchmarks.reports.case_lists import matching, rows_with_cases
+    from benchmarks.reports.list_titles import title_of
     from benchmarks.results.reading import read
 
     run, selection = get_object_or_404(Run, pk=run_id), Selection.from_query(request.GET)
@@ -87,7 +88,8 @@ def cases(request: HttpRequest, run_id: int) -> HttpResponse:
         "wanted": wanted,
         "backend": wanted.backend or readout.frames.default_backend,
         "narrowed_by": {name: value for name in LINKED if (value := getattr(wanted, name))},
-        "views": {name: title for name, (title, _) in VIEWS.items()},
+        "views": VIEWS,
+        "lead": title_of(readout, wanted, items, rows),
         "page": page,
         "rows": rows_with_cases(run, items.iloc[page.object_list]),
     }
@@ -134,6 +136,8 @@ def versus(request: HttpRequest, run_id: int) -> HttpResponse:
         "our_backends": list(frames_of(run).by_backend),
         "their_backends": list(frames_of(other).by_backend),
         "left_out": left_out_of(compared),
+        "frames": frames_of(run),
+        "selection": selection,
     }
     return render(request, "reports/versus.html", context | tables)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchmarks.results.frames import Results, decision_numbers, where
+from benchmarks.results.frames import Columns, Results, decision_numbers, where
 from benchmarks.results.outcomes import Outcome, by_kind, by_label, codes, decided_labels
 from judgments.core.rule import ALLOW, DENY, ESCALATE, Rule
 from judgments.core.statistics.arrays import Bools, Floats, Integers
@@ -44,20 +44,26 @@ def actions_of(results: Results, rule: Rule) -> pd.DataFrame:
 
 
 def marked(judged: pd.DataFrame, actions: pd.DataFrame, rule: Rule) -> pd.DataFrame:
-    """The items, with each action's marks on just one of them, so that counting items counts actions.
+    """The items, with each action's marks on just one of them, so that counting items counts actions."""
+    is_guarded = by_kind(judged, rule, lambda kind: kind.allow is not None)
+    return judged.assign(**marks_on(judged, is_guarded, actions, rule))
 
-    It is the item that best explains the action: a mistake, or else one that was left undecided.
-    """
-    marks = {name: np.zeros(len(judged), dtype=bool) for name in MARKS}
-    rows: Integers = np.flatnonzero(by_kind(judged, rule, lambda kind: kind.allow is not None))
-    if len(rows) > len(actions):
-        outcome = judged["outcome"].to_numpy()[rows]
-        rank = np.where(outcome == Outcome.CORRECT, len(Outcome), outcome).astype(np.int64)
-        rows = _least(rank * len(judged) + rows, _starts(_guarded(judged, rule), rule)) % len(judged)
+
+def marks_on(judged: Columns, is_guarded: Bools, actions: Columns, rule: Rule) -> dict[str, Bools]:
+    """They go on the item that best explains the action: a mistake, or else one that was left undecided."""
+    size, count = len(is_guarded), len(actions["gold_allow"])
+    rows: Integers = np.flatnonzero(is_guarded)
+    if size == len(rows) == count:
+        return {name: np.asarray(actions[name]) for name in MARKS}
+    if len(rows) > count:
+        guarded = {name: np.asarray(judged[name])[rows] for name in ("case", "repeat", "outcome")}
+        rank = np.where(guarded["outcome"] == Outcome.CORRECT, len(Outcome), guarded["outcome"])
+        rows = _least(rank.astype(np.int64) * size + rows, _starts(guarded, rule)) % size
+    marks = {name: np.zeros(size, dtype=bool) for name in MARKS}
     if len(rows):
         for name in MARKS:
             marks[name][rows] = actions[name]
-    return judged.assign(**marks)
+    return marks
 
 
 def error_curves(results: Results, rule: Rule, cuts: Floats) -> tuple[Floats, Floats]:
@@ -90,12 +96,12 @@ def _guarded(items: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     return where(items, by_kind(items, rule, lambda kind: kind.allow is not None))
 
 
-def _starts(items: pd.DataFrame, rule: Rule) -> Integers:
+def _starts(items: Columns, rule: Rule) -> Integers:
     """The row at which each action begins."""
+    case, repeat = np.asarray(items["case"]), np.asarray(items["repeat"])
     if any(kind.is_own_action for kind in rule.kinds.values()):
-        return np.arange(len(items))
-    case, repeat = items["case"].to_numpy(), items["repeat"].to_numpy()
-    is_first = np.ones(len(items), dtype=bool)
+        return np.arange(len(case))
+    is_first = np.ones(len(case), dtype=bool)
     is_first[1:] = (case[1:] != case[:-1]) | (repeat[1:] != repeat[:-1])
     return np.flatnonzero(is_first)
 

@@ -62,11 +62,12 @@ def _calls(recipe: Recipe, members: list[Results], items: pd.DataFrame, reached:
     prices = np.array([[member.spec.cost_usd(*one) for one in np.eye(3)] for member in members], dtype=float)
     tokens = np.stack([usage[name] for name in ("input_tokens", "output_tokens", "cached_tokens")], axis=1)
     costs = (tokens * prices[:, :, np.newaxis]).sum(axis=1)
+    is_free = [[member.spec.is_free] for member in members]
     has_failed = pd.Index(decisions).isin(of_items[items["status"] == ItemStatus.ERROR.value])
     return frames[0].assign(
         **{name: counts.sum(axis=0) for name, counts in usage.items()},
         cost_usd=np.nansum(costs, axis=0),
-        priced=(usage["with_usage"] * ~np.isnan(costs)).sum(axis=0),
+        priced=np.where(is_free, usage["requests"], usage["with_usage"] * ~np.isnan(costs)).sum(axis=0),
         escalated=asked[1:].any(axis=0),
         elapsed_ms=_latency(by_member("elapsed_ms"), usage["requests"] > 0, in_turn=recipe.panel is None),
         end_to_end_ms=np.nan,

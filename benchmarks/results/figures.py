@@ -1,13 +1,14 @@
 """The figures of judged items."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from benchmarks.results.actions import MARKS
+from benchmarks.results.frames import Columns
 from benchmarks.results.outcomes import Outcome, enforceable, scored
+from judgments.core.backends.base import BackendSpec
 from judgments.core.figures import ItemFigures, Rate, ScoreFigures
+from judgments.core.statistics.arrays import Bools
 from judgments.core.statistics.calibration import calibration
 from judgments.core.statistics.rates import rate_of_group_counts
 from judgments.core.statistics.risk_coverage import augrc, risk_table
@@ -16,45 +17,77 @@ from judgments.core.statistics.risk_coverage import augrc, risk_table
 COUNTED = ["outcome", "automated", "group", *MARKS]
 
 
-def item_figures(items: pd.DataFrame) -> ItemFigures:
-    outcome, groups = items["outcome"].to_numpy(), pd.factorize(items["group"].to_numpy())[0]
-    counts = np.bincount(outcome, minlength=len(Outcome)).tolist()
+def counted_items(items: Columns) -> dict[str, Bools]:
+    """The items behind each count. A figure and the list that it opens both come from here."""
+    outcome, automated = np.asarray(items["outcome"]), np.asarray(items["automated"])
+    correct, mistakes, abstained, skipped, errors, unlabelled = (outcome == each.value for each in Outcome)
+    return {
+        "labelled": ~unlabelled,
+        "correct": correct,
+        "mistakes": mistakes,
+        "abstained": abstained,
+        "skipped": skipped,
+        "errors": errors,
+        "unlabelled": unlabelled,
+        "enforced": automated & ~unlabelled,
+        "enforced_correct": automated & correct,
+        "enforced_mistakes": automated & mistakes,
+        "handed_off": ~automated & (correct | mistakes),
+        "not_automated": ~automated & ~unlabelled,
+        "undecided": abstained | skipped | errors,
+        "false_approvals": np.asarray(items["false_approval"]),
+        "false_blocks": np.asarray(items["false_block"]),
+    }
 
-    def share(hits: Any, among: Any) -> Rate:
-        return rate_of_group_counts(np.bincount(groups, hits), np.bincount(groups, among))
 
-    is_labelled = outcome != Outcome.UNLABELLED
-    is_enforced = is_labelled & items["automated"].to_numpy()
+def item_figures(items: Columns) -> ItemFigures:
+    counted, groups = counted_items(items), pd.factorize(np.asarray(items["group"]))[0]
+    counts = {name: int(np.count_nonzero(hits)) for name, hits in counted.items()}
+
+    def share(name: str, among: Bools) -> Rate:
+        return rate_of_group_counts(np.bincount(groups, counted[name]), np.bincount(groups, among))
+
     rates = {
-        "accuracy": share(outcome == Outcome.CORRECT, is_labelled),
-        "coverage": share(is_enforced, is_labelled),
-        "enforced_error": share(is_enforced & (outcome == Outcome.MISTAKE), is_enforced),
+        "accuracy": share("correct", counted["labelled"]),
+        "coverage": share("enforced", counted["labelled"]),
+        "enforced_error": share("enforced_mistakes", counted["enforced"]),
     }
     figures = ItemFigures(
-        labelled=len(items) - counts[Outcome.UNLABELLED],
-        unlabelled=counts[Outcome.UNLABELLED],
-        correct=counts[Outcome.CORRECT],
-        mistakes=counts[Outcome.MISTAKE],
-        abstained=counts[Outcome.ABSTAINED],
-        skipped=counts[Outcome.SKIPPED],
-        errors=counts[Outcome.ERROR],
-        handed_off=counts[Outcome.CORRECT] + counts[Outcome.MISTAKE] - rates["coverage"].k,
+        labelled=counts["labelled"],
+        unlabelled=counts["unlabelled"],
+        correct=counts["correct"],
+        mistakes=counts["mistakes"],
+        abstained=counts["abstained"],
+        skipped=counts["skipped"],
+        errors=counts["errors"],
+        handed_off=counts["handed_off"],
         accuracy=rates["accuracy"].value,
         coverage=rates["coverage"].value,
         enforced_error=rates["enforced_error"].value,
         rates=rates,
     )
-    should_stop, should_pass = items["gold_deny"].to_numpy(), items["gold_allow"].to_numpy()
+    should_stop, should_pass = np.asarray(items["gold_deny"]), np.asarray(items["gold_allow"])
     if should_stop.any() or should_pass.any():
-        approved, blocked = items["false_approval"].to_numpy(), items["false_block"].to_numpy()
-        by_fallback = items["by_fallback"].to_numpy()
-        rates |= {"false_approvals": share(approved, should_stop), "false_blocks": share(blocked, should_pass)}
-        figures.false_approvals, figures.false_blocks = int(approved.sum()), int(blocked.sum())
-        figures.by_fallback = {
-            "false_approvals": int((approved & by_fallback).sum()),
-            "false_blocks": int((blocked & by_fallback).sum()),
-        }
+        errors = {"false_approvals": should_stop, "false_blocks": should_pass}
+        rates |= {name: share(name, among) for name, among in errors.items()}
+        figures.false_approvals, figures.false_blocks = counts["false_approvals"], counts["false_blocks"]
+        by_fallback = np.asarray(items["by_fallback"])
+        figures.by_fallback = {name: int(np.count_nonzero(counted[name] & by_fallback)) for name in errors}
     return figures
+
+
+def spent(spec: BackendSpec, calls: Columns) -> tuple[int, float | None]:
+    """How many of the requests have a known cost, and what those cost. None where none has."""
+    cost: float | None
+    if spec.is_derived:
+        # Its members have prices of their own, or none.
+        priced, cost = int(calls["priced"].sum()), float(calls["cost_usd"].sum())
+    elif spec.is_free:
+        priced, cost = int(calls["requests"].sum()), 0.0
+    else:
+        tokens = (int(calls[name].sum()) for name in ("input_tokens", "output_tokens", "cached_tokens"))
+        priced, cost = int(calls["with_usage"].sum()), spec.cost_usd(*tokens)
+    return (0, None) if cost is None or not priced else (priced, cost)
 
 
 def score_figures(items: pd.DataFrame) -> ScoreFigures:

@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -17,6 +17,8 @@ from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# A frame, or its columns as arrays, which are far quicker to take many small parts of.
+Columns = pd.DataFrame | Mapping[str, Any]
 
 _lock = threading.Lock()
 
@@ -128,3 +130,11 @@ def _within(frame: pd.DataFrame, selection: Selection) -> pd.DataFrame:
 
 def where(frame: pd.DataFrame, keep: Any) -> pd.DataFrame:
     return frame if keep.all() else frame[keep]
+
+
+def arrays_of(frame: pd.DataFrame, names: Iterable[str]) -> dict[str, Any]:
+    return {name: frame[name].to_numpy() for name in names}
+
+
+def part_of(arrays: Mapping[str, Any], rows: Any) -> dict[str, Any]:
+    return {name: column[rows] for name, column in arrays.items()}

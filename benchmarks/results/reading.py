@@ -4,12 +4,13 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from cachetools import LRUCache
 
 from benchmarks.results import held_out
-from benchmarks.results.actions import actions_of, marked
-from benchmarks.results.frames import Frames, Results, remembered, where
+from benchmarks.results.actions import MARKS, actions_of, marked, marks_on
+from benchmarks.results.frames import Frames, Results, arrays_of, part_of, remembered, where
 from benchmarks.results.loading import frames_of
 from benchmarks.results.models import Look
 from benchmarks.results.outcomes import judge
@@ -73,6 +74,23 @@ class Readout:
     def items(self, backend: str) -> pd.DataFrame:
         """The items of the selected kinds, with the columns that `judge` and `marked` add."""
         return judged(self.results(backend), self.kinds, self.rule(backend), self.actions(backend))
+
+    def items_by_kind(self, backend: str) -> dict[str, dict[str, Any]]:
+        """What `item_figures` reads of each kind's items, with the thresholds applied to all kinds at once."""
+        results, kinds = self.results(backend), self.run.definition.area.kinds
+        if len(self.kinds) == len(kinds):
+            rule, items, actions = self.rule(backend), self.items(backend), self.actions(backend)
+        else:
+            rule = replace(self.rule(backend), tuned=[kind.name for kind in kinds])
+            items, actions = judge(results.items, rule), actions_of(results, rule)
+        columns = arrays_of(items, ["case", "repeat", "group", "outcome", "automated"])
+        rows, none = items.groupby("kind", observed=True).indices, np.arange(0)
+        parts = ((kind, part_of(columns, rows.get(kind.name, none))) for kind in kinds)
+        marks = arrays_of(actions, MARKS)
+        return {
+            kind.name: part | marks_on(part, np.full(len(part["case"]), kind.allow is not None), marks, rule)
+            for kind, part in parts
+        }
 
     def actions(self, backend: str) -> pd.DataFrame:
         """See `actions_of`. Every guard question takes part, whichever kind is selected."""

@@ -8,13 +8,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from benchmarks.reports.documents import BackendFigures, Latency, Pair, Report, TokenUsage
-from benchmarks.reports.findings import finding_on
+from benchmarks.reports.findings import cost_in_words, finding_on
 from benchmarks.reports.layout import COUNTS, report_layout
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from evalsite.cli.terminal import printable
 from judgments.core.figures import ItemFigures, Rate
-from judgments.core.figures_as_text import dollars, duration, interval, percent, points
+from judgments.core.figures_as_text import duration, interval, percent, points
 
 ITEM_RATES = {"accuracy": "Accuracy", "coverage": "Coverage", "enforced_error": "Error on enforced"}
 ACTION_RATES = {"false_approvals": "False approvals", "false_blocks": "False blocks"}
@@ -86,17 +86,13 @@ def _call_rows(backends: list[BackendFigures]) -> list[list[str]]:
             return counted
         return f"at least {counted} ({usage.with_usage:,} of {usage.requests:,} calls)"
 
-    def cost(each: BackendFigures) -> str:
-        is_partial = each.cost_usd is None and each.cost_usd_at_least is not None
-        return f"{'at least ' if is_partial else ''}{dollars(each.cost_usd_at_least)}"
-
     rows = [["Decision P50 / P95", *(latency(each.latency_ms) for each in backends)]]
     if any(each.end_to_end_ms.p50 is not None for each in backends):
         rows.append(["End to end P50 / P95", *(latency(each.end_to_end_ms) for each in backends)])
     return [
         *rows,
         ["Tokens in / out", *(tokens(each.usage) for each in backends)],
-        ["Cost", *map(cost, backends)],
+        ["Cost", *map(cost_in_words, backends)],
     ]
 
 

@@ -52,6 +52,11 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.protocol == "offline" or (self.is_derived and self.options["synthetic"])
 
     @property
+    def is_free(self) -> bool:
+        """Whether Evalsite works its answers out itself. A Python function may well call a paid service."""
+        return self.protocol in ("offline", "local", TRAINED)
+
+    @property
     def is_derived(self) -> bool:
         return self.protocol == DERIVED
 

@@ -1,9 +1,11 @@
 import csv
 import io
 import json
+import re
 from itertools import product
 
 import pytest
+from django.urls import reverse
 from msgspec.structs import replace
 
 from benchmarks.datasets.storing import store_cases
@@ -180,7 +182,7 @@ def test_it_is_added_shown_everywhere_and_removed_by_api(api, signed_in):
     assert "escalates 1 of 2 decisions" in viewer.get(run.get_absolute_url()).text
     for page in ["cases/?backend=cascade", "cases/1/"]:
         assert "cascade" in viewer.get(f"{run.get_absolute_url()}{page}").text
-    exported = b"".join(editor.get(f"{path}/export?format=csv").streaming_content).decode()
+    exported = b"".join(editor.get(f"{path}/export?format=csv").streaming_content).decode("utf-8-sig")
     rows = [row for row in csv.DictReader(io.StringIO(exported)) if row["backend"] == "cascade"]
     assert [(row["id"], row["answer"]) for row in rows] == [("id-0", "yes"), ("id-1", "no")]
     assert editor.delete(f"{path}/panels/{added['id']}").status_code == 204
@@ -236,3 +238,14 @@ def test_cached_input_is_priced_as_such_for_members_and_panels():
     run = store_recorded_run(dataset, DefinitionVersion.store(GUARD), backends, RunOptions())
     assert add(run, "majority", "a", "b").cost_usd == pytest.approx(13.2)
     assert report_of(run).backends["a"].cost_usd == pytest.approx(6.6)
+
+
+@pytest.mark.django_db
+def test_a_double_click_adds_one_panel(signed_in):
+    run = recorded_run(numbered_cases(["yes"]), GUARD, {"a": [0.9], "b": [0.2]})
+    client, address = signed_in("editor"), reverse("add-panel", args=[run.pk])
+    [token] = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', client.get(address).text)
+    form = {"csrfmiddlewaretoken": token, "rule": "majority", "backend-0": "a", "backend-1": "b"}
+    for _ in range(2):
+        client.post(address, form, headers={"HX-Request": "true", "HX-Current-URL": run.get_absolute_url()})
+    assert [each.name for each in run.derived_backends.all()] == ["majority"]

@@ -96,3 +96,10 @@ def test_neither_charts_nor_queries_grow_with_the_run(signed_in, django_assert_m
                 assert client.get(address + page).status_code == 200
         sizes.append(sum(len(client.get(f"{address}charts/{name}/").content) for name in CHARTS))
     assert sizes[1] < sizes[0] * 1.3
+
+
+def test_the_html_export_holds_each_confusion_matrix_and_no_link_to_a_list(signed_in, run):
+    page = exported(signed_in(), run, "html")
+    assert re.findall(r"What (\w+) mixes up", page) == ["a", "items"]
+    assert page.count('"type": "heatmap"') == 2
+    assert "/cases/" not in page
