@@ -8,6 +8,7 @@ from benchmarks.calibration.certifying import starting_point
 from benchmarks.calibration.documents import Calibration, Costs, Savings, SavingsAt
 from benchmarks.calibration.effects import fates_of
 from benchmarks.calibration.subject import Subject
+from benchmarks.results.figures import spent
 from benchmarks.results.frames import Frames, remembered
 from benchmarks.results.outcomes import labelled
 from judgments.core.charts import Figure, axis, colour, figure
@@ -129,12 +130,7 @@ def _at_the_limits(
 def _paid_for_a_decision(subject: Subject, setting: Thresholds) -> float | None:
     """None unless every request of the run has a price."""
     results = subject.results()
-    calls, spec = results.calls, results.spec
-    if spec.is_derived:
-        priced, cost = calls["priced"].sum(), calls["cost_usd"].sum()
-    else:
-        tokens = (int(calls[name].sum()) for name in ("input_tokens", "output_tokens", "cached_tokens"))
-        priced, cost = calls["with_usage"].sum(), spec.cost_usd(*tokens)
-    if cost is None or not priced or priced < calls["requests"].sum():
+    priced, cost = spent(results.spec, results.calls)
+    if cost is None or priced < results.calls["requests"].sum():
         return None
     return float(cost / len(subject.decisions(setting)))

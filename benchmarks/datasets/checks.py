@@ -37,7 +37,7 @@ def conclusion(dataset: DatasetVersion) -> str:
 def checks(dataset: DatasetVersion) -> list[Remark]:
     """The worst first."""
     summary = dataset.summary
-    found = [_size(summary), *_splits(dataset), *_duplicates(summary), *_labels(dataset), *_spellings(summary)]
+    found = [_size(dataset), *_splits(dataset), *_duplicates(summary), *_labels(dataset), *_spellings(summary)]
     return sorted(found, key=lambda remark: ["bad", "warn", "good"].index(remark.level))
 
 
@@ -52,15 +52,17 @@ def _strictest_limit(groups: int) -> float | None:
     return next((limit for limit in _USUAL_LIMITS if groups >= clean_labels_needed(limit)), None)
 
 
-def _size(summary: Summary) -> Remark:
+def _size(dataset: DatasetVersion) -> Remark:
+    summary = dataset.summary
     groups = _choosing_groups(summary)
     limit = _strictest_limit(groups)
     named = limit or _USUAL_LIMITS[-1]
     where = "The calibration split holds" if CALIBRATION in summary.splits else "A threshold can rest on"
+    related = ", counting copies and related cases once" if summary.groups < dataset.case_count else ""
     return Remark(
         "good" if limit else "warn",
-        f"{where} {counted(groups, 'unrelated labelled case')}; a group counts once. Certifying "
-        f"{named:.0%} takes {clean_labels_needed(named)} answered without a mistake, and more with mistakes.",
+        f"{where} {counted(groups, 'labelled case')}{related}. To show an error rate below {named:.0%}, "
+        f"a backend must answer {clean_labels_needed(named)} without a mistake, or more if it makes some.",
     )
 
 
@@ -76,7 +78,7 @@ def _splits(dataset: DatasetVersion) -> Iterator[Remark]:
     if len(summary.splits) < 2:
         yield Remark("warn", "No split is set aside for testing a threshold on cases that did not choose it.")
     elif not summary.has_leaks and not alike.sets:
-        yield Remark("good", "No group and no input lies in two splits.")
+        yield Remark("good", "No case has a copy or a related case in another split.")
     if summary.splits and (outside := dataset.case_count - sum(summary.splits.values())):
         yield Remark("warn", f"The split is missing on {counted(outside, 'case')}.")
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, models, transaction
 from django.db.models.deletion import Collector
 
-from benchmarks.datasets.models import DatasetVersion, StoredCase
+from benchmarks.datasets.models import DatasetVersion, DeletedVersion, StoredCase
 from benchmarks.removing import hide, referring_to, removals, remove_hidden
 from judgments.core.errors import InputError, Problem
 
@@ -36,6 +36,8 @@ def delete_version(dataset: DatasetVersion) -> None:
             else:
                 rows.delete()
         version = DatasetVersion.with_incomplete.filter(pk=dataset.pk)
+        if dataset.number:
+            DeletedVersion.objects.create(name=dataset.name, number=dataset.number)
         version.update(is_complete=False, number=None)
         hide(version)
     remove_hidden(dataset, size)

@@ -103,6 +103,16 @@ class DatasetVersion(models.Model):
         return {position: read_case(content) for position, content in rows.values_list("position", "content")}
 
 
+class DeletedVersion(models.Model):
+    """Keeps a number from being given out again: an export or a report may still name it."""
+
+    name = models.TextField()
+    number = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.name} v{self.number}"
+
+
 class StoredCase(models.Model):
     dataset = models.ForeignKey(DatasetVersion, on_delete=models.CASCADE, db_index=False)
     # From 0, without gaps, in the order of the file.

@@ -14,7 +14,7 @@ from django.utils import timezone
 from benchmarks.datasets.case_files import CaseFile
 from benchmarks.datasets.columns import GivenMapping
 from benchmarks.datasets.gold import label_doubts
-from benchmarks.datasets.models import DatasetVersion, StoredCase
+from benchmarks.datasets.models import DatasetVersion, DeletedVersion, StoredCase
 from benchmarks.datasets.staging import COLUMNS, Staged
 from benchmarks.datasets.summary import Summary
 from benchmarks.removing import hide, remove_hidden
@@ -144,8 +144,11 @@ def _shown(version: DatasetVersion) -> DatasetVersion:
 
 def _publish(version: DatasetVersion) -> None:
     siblings = DatasetVersion.objects.filter(name=version.name)
+    deleted = DeletedVersion.objects.filter(name=version.name).values_list("number", flat=True)
     version.is_complete = True
-    save_as_next_version(version, siblings, update_fields=["number", "is_complete"])
+    save_as_next_version(
+        version, siblings, update_fields=["number", "is_complete"], after=max(deleted, default=0)
+    )
 
 
 def discard(version: DatasetVersion) -> None:

@@ -20,7 +20,7 @@ QUESTION = "label"
 def propose_definition(dataset: DatasetVersion) -> Definition:
     if dataset.area in BUILT_IN:
         return BUILT_IN[dataset.area].default_definition()
-    labels = _labels(dataset)
+    labels = labels_by_question(dataset)
     if not labels:
         raise InputError(Problem(f"{dataset} has no labels to propose options from.", "Write your own."))
     if len(labels) > MAX_QUESTIONS:
@@ -50,8 +50,8 @@ def check_labels(dataset: DatasetVersion, definition: Definition) -> None:
     problems.raise_if_any()
 
 
-def _labels(dataset: DatasetVersion) -> dict[str, Counter[str]]:
-    """By question. Plain labels beside maps that all name one question answer that question."""
+def labels_by_question(dataset: DatasetVersion) -> dict[str, Counter[str]]:
+    """Plain labels beside maps that all name one question answer that question."""
     labels = {name: Counter(counts) for name, counts in dataset.summary.labels_by_question.items()}
     if plain := labels.pop("", None):
         labels.setdefault(next(iter(labels), QUESTION), Counter()).update(plain)

@@ -5,7 +5,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
+from benchmarks.datasets.columns import listed
 from benchmarks.datasets.models import DatasetVersion
+from benchmarks.proposals.earlier import earlier_definition, with_new_labels
 from benchmarks.proposals.labels import check_labels, propose_definition
 from judgments.accounts.access import requires
 from judgments.accounts.models import Role
@@ -39,6 +41,12 @@ def _for_dataset(request: HttpRequest, dataset: DatasetVersion) -> Editor:
         check=partial(check_labels, dataset),
         next_page=lambda version: reverse("new-run", query={"dataset": dataset.pk, "definition": version.pk}),
     )
+    if earlier := earlier_definition(dataset):
+        editor.start, added = with_new_labels(earlier.definition, dataset)
+        editor.lead = f"This is your wording from {earlier}. Save it as it is, or change it first."
+        if added:
+            editor.lead += f" New labels were added as options: {listed(added)}."
+        return editor
     if dataset.area == CUSTOM and not dataset.labels:
         editor.lead = (
             "This dataset has no labels, so write the question and its options yourself. "

@@ -14,7 +14,7 @@ def test_it_shows_decision_execution_and_task_for_the_assistant_in_three_modes(p
 
     expect(page.get_by_role("main")).to_contain_text("8 of 9 right")
     figures = page.get_by_role("table").first
-    expect(figures).to_contain_text(re.compile("Accuracy.*Decision P50.*End to end P50", re.DOTALL))
+    expect(figures).to_contain_text(re.compile("Accuracy.*Median time.*Whole task", re.DOTALL))
     expect(page.get_by_role("heading", name="Execution:")).to_be_visible()
     expect_row("Enforced denials that prevented dispatch", "no data", "no data", "4/4")
     expect_row("Calls labelled deny that were dispatched", "5/5", "5/5", "1/5")

@@ -56,3 +56,11 @@ def test_a_search_is_paged_and_keeps_the_other_filters(api):
 )
 def test_a_list_shows_the_words_of_an_input(input, shown):
     assert excerpt(input) == shown
+
+
+def test_a_deleted_versions_number_is_not_given_out_again(api):
+    for labels in ("a", "b"):
+        version = store_cases(numbered_cases(labels), name="cases")
+        assert api().delete(f"/api/v1/datasets/{version.pk}").status_code < 300
+    assert store_cases(numbered_cases("b"), name="cases").number == 3
+    assert store_cases(numbered_cases("b"), name="others").number == 1

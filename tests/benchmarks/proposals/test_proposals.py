@@ -2,8 +2,13 @@ import pytest
 
 from benchmarks.datasets.storing import store_cases
 from benchmarks.proposals.labels import check_labels, propose_definition
+from benchmarks.runs.launch import launch
+from benchmarks.runs.options import RunOptions
+from benchmarks.runs.planning import plan
+from judgments.core.backends.specs import parse_spec
 from judgments.core.cases import Case
-from judgments.core.questions import YesNo
+from judgments.core.definitions import Definition
+from judgments.core.questions import Choice, YesNo
 from judgments.definitions.models import DefinitionVersion
 
 pytestmark = pytest.mark.django_db
@@ -56,3 +61,19 @@ def test_saving_leads_on_to_the_run(signed_in, api):
     proposal = api("viewer").get(f"/api/v1/datasets/{dataset.pk}/proposed-definition").text
     response = signed_in("editor").post(f"/definitions/new/?dataset={dataset.pk}", {"text": proposal})
     assert response.url == f"/runs/new/?dataset={dataset.pk}&definition={DefinitionVersion.objects.get().pk}"
+
+
+@pytest.mark.parametrize("name", ["tickets", "routing"])
+def test_a_new_dataset_version_keeps_the_users_wording(signed_in, name):
+    def worded(instructions):
+        return Definition(name, {"team": Choice(instructions=instructions, criteria={"a": "Sales", "b": None})})
+
+    first = DefinitionVersion.store(worded("Who?"))
+    if name == "routing":
+        launch(plan(labelled("a", "b"), first, [parse_spec("offline")], RunOptions()), in_process=True)
+    DefinitionVersion.store(worded("Who should reply?"))
+    editor = signed_in("editor").get(f"/definitions/new/?dataset={labelled('A', 'c').pk}").context["editor"]
+    question = editor.start.questions["team"]
+    assert (editor.start.name, question.instructions) == (name, "Who should reply?")
+    assert question.criteria == {"a": "Sales", "b": None, "c": None}
+    assert "New labels were added as options" in editor.lead

@@ -1,6 +1,7 @@
 """Every count on every kind of report is followed to its list."""
 
 import html
+import itertools
 import random
 import re
 
@@ -125,8 +126,8 @@ def test_the_published_refund_run(signed_in):
 
 @pytest.mark.django_db(transaction=True)
 def test_repeats_and_shuffled_options(signed_in, stand_in):
-    dice = random.Random(0)
-    stand_in.fault = lambda body: Canned(200, {"nonsense": 1}) if dice.random() < 0.2 else None
+    calls = itertools.count()
+    stand_in.fault = lambda body: Canned(200, {"nonsense": 1}) if next(calls) % 5 == 1 else None
     cases, client = cases_of(lambda dice: dice.choice("abc"))[:8], signed_in("viewer")
     run = run_cases(
         cases, ROUTING, "offline", stand_in.spec("systemone"), repeats=2, option_orders=1, concurrency=1

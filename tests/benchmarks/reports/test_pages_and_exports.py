@@ -103,3 +103,10 @@ def test_the_html_export_holds_each_confusion_matrix_and_no_link_to_a_list(signe
     assert re.findall(r"What (\w+) mixes up", page) == ["a", "items"]
     assert page.count('"type": "heatmap"') == 2
     assert "/cases/" not in page
+
+
+@pytest.mark.parametrize("tab", ["", "threshold/", "cases/", "cases/5/"])
+def test_the_scenario_is_kept_between_tabs(signed_in, run, tab):
+    page = signed_in().get(f"/runs/{run.pk}/{tab}?scenario=items").text
+    tabs = re.findall(r'href="([^"]+)"', re.search(r'aria-label="This run">(.*?)</nav>', page, re.S)[1])
+    assert {address.partition("?")[2] for address in tabs} == {"scenario=items"}
