@@ -21,7 +21,8 @@ def earlier_definition(dataset: DatasetVersion) -> DefinitionVersion | None:
 
 def with_new_labels(definition: Definition, dataset: DatasetVersion) -> tuple[Definition, list[str]]:
     """Each choice gains an option for every label that it lacks. Also returns those labels."""
-    questions, added = dict(definition.questions), []
+    questions = dict(definition.questions)
+    added: list[str] = []
     labels = labels_by_question(dataset) if definition.area == CUSTOM else {}
     if len(labels) == len(questions) == 1:
         labels = dict(zip(questions, labels.values(), strict=True))

@@ -4,7 +4,7 @@ import functools
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from judgments.core.thresholds import Thresholds
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A frame, or its columns as arrays, which are far quicker to take many small parts of.
-Columns = pd.DataFrame | Mapping[str, Any]
+Columns: TypeAlias = pd.DataFrame | Mapping[str, Any]
 
 _lock = threading.Lock()
 
