@@ -86,7 +86,8 @@ def test_it_asks_for_more_traffic_only_while_nothing_is_left_to_review(guard):
     assert next_step() == review
 
 
-def test_an_unreviewed_draw_holds_back_all_later_ones(guard, colleague):
+def test_an_unreviewed_draw_holds_back_all_later_ones(guard, colleague, monkeypatch):
+    monkeypatch.setattr("judgments.purposes.reviews.queue.OVERTAKEN_BY", 1000)
     guard.send(*clean_traffic())
     guard.start()
     (first,) = colleague.next()
