@@ -59,6 +59,12 @@ def sent_token(request: HttpRequest) -> Token | None:
     return getattr(request, "auth", None)
 
 
+def is_admin(request: HttpRequest) -> bool:
+    """By its token's role, or on a page by its person's."""
+    token = sent_token(request)
+    return Role(token.role).covers(Role.ADMIN) if token else signed_in_person(request).is_admin
+
+
 def actor(request: HttpRequest) -> str:
     """Who is acting, for the record. A person's tokens act as that person."""
     token = sent_token(request)

@@ -27,6 +27,7 @@ from judgments.core.errors import InputError, Problem, shaped
 from judgments.core.items import Item, ItemStatus
 from judgments.core.sizes import MAX_NAME_CHARACTERS
 from judgments.core.telemetry import (
+    DEFAULT_BUDGET_MS,
     MAX_INPUT_BYTES,
     WHOLE,
     DecisionKind,
@@ -37,7 +38,6 @@ from judgments.core.telemetry import (
     Record,
 )
 
-DEFAULT_BUDGET_MS = 2000
 # How far past the budget a caller waits for a backend that blocks the loop.
 GRACE_S = 0.25
 

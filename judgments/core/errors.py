@@ -79,6 +79,11 @@ class Problems:
             raise InputError(*self.found)
 
 
+def require(condition: object, field: str, cause: str) -> None:
+    if not condition:
+        raise InputError(Problem(cause, field=field))
+
+
 def shaped(value: Any, shape: type[Shape], field: str) -> Shape:
     """The value as the given type, or an error that names the field."""
     try:

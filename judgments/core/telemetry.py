@@ -16,6 +16,8 @@ from judgments.core.thresholds import NO_ANSWER, Fallback, Probability, Threshol
 MAX_BATCH_LINES = 10_000
 MAX_BATCH_BYTES = 20_000_000
 MAX_INPUT_BYTES = 1_000_000
+# The time for one decision, where an application states none.
+DEFAULT_BUDGET_MS = 2000
 
 # Short enough for a database index, even at four bytes a character.
 Short = Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARACTERS)]

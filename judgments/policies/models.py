@@ -97,6 +97,11 @@ class PolicyVersion(models.Model):
         return frozenset(each for [each] in _FINGERPRINT.iter_unpack(packed or b""))
 
     @property
+    def options(self) -> list[str]:
+        """Those of its question, if that is a choice or a score."""
+        return list(getattr(self.definition.definition.questions.get(self.kind), "options", []))
+
+    @property
     def in_words(self) -> str:
         is_closed = any(kind.no_at_low for kind in self.definition.area.kinds if kind.name == self.kind)
         return self.thresholds.in_words(no_at_low=is_closed)

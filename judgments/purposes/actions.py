@@ -4,7 +4,7 @@ from typing import Any
 
 from judgments.core.cases import as_text
 from judgments.core.rule import ALLOW, DENY
-from judgments.core.telemetry import WHOLE
+from judgments.core.telemetry import WHOLE, Part
 
 # By call, question or `WHOLE`: the label that is acted on. None where a person or the fallback takes over.
 Actions = dict[str, str | None]
@@ -21,6 +21,10 @@ def pending_calls(input: Any) -> list[str]:
     if not isinstance(calls, list):
         return []
     return [as_label(call["id"]) for call in calls if isinstance(call, dict) and "id" in call]
+
+
+def actions_in(parts: list[Part]) -> Actions:
+    return {as_label(part.key): as_label(part.label) if part.state == "decided" else None for part in parts}
 
 
 def baseline_for(baseline: Baseline, item: str) -> str | None:

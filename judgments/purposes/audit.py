@@ -3,6 +3,7 @@ from typing import Any
 from judgments.purposes.models import AuditEvent, Purpose
 
 Action = AuditEvent.Action
+TAKEN_OUT = (Action.ERASED, Action.UPLOAD_DELETED, Action.DELETED)
 
 
 def log(

@@ -77,9 +77,8 @@ def _delete_part(purpose: Purpose, before: datetime, ids: list[int]) -> int:
     if count := deleted.get(Record._meta.label, 0):
         # Reviewed records would otherwise be all that a later attempt could draw from those days.
         drawn = Draw.objects.filter(attempt__purpose=purpose).values("record")
-        Record.objects.filter(pk__in=drawn, at__lt=before, is_archived=False).exclude(protected).update(
-            is_archived=True
-        )
+        old = Record.objects.filter(pk__in=drawn, at__lt=before, is_archived=False)
+        old.exclude(protected).update(is_archived=True)
         purpose.attempts.exclude(pk__in=[each.pk for each in purpose.reviewed_attempts]).update(is_closed=True)
     return count
 
@@ -129,18 +128,14 @@ def _heir(purpose: Purpose, cohort: Cohort) -> tuple[str, str] | None:
     if version == PRUNED:
         return None
     of_version = Cohort.objects.filter(purpose=purpose, version=version)
-    has_records, attempts = (
-        Exists(Record.objects.filter(cohort=OuterRef("pk"))),
-        purpose.attempts.filter(version=version),
-    )
+    has_records = Exists(Record.objects.filter(cohort=OuterRef("pk")))
+    attempts = purpose.attempts.filter(version=version)
     if not attempts.exists() and not of_version.filter(has_records).exists():
         return PRUNED, ""
     of_model = of_version.filter(model=model)
-    if (
-        model in ("", PRUNED)
-        or attempts.filter(served_model=model).exists()
-        or of_model.filter(has_records).exists()
-    ):
+    if model in ("", PRUNED):
+        return None
+    if attempts.filter(served_model=model).exists() or of_model.filter(has_records).exists():
         return None
     # Calls that only ever failed under a name count against every model of their version.
     return version, PRUNED if of_model.exclude(status__in=FAILED).exists() else ""

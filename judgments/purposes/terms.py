@@ -6,6 +6,8 @@ from judgments.core.limits import Limits
 from judgments.core.thresholds import Fallback
 
 RECENT_DAYS = 30
+# What is proposed where nobody has set any limits.
+USUAL_LIMIT, USUAL_FAILURE_RATE = 0.05, 0.02
 
 
 @dataclass(frozen=True, kw_only=True)

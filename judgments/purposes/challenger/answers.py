@@ -16,7 +16,7 @@ from judgments.core.rule import ALLOW
 from judgments.core.telemetry import WHOLE
 from judgments.core.thresholds import Fallback
 from judgments.policies.weights import trained_backend
-from judgments.purposes.actions import as_label
+from judgments.purposes.actions import actions_in, as_label
 from judgments.purposes.models import Challenger, ChallengerCall, Record
 
 if TYPE_CHECKING:
@@ -56,10 +56,7 @@ class Asker:
         decision, usage = judgment.decision, judgment.decision.usage
         if decision.failure and decision.failure.trouble == Trouble.SET_UP:
             raise InputError(decision.failure.detail)
-        parts = reader.parts(judgment)
-        actions = {
-            as_label(each.key): as_label(each.label) if each.state == "decided" else None for each in parts
-        }
+        actions = actions_in(reader.parts(judgment))
         if len(judgment.items) == 1 and judgment.policy.rule.kinds[judgment.items[0].kind].is_own_action:
             # Other calls of the batch may be unguarded.
             actions[as_label(judgment.items[0].key)] = actions[WHOLE]
@@ -82,10 +79,8 @@ class Asker:
         attempt = self.challenger.attempt
         saved = attempt.policy
         assert saved is not None
-        model, fallback = (
-            attempt.served_model if self.challenger.is_model_known else None,
-            cast(Fallback, attempt.fallback),
-        )
+        model = attempt.served_model if self.challenger.is_model_known else None
+        fallback = cast(Fallback, attempt.fallback)
         policy = Policy(
             Mode.ENFORCE, attempt.version, saved.definition.area, saved.thresholds, fallback, saved.kind, model
         )
@@ -108,10 +103,9 @@ def answer_in(call: ChallengerCall, item: str) -> str | None:
     actions = call.acted_on
     if item in actions:
         return actions[item]
-    is_guard, labels = call.challenger.kind == "guard", list(actions.values())
     if list(actions) == [WHOLE]:
-        return labels[0]
+        return actions[WHOLE]
     if call.status == Status.ERROR and not actions:
         return None
     # A call that the challenger does not guard goes ahead.
-    return ALLOW if is_guard and item != WHOLE else None
+    return ALLOW if call.challenger.kind == "guard" and item != WHOLE else None

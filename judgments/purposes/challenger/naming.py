@@ -8,9 +8,9 @@ from django.utils import timezone
 from judgments.backends.resolve import key_for, offered_spec
 from judgments.core.backends.base import TRAINED, BackendSpec
 from judgments.core.backends.connect import check_can_answer
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, require
 from judgments.core.rule import ALLOW, DENY
-from judgments.core.telemetry import WHOLE
+from judgments.core.telemetry import DEFAULT_BUDGET_MS, WHOLE
 from judgments.jobs import wake_workers
 from judgments.policies.models import PolicyVersion
 from judgments.purposes import audit
@@ -21,10 +21,7 @@ from judgments.purposes.fitting import check_fits, latest_real_records, tuned_ki
 from judgments.purposes.gate.attempts import described, next_attempt, offered_labels
 from judgments.purposes.gate.checking import check_terms, is_guard
 from judgments.purposes.models import Attempt, Challenger, Purpose
-from judgments.purposes.terms import Terms
-
-DEFAULT_BUDGET_MS = 2000
-USUAL_LIMIT, USUAL_FAILURE_RATE = 0.05, 0.02
+from judgments.purposes.terms import USUAL_FAILURE_RATE, USUAL_LIMIT, Terms
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,9 +94,8 @@ def name_challenger(purpose: Purpose, entry: Entry, actor: str) -> Challenger:
 
 
 def resume(purpose: Purpose) -> None:
-    Challenger.objects.filter(pk=current_challenger(purpose).pk).exclude(trouble="").update(
-        trouble="", next_look_at=timezone.now()
-    )
+    paused = Challenger.objects.filter(pk=current_challenger(purpose).pk).exclude(trouble="")
+    paused.update(trouble="", next_look_at=timezone.now())
     wake_workers()
 
 
@@ -112,16 +108,14 @@ def withdraw(purpose: Purpose, actor: str) -> None:
 
 def _policy_of(purpose: Purpose, entry: Entry) -> PolicyVersion | None:
     if entry.policy is None:
-        _require(entry.backend is None, "policy", "Name the policy under which the backend is to be asked.")
-        _require(
-            entry.version, "policy", "Name a policy and a backend, or the version of the records to judge."
-        )
+        require(entry.backend is None, "policy", "Name the policy under which the backend is to be asked.")
+        require(entry.version, "policy", "Name a policy and a backend, or the version of the records to judge.")
         # Records that were made under a policy are signed with it, also if it has been replaced since.
         known = PolicyVersion.objects.filter(pk__in=purpose.audit_log.values("policy")).defer("evidence")
         return next((each for each in known if version_of(each) == entry.version), None)
     if (policy := PolicyVersion.objects.filter(pk=entry.policy).first()) is None:
         raise InputError(Problem("There is no such policy.", field="policy"))
-    _require(entry.version in (None, version_of(policy)), "version", f"Under this policy it is “{policy}”.")
+    require(entry.version in (None, version_of(policy)), "version", f"Under this policy it is “{policy}”.")
     check_fits(purpose, policy)
     return policy
 
@@ -130,11 +124,11 @@ def _backend_of(purpose: Purpose, entry: Entry, policy: PolicyVersion | None) ->
     if entry.backend is None or policy is None:
         return None
     spec = offered_spec(entry.backend)
-    _require(can_be_enforced(spec), "backend", f"“{spec.name}” is no model that an application could enforce.")
+    require(can_be_enforced(spec), "backend", f"“{spec.name}” is no model that an application could enforce.")
     if policy.is_trained:
-        _require(spec.protocol == TRAINED, "backend", f"{policy} carries its own model. Choose “{TRAINED}”.")
+        require(spec.protocol == TRAINED, "backend", f"{policy} carries its own model. Choose “{TRAINED}”.")
     else:
-        _require(spec.protocol != TRAINED, "backend", f"{policy} carries no trained model.")
+        require(spec.protocol != TRAINED, "backend", f"{policy} carries no trained model.")
     check_can_answer(spec, policy.definition.area)
     key_for(spec)
     if recorded_under := (purpose.enforcement or purpose).policy:
@@ -142,7 +136,7 @@ def _backend_of(purpose: Purpose, entry: Entry, policy: PolicyVersion | None) ->
             f"This policy reads more than the records made under {recorded_under} hold. Run it in the "
             "application, and name its records as the challenger."
         )
-        _require(not _reads_more(policy, recorded_under), "policy", cause)
+        require(not _reads_more(policy, recorded_under), "policy", cause)
     return spec
 
 
@@ -179,7 +173,7 @@ def _kind_of(purpose: Purpose, policy: PolicyVersion | None) -> str:
 def _terms_of(purpose: Purpose, entry: Entry, policy: PolicyVersion | None, *, guards: bool) -> Terms:
     if champion := champion_of(purpose):
         for name in ("max_error", "max_p95_ms", "max_failure_rate"):
-            _require(getattr(entry, name) is None, name, f"A challenger is held to the limits of {champion}.")
+            require(getattr(entry, name) is None, name, f"A challenger is held to the limits of {champion}.")
         terms = champion.terms
     else:
         limit = USUAL_LIMIT if entry.max_error is None else entry.max_error
@@ -202,18 +196,12 @@ def _terms_of(purpose: Purpose, entry: Entry, policy: PolicyVersion | None, *, g
 
 def _labels(purpose: Purpose, policy: PolicyVersion | None) -> list[str]:
     """The champion's too, so that one label can score both."""
-    question = policy and policy.definition.definition.questions.get(policy.kind)
-    return list(dict.fromkeys([*offered_labels(purpose), *(getattr(question, "options", None) or [])]))
+    return list(dict.fromkeys(offered_labels(purpose) + (policy.options if policy else [])))
 
 
 def _check_records(purpose: Purpose, challenger: Challenger) -> None:
     attempt, champion = challenger.attempt, champion_of(purpose)
-    _require(not champion or champion.judged != attempt.judged, "version", "That is the champion itself.")
+    require(not champion or champion.judged != attempt.judged, "version", "That is the champion itself.")
     answering = [each for each in ChallengerPool(challenger).cohorts if each.model == attempt.served_model]
     cause = f"No real record is of {attempt.judged}. Name a backend for a worker to ask, or check the names."
-    _require(answering, "backend" if attempt.policy else "version", cause)
-
-
-def _require(condition: object, field: str, cause: str) -> None:
-    if not condition:
-        raise InputError(Problem(cause, field=field))
+    require(answering, "backend" if attempt.policy else "version", cause)

@@ -44,7 +44,7 @@ def _trial(request: HttpRequest, purpose: Purpose, challenger: Challenger) -> di
     return {
         "watch": watch,
         "is_halted": halting_alerts(purpose).exists(),
-        "promise": "" if gate.blockers else " ".join(promise(challenger.attempt, watch.weekly_reviews)),
+        "promise": "" if gate.blockers else promise(challenger.attempt, watch.weekly_reviews),
         "challenger": challenger,
         "gate": gate,
         "trial": document,

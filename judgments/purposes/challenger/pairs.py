@@ -5,13 +5,13 @@ from datetime import timedelta
 from typing import Literal
 
 import msgspec
-from django.db.models import Min
 
 from judgments.core.telemetry import NOT_ASKED, WHOLE
 from judgments.purposes.actions import baseline_for
 from judgments.purposes.challenger.pool import ChallengerPool
-from judgments.purposes.gate.rates import NO_GAP
+from judgments.purposes.gate.rates import first_gap
 from judgments.purposes.models import CANNOT_TELL, Challenger, Draw, Record
+from judgments.purposes.reviews.queue import open_draws
 
 # An application that asks both models makes their two records within this time.
 SIDE_BY_SIDE = timedelta(seconds=30)
@@ -53,14 +53,10 @@ def compare(pool: ChallengerPool) -> Comparison:
     """On the draws that its gate counts."""
     from judgments.core.statistics.gate import lower_bound
 
-    gap = pool.draws().filter(state__in=Draw.UNLABELLED).aggregate(first=Min("number"))["first"] or NO_GAP
+    gap = first_gap(pool)
     draws = pool.draws().filter(number__lt=gap, origin=Draw.Origin.MAIN).exclude(state=Draw.State.SET_ASIDE)
     fates, differences, unpaired = Counter[tuple[Fate, Fate]](), list[Pair](), 0
-    withheld = set(
-        Draw.objects.filter(
-            attempt__in=pool.attempt.purpose.reviewed_attempts, state__in=Draw.OPEN
-        ).values_list("record", flat=True)
-    )
+    withheld = set(open_draws(pool.attempt.purpose).values_list("record", flat=True))
     for draw in draws.select_related("record").defer("record__input").order_by("-number"):
         opponent = _opposing_record(pool.challenger, draw.record)
         if opponent is None or draw.label == CANNOT_TELL:

@@ -47,7 +47,7 @@ def progress_of_handover(purpose: Purpose) -> tuple[int, int]:
     """Of the latest records since the promotion: how many are not the new model's, and how many there are."""
     assert purpose.enforcement is not None
     assert purpose.enforcement.attempt is not None
-    live = [cohort for cohort in purpose.cohorts.all() if cohort.is_live]
+    live = purpose.live_cohorts
     moved = set(cohorts_of(purpose.enforcement.attempt, live))
     latest = [cohort for cohort, at in latest_records(live, LATEST_RECORDS) if at >= purpose.enforcement.at]
     return sum(cohort not in moved for cohort in latest), len(latest)

@@ -17,7 +17,6 @@ from judgments.purposes.models import AuditEvent, Purpose, Upload
 from judgments.purposes.notices import refusal_as_notice
 
 PAGE_SIZE = 20
-LOGGED = (audit.Action.ERASED, audit.Action.UPLOAD_DELETED, audit.Action.DELETED)
 
 
 @requires(Role.ADMIN)
@@ -42,13 +41,14 @@ def take_data_out(request: HttpRequest) -> HttpResponse:
                     f"Reviews that were still to come, and now count as “cannot tell”: {erasure.unreviewed:,}.",
                 )
             return redirect("take-data-out")
+    taken_out = AuditEvent.objects.filter(action__in=audit.TAKEN_OUT)
     context = {
         "given": given,
         "chosen": chosen,
         "purposes": Purpose.objects.order_by("name").values("pk", "name"),
         "being_deleted": Purpose.with_deleted.filter(state=Purpose.State.DELETING),
         "page": Paginator(newest_uploads(), PAGE_SIZE).get_page(request.GET.get("page")),
-        "events": AuditEvent.objects.filter(action__in=LOGGED).select_related("purpose").order_by("-pk")[:100],
+        "events": taken_out.select_related("purpose").order_by("-pk")[:100],
     }
     return render(request, "purposes/take_data_out.html", context)
 

@@ -96,8 +96,7 @@ def _empty_cohorts(cohorts: QuerySet[Cohort]) -> None:
 
 def _is_enforcing_by_itself(purpose: Purpose) -> bool:
     """An application that is configured to enforce does so until a person has chosen the mode."""
-    live = [cohort for cohort in purpose.cohorts.all() if cohort.is_live]
-    latest = latest_records(live, LATEST_RECORDS) if purpose.mode_set_at is None else []
+    latest = latest_records(purpose.live_cohorts, LATEST_RECORDS) if purpose.mode_set_at is None else []
     return any(cohort.mode == Mode.ENFORCE for cohort, _ in latest)
 
 

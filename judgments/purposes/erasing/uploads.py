@@ -42,9 +42,8 @@ def delete_upload(upload: Upload, actor: str) -> None:
     with transaction.atomic(), ExitStack() as locks:
         for purpose in purposes:
             locks.enter_context(purpose.locked())
-        if not Upload.objects.filter(pk=upload.pk, state=Upload.State.STORED).update(
-            state=Upload.State.DELETING
-        ):
+        stored = Upload.objects.filter(pk=upload.pk, state=Upload.State.STORED)
+        if not stored.update(state=Upload.State.DELETING):
             raise ConflictError("This upload has been deleted already.")
         for purpose in purposes:
             draws = Draw.objects.filter(attempt__purpose=purpose).values_list("record", "record__upload")
@@ -67,9 +66,9 @@ def finish_deleting(pk: int, turn: Turn | None = None) -> None:
     """Each part is looked at again under its purpose's lock, so several workers do no harm."""
     for purpose in Purpose.objects.filter(uploads=pk):
         for model, delete in _DELETERS.items():
-            for ids in in_parts(
-                model.objects.filter(upload=pk).alias(of=F("purpose") + 0).filter(of=purpose.pk)
-            ):
+            # Adding 0 keeps the database on the upload's index.
+            rows = model.objects.filter(upload=pk).alias(of=F("purpose") + 0).filter(of=purpose.pk)
+            for ids in in_parts(rows):
                 if turn and turn.should_stop():
                     return
                 with purpose.locked():
@@ -104,9 +103,8 @@ def _delete_records(purpose: Purpose, ids: list[int], actor: str = "deletion") -
     records = Record.objects.filter(pk__in=ids, position__gte=0)
     tallies, rows = Tallies(purpose), stored_rows(records)
     tallies.count_records(rows, are_deleted=True)
-    for finding in (
-        ReceiptFinding.objects.filter(record__in=ids).select_related("record").defer("record__input")
-    ):
+    findings = ReceiptFinding.objects.filter(record__in=ids).select_related("record").defer("record__input")
+    for finding in findings:
         tallies.count(finding.record, finding.kind, -1)
     tallies.save()
     in_other_mode = records.filter(cohort__stand_in="").exclude(cohort__mode=purpose.mode)

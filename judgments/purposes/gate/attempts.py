@@ -33,13 +33,11 @@ def start_attempt(purpose: Purpose, actor: str, terms: Terms) -> Attempt:
 
 def offered_labels(purpose: Purpose) -> list[str]:
     """The policy's options, or else those that were lately acted on. A reviewer may give another."""
-    options: list[str] = []
-    if purpose.policy:
-        question = purpose.policy.definition.definition.questions.get(purpose.policy.kind)
-        options = list(getattr(question, "options", None) or [])
+    if purpose.policy and purpose.policy.options:
+        return purpose.policy.options
     latest = Record.objects.filter(purpose=purpose).only("actions").order_by("-at")[:RECORDS_READ_FOR_LABELS]
     labels = {label for record in latest for label in record.acted_on.values() if label}
-    return options or sorted(labels)[:MAX_LABELS]
+    return sorted(labels)[:MAX_LABELS]
 
 
 def described(attempt: Attempt) -> str:

@@ -55,10 +55,14 @@ class ErrorRate:
         return self.upper <= self.limit and self.state != "open"
 
 
+def first_gap(pool: Pool) -> int:
+    """The number of the first draw that nobody has labelled."""
+    return pool.draws().filter(state__in=Draw.UNLABELLED).aggregate(first=Min("number"))["first"] or NO_GAP
+
+
 def counted_reviews(pool: Pool) -> list[Reviewed]:
-    """Up to the first draw that nobody has labelled: otherwise skipping the hard ones would open the gate."""
-    gap = pool.draws().filter(state__in=Draw.UNLABELLED).aggregate(first=Min("number"))["first"]
-    return reviews_before(pool, gap or NO_GAP)
+    """Up to the first gap: otherwise skipping the hard ones would open the gate."""
+    return reviews_before(pool, first_gap(pool))
 
 
 def reviews_before(pool: Pool, number: int = NO_GAP) -> list[Reviewed]:

@@ -87,10 +87,8 @@ def ingest_batch(body: IO[bytes], actor: str) -> Acknowledgement:
 
 def ingest_file(file: File, actor: str, stand_in: StandIn | None = None) -> Acknowledgement:
     """A file of any size. If it becomes unreadable half-way, what came before is kept."""
-    answer, upload = (
-        Acknowledgement(),
-        Upload.objects.create(name=checked_text(file.name[:200], "file"), actor=actor),
-    )
+    answer = Acknowledgement()
+    upload = Upload.objects.create(name=checked_text(file.name[:200], "file"), actor=actor)
     try:
         for lines, numbers in _parts(file, answer, stand_in):
             answer.store(lines, numbers, actor, upload)

@@ -32,10 +32,8 @@ def join_inputs(purpose: Purpose, keys: Collection[str], tallies: Tallies) -> No
 
 def _name_calls(purpose: Purpose, cohort: Cohort, record: Record) -> None:
     """A guess that was made without the input could not list the calls that only the input names."""
-    guesser, told = (
-        guesser_for(purpose, cohort.version),
-        (record.status, record.reason, record.recommendation_value),
-    )
+    guesser = guesser_for(purpose, cohort.version)
+    told = (record.status, record.reason, record.recommendation_value)
     if record.acted_on == guesser.actions(*told):
         actions = guesser.actions(*told, record.input_value)
         record.actions = msgspec.json.encode(actions).decode()

@@ -8,7 +8,7 @@ import msgspec
 from judgments.core import telemetry
 from judgments.core.decisions import Status
 from judgments.core.rule import ALLOW, DENY
-from judgments.purposes.actions import Actions, as_label
+from judgments.purposes.actions import Actions, actions_in
 from judgments.purposes.creating import version_of
 from judgments.purposes.ingest.guessing import Guesser
 from judgments.purposes.models import Purpose
@@ -37,9 +37,7 @@ def guesser_for(purpose: Purpose, version: str) -> Guesser:
 def settled(line: telemetry.Record, guesser: Guesser) -> Settled:
     is_decided = line.status == Status.DECIDED
     if line.parts:
-        actions = {
-            as_label(part.key): as_label(part.label) if part.state == "decided" else None for part in line.parts
-        }
+        actions = actions_in(line.parts)
     elif is_decided and not isinstance(line.recommendation, dict):
         return _of_one_word(guesser, line.reason, line.recommendation)
     else:

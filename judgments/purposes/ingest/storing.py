@@ -60,9 +60,8 @@ def store(lines: Iterable[telemetry.Line], actor: str, upload: Upload | None = N
         stored += _store_outcomes(outcomes, upload_id)
         if upload and stored:
             upload.purposes.add(*purposes)
-            if not Upload.objects.filter(pk=upload.pk, state=Upload.State.STORED).update(
-                lines=F("lines") + stored
-            ):
+            still_there = Upload.objects.filter(pk=upload.pk, state=Upload.State.STORED)
+            if not still_there.update(lines=F("lines") + stored):
                 raise ConflictError("An admin has deleted this upload.")
         return stored
 
@@ -202,9 +201,8 @@ class _Writer:
         if not lines:
             return set()
         inputs = {str(line.decision_id): line.input for line in reversed(lines)}
-        complete = Record.objects.filter(purpose=self.purpose, key__in=inputs).exclude(
-            input=None, erased_at=None
-        )
+        records = Record.objects.filter(purpose=self.purpose, key__in=inputs)
+        complete = records.exclude(input=None, erased_at=None)
         known = _known_keys(EarlyInput, self.purpose, list(inputs)) | {*complete.values_list("key", flat=True)}
         new = {key for key in inputs if key not in known}
         self._insert(EarlyInput, ["key", "input"], [(None, key, _json(inputs[key])) for key in new])

@@ -1,3 +1,4 @@
+from judgments.labelling.items import CANNOT_TELL
 from judgments.purposes.models.audit import AuditEvent
 from judgments.purposes.models.challengers import Challenger, ChallengerCall
 from judgments.purposes.models.purposes import Cohort, Purpose, Tally
@@ -11,7 +12,7 @@ from judgments.purposes.models.records import (
     Record,
     Upload,
 )
-from judgments.purposes.models.reviews import CANNOT_TELL, Attempt, Draw, Review
+from judgments.purposes.models.reviews import Attempt, Draw, Review
 from judgments.purposes.models.watch import Alert, Standing, Watch
 
 __all__ = [

@@ -1,7 +1,8 @@
 """A purpose, and the running totals that spare its page from reading its records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import TYPE_CHECKING, Self
 
 from django.db import models, transaction
@@ -72,6 +73,10 @@ class Purpose(models.Model):
                 self.has_changed = True
                 self.save(update_fields=["has_changed"])
             yield self
+
+    @property
+    def live_cohorts(self) -> list["Cohort"]:
+        return [cohort for cohort in self.cohorts.all() if cohort.is_live]
 
     @property
     def reviewed_attempts(self) -> list["Attempt"]:
@@ -146,3 +151,8 @@ class Tally(models.Model):
 
     def __str__(self) -> str:
         return f"{self.by} {self.value}"
+
+    @classmethod
+    def days_since(cls, since: datetime, cohorts: Iterable[Cohort]) -> models.QuerySet[Self]:
+        """Whole days, from the one that `since` lies in."""
+        return cls.objects.filter(cohort__in=cohorts, by=cls.By.DAY, value__gte=since.date().isoformat())

@@ -14,8 +14,6 @@ from judgments.purposes.models.purposes import Purpose
 from judgments.purposes.models.records import Record
 from judgments.purposes.terms import RECENT_DAYS, Terms
 
-CANNOT_TELL = "cannot tell"
-
 
 class Attempt(models.Model):
     """What is being judged and against which limits, fixed before anything is drawn."""

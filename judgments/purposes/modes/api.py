@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Router, Schema
 from ninja.errors import HttpError
 
-from judgments.accounts.access import Bearer, actor
+from judgments.accounts.access import Bearer, actor, is_admin
 from judgments.accounts.models import Role
 from judgments.core.decisions import Mode
 from judgments.purposes.lookup import purpose_named
@@ -49,7 +49,7 @@ def set_mode(request: HttpRequest, name: str, change: ModeChange) -> ModeNow:
     purpose = purpose_named(name)
     if change.mode != Mode.ENFORCE:
         changes.stop_enforcing(purpose, actor(request), change.mode)
-    elif Role(request.auth.role).covers(Role.ADMIN):  # type: ignore[attr-defined]
+    elif is_admin(request):
         changes.sign_off(purpose, actor(request), change.checklist, change.attempt, change.terms())
     else:
         raise HttpError(403, "Only an admin can sign off.")

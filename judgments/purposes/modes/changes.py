@@ -112,7 +112,7 @@ def enforce(
     watching = {
         "weekly_reviews": watch.weekly_reviews,
         "falls_back": watch.falls_back,
-        "promise": " ".join(promise(gate.attempt, watch.weekly_reviews)) if gate.attempt else "",
+        "promise": promise(gate.attempt, watch.weekly_reviews) if gate.attempt else "",
     }
     evidence = {"gate": to_builtins(gate_document(gate)), "checklist": confirmed, "watch": watching}
     _set_mode(purpose, Mode.ENFORCE, audit.log(purpose, action, admin, summary, evidence))

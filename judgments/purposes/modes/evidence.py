@@ -31,7 +31,6 @@ from judgments.purposes.watch.starting import next_watch
 WORST_CLASSES = 5
 # Rates of scenarios beyond these are left to the appendix.
 RATES_ON_FIRST_PAGE = 6
-TAKEN_OUT = (audit.Action.ERASED, audit.Action.UPLOAD_DELETED, audit.Action.DELETED)
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,9 @@ def evidence_file(purpose: Purpose) -> HttpResponse:
     draws = Draw.objects.filter(attempt__in=[each for each in (purpose.attempt, attempt) if each])
     draws = draws.exclude(state__in=(Draw.State.SET_ASIDE, Draw.State.UNDECIDED))
     gate = enforcement.evidence["gate"] if enforcement and enforcement.evidence else to_builtins(today)
-    planned = next_watch(purpose)
+    quota = overview.watch or next_watch(purpose)
+    promised = overview.watch.promise if overview.watch else attempt and promise(attempt, quota.weekly_reviews)
+    listed = draws.select_related("record", "attempt").defer("record__input").prefetch_related("reviews")
     context = {
         "overview": overview,
         "purpose": purpose,
@@ -70,17 +71,12 @@ def evidence_file(purpose: Purpose) -> HttpResponse:
         "has_more_rates": len(gate["rates"]) > RATES_ON_FIRST_PAGE,
         "coverage": attempt and _coverage(attempt),
         "classes": attempt and _classes(attempt, draws.exclude(record__in=withheld)),
-        "quota": overview.watch or planned,
-        "promise": overview.watch.promise
-        if overview.watch
-        else attempt and " ".join(promise(attempt, planned.weekly_reviews)),
-        "draws": draws.select_related("record", "attempt")
-        .defer("record__input")
-        .prefetch_related("reviews")
-        .order_by("attempt", "number", "pk"),
+        "quota": quota,
+        "promise": promised,
+        "draws": listed.order_by("attempt", "number", "pk"),
         "withheld": withheld,
         "events": purpose.audit_log.order_by("pk"),
-        "taken_out": purpose.audit_log.filter(action__in=TAKEN_OUT).count(),
+        "taken_out": purpose.audit_log.filter(action__in=audit.TAKEN_OUT).count(),
         "stylesheet": "\n".join(map(_static_text, ("evalsite.css", "evidence.css"))),
         "now": timezone.now(),
     }
@@ -104,9 +100,7 @@ def _coverage(attempt: Attempt) -> Rate | None:
 
     pool, picks = Pool(attempt), Counter[str]()
     cohorts = [cohort for cohort in pool.cohorts if cohort.status != Status.SKIPPED]
-    for day in Tally.objects.filter(
-        cohort__in=cohorts, by=Tally.By.DAY, value__gte=pool.since.date().isoformat()
-    ):
+    for day in Tally.days_since(pool.since, cohorts):
         picks.update(Totals.of(day).picks)
     return rate(picks.total() - picks[NO_PICK], picks.total()) if picks else None
 
@@ -118,10 +112,8 @@ def _classes(attempt: Attempt, draws: QuerySet[Draw]) -> Classes:
     # As in the limits, what a router hands to a person is in no denominator.
     sample = sample if attempt.judges_fallback else sample.exclude(answer=None)
     rows = list(sample.values_list("label", "is_error"))
-    reviews, mistakes = (
-        Counter(label for label, _ in rows),
-        Counter(label for label, is_error in rows if is_error),
-    )
+    reviews = Counter(label for label, _ in rows)
+    mistakes = Counter(label for label, is_error in rows if is_error)
     rates = [(label, rate(count, reviews[label])) for label, count in sorted(mistakes.items())]
     rates.sort(key=lambda each: each[1].interval or (0, 0), reverse=True)
     return Classes(rates, len(reviews.keys() - {CANNOT_TELL}), len(set(attempt.labels) - reviews.keys()))

@@ -37,7 +37,7 @@ def enforce(request: HttpRequest, pk: int) -> HttpResponse:
         "gate": gate,
         "evidence": gate_document(gate),
         "watch": watch,
-        "promise": gate.attempt and " ".join(promise(gate.attempt, watch.weekly_reviews)),
+        "promise": gate.attempt and promise(gate.attempt, watch.weekly_reviews),
         "checklist": changes.CHECKLIST,
         "needs_another": gate.attempt and changes.needs_another_signer(gate.attempt, actor(request)),
     }

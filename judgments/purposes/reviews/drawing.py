@@ -154,7 +154,7 @@ def _earlier_review(draw: Draw) -> Review | None:
 def _by_offset(pool: Pool, scenario: str | None) -> ActionId | None:
     """For a pool that is a small share of its cohorts, as a day is of a year: it counts along the days."""
     cohorts = {cohort.pk: cohort for cohort in pool.drawable_cohorts()}
-    days = Tally.objects.filter(cohort__in=cohorts, by=Tally.By.DAY, value__gte=pool.since.date().isoformat())
+    days = Tally.days_since(pool.since, cohorts.values())
     size = sum(days.values_list("size", flat=True))
     if scenario or not 0 < size < SMALL_SHARE * sum(each.size for each in cohorts.values()) or pool.is_small():
         return None

@@ -121,9 +121,8 @@ def with_what_was_done(records: list[Record]) -> list[tuple[Record, list[Done]]]
     """From the receipts that name each record."""
     purposes, keys = {record.purpose_id for record in records}, {record.key for record in records}
     done: defaultdict[tuple[int, str | None], list[Done]] = defaultdict(list)
-    for receipt in Receipt.objects.filter(purpose__in=purposes, decision_key__in=keys - {None}).order_by(
-        "at", "pk"
-    ):
+    receipts = Receipt.objects.filter(purpose__in=purposes, decision_key__in=keys - {None})
+    for receipt in receipts.order_by("at", "pk"):
         told = receipt.done_value if receipt.execution == "executed" else None
         done[receipt.purpose_id, receipt.decision_key].append(receipt.execution if told is None else told)
     return [(record, done[record.purpose_id, record.key][:PAGE_SIZE]) for record in records]

@@ -26,6 +26,7 @@ class Selection:
         filters, everything = filters or {}, [each for each in purpose.cohorts.all() if each.totals != "{}"]
         wants_stand_ins = bool(filters.get("stand_in")) or all(cohort.stand_in for cohort in everything)
         side = [cohort for cohort in everything if bool(cohort.stand_in) == wants_stand_ins]
+        other_side = [cohort for cohort in everything if bool(cohort.stand_in) != wants_stand_ins]
         version, model = filters.get("version"), filters.get("model")
         cohorts = [cohort for cohort in side if not version or cohort.version == version]
         if model:
@@ -35,9 +36,7 @@ class Selection:
             purpose,
             cohorts,
             stand_in=" and ".join(sorted({cohort.stand_in for cohort in side})),
-            left_out=Figures.of(each for each in everything if bool(each.stand_in) != wants_stand_ins).counts[
-                "records"
-            ],
+            left_out=Figures.of(other_side).counts["records"],
             versions=sorted({cohort.version for cohort in side}),
             models=sorted({cohort.model for cohort in side} - {""}),
         )

@@ -5,7 +5,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Router, Schema
 
-from judgments.accounts.access import Bearer, actor
+from judgments.accounts.access import Bearer, actor, is_admin
 from judgments.accounts.models import Role
 from judgments.purposes.lookup import purpose_named
 from judgments.purposes.models import Alert
@@ -64,8 +64,7 @@ def acknowledge_alert(request: HttpRequest, name: str, id: int, given: Acknowled
     """It takes an admin where this ends the fallback."""
     purpose = purpose_named(name)
     alert = get_object_or_404(purpose.alerts, pk=id)
-    is_admin = Role(request.auth.role).covers(Role.ADMIN)  # type: ignore[attr-defined]
-    acknowledge(purpose, alert, actor(request), given.reason, is_admin=is_admin)
+    acknowledge(purpose, alert, actor(request), given.reason, is_admin=is_admin(request))
     return _document(alert)
 
 

@@ -84,7 +84,7 @@ def assess_watch(purpose: Purpose) -> Watched | None:
         overdue_at=overdue_at,
         falls_back=watch.falls_back,
         is_falling_back=state == "broken" and halting_alerts(purpose).exists(),
-        promise=" ".join(promise(attempt, watch.weekly_reviews)) if attempt else "",
+        promise=promise(attempt, watch.weekly_reviews) if attempt else "",
     )
 
 

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from judgments.accounts.access import actor, requires, signed_in_person
+from judgments.accounts.access import actor, is_admin, requires
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.notifications.models import Delivery
@@ -51,9 +51,9 @@ def alert_page(request: HttpRequest, pk: int, alert_pk: int) -> HttpResponse:
 @requires(Role.EDITOR)
 def acknowledge(request: HttpRequest, pk: int, alert_pk: int) -> HttpResponse:
     alert = get_object_or_404((purpose := purpose_at(pk)).alerts, pk=alert_pk)
-    reason, is_admin = request.POST.get("reason", ""), signed_in_person(request).may(Role.ADMIN)
+    reason = request.POST.get("reason", "")
     with refusal_as_notice(request):
-        events.acknowledge(purpose, alert, actor(request), reason, is_admin=is_admin)
+        events.acknowledge(purpose, alert, actor(request), reason, is_admin=is_admin(request))
         messages.success(request, "The alert is acknowledged, and your reason is in the audit log.")
         return redirect(purpose)
     return redirect(alert)
@@ -73,7 +73,7 @@ def promise(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     """What the quota that is being typed would catch."""
     attempt = get_object_or_404(purpose_at(pk).attempts, number=number)
     try:
-        sentences = reviewed.promise(attempt, terms_in(request.GET).weekly_reviews or 1)
+        text = reviewed.promise(attempt, terms_in(request.GET).weekly_reviews or 1)
     except InputError as error:
-        sentences = [error.problems[0].cause]
-    return render(request, "purposes/watch/promise.html", {"promise": " ".join(sentences)})
+        text = error.problems[0].cause
+    return render(request, "purposes/watch/promise.html", {"promise": text})

@@ -50,8 +50,7 @@ _decode = msgspec.json.Decoder(Profile).decode
 
 def days_of(cohorts: list[Cohort], since: datetime) -> Days:
     asked = [cohort for cohort in cohorts if cohort.status != Status.SKIPPED]
-    tallies = Tally.objects.filter(cohort__in=asked, by=Tally.By.DAY, value__gte=since.date().isoformat())
     parts = defaultdict(list)
-    for day, totals in tallies.values_list("value", "totals"):
+    for day, totals in Tally.days_since(since, asked).values_list("value", "totals"):
         parts[day].append(_decode(totals))
     return {day: Profile.of(parts[day]) for day in sorted(parts)}

@@ -61,7 +61,7 @@ def risen_rates(watch: Watch, attempt: Attempt) -> Iterator[Finding]:
                 yield Finding(Cause.LIMIT, subject, text, _first_made(mistakes), mistakes.copy)
 
 
-def promise(attempt: Attempt, weekly_reviews: int) -> list[str]:
+def promise(attempt: Attempt, weekly_reviews: int) -> str:
     """For each limit, in plain words, how large a rise this quota would catch and how soon."""
     rows, sentences = labelled(attempt.stream(), REVIEWS_FOR_SHARES), []
     for rate, limit in limited_rates(attempt.terms.limits).items():
@@ -75,7 +75,7 @@ def promise(attempt: Attempt, weekly_reviews: int) -> list[str]:
             f"{RATE_TITLES[rate]}, limited to {percent(limit)}: {counted(weekly_reviews, 'review')} a week "
             f"would typically catch a rise {rises[0]}, {rises[1]} and {rises[2]}."
         )
-    return sentences
+    return " ".join(sentences)
 
 
 def _time(weeks: float) -> str:

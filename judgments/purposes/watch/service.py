@@ -35,7 +35,7 @@ def broken_lately(pool: Pool) -> Iterator[Finding]:
 
 def _latest_days(pool: Pool) -> tuple[str, Figures]:
     cohorts, figures, first_day = {cohort.pk: cohort for cohort in pool.cohorts}, Figures(), ""
-    days = Tally.objects.filter(cohort__in=cohorts, by=Tally.By.DAY, value__gte=pool.since.date().isoformat())
+    days = Tally.days_since(pool.since, pool.cohorts)
     for first_day, tallies in groupby(days.order_by("-value"), attrgetter("value")):
         for tally in tallies:
             figures.add(cohorts[tally.cohort_id], Totals.of(tally))

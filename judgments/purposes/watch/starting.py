@@ -72,7 +72,7 @@ def watched_attempt(purpose: Purpose) -> Attempt | None:
 
 
 def watched_cohorts(purpose: Purpose) -> list[Cohort]:
-    live, attempt = [cohort for cohort in purpose.cohorts.all() if cohort.is_live], watched_attempt(purpose)
+    live, attempt = purpose.live_cohorts, watched_attempt(purpose)
     return cohorts_of(attempt, live) if attempt else live
 
 
