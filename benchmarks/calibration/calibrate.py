@@ -58,7 +58,7 @@ def note_attempt(subject: Subject, limits: Limits) -> None:
 
 
 def grounds_for(subject: Subject, limits: Limits, thresholds: Thresholds | None, *, confirm: bool) -> Grounds:
-    """What the held-out split has once said of a setting is shown from then on, and so cannot be forgotten."""
+    """Once a setting has been tried on the held-out split, that result is always shown with it."""
     run, found, rivals = subject.run, certify(subject, limits), scored_backends(subject)
     grounds = Grounds(
         run=str(run.pk),

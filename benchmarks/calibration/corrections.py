@@ -72,7 +72,7 @@ def _earlier_labels(frames: Frames) -> dict[Place, set[str]]:
     run, earlier = frames.run, dict[Place, set[str]]()
     checked = _splits_checked_whole(run.dataset)
     for position, case in chain(_before_disputes(run, checked), _as_run_before(run, checked)):
-        # Where the label is no option any more the classes were changed, which is no correction.
+        # An old label that is no longer an option means that the classes changed. That is no correction.
         with suppress(InputError):
             for item in run.definition.area.baseline(case):
                 if item.gold is not None:

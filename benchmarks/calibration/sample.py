@@ -38,7 +38,7 @@ class Sample:
     fingerprints: Integers
     # Copies of an input are in the group of the first, whatever group their rows name.
     groups: Integers
-    # Cases that were sampled together: those of a stated group. Mere copies each came by themselves.
+    # Cases that were sampled together: those of a stated group. Copies of an input were sampled apart.
     draws: Integers
     splits: pd.Categorical
     is_quoted: Bools

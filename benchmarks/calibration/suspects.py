@@ -87,7 +87,7 @@ def _opinions(frames: Frames, backend: str, kind: str) -> pd.DataFrame:
     items = judge(items[is_wanted], frames.run.definition.area.rule())
     items = items.astype(dict.fromkeys(["key", "split", "gold", "leaning"], object))
     items["is_disputed"] = items["leaning"] != items["gold"]
-    # What is left beside the pick is all that the label can have had, and of two options just what it had.
+    # A disputed label had at most 1 - score, and exactly that where there are only two options.
     is_choice = items["probability"].isna()
     items["probability"] = items["score"].mask(items["is_disputed"], 1 - items["score"])
     surest = items[items["is_disputed"] & is_choice].nlargest(MOST_REPLIES_READ, "score")

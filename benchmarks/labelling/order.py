@@ -36,7 +36,7 @@ def later_than(dataset: DatasetVersion, first: int, positions: Iterable[int]) ->
 
 @lru_cache(maxsize=4)
 def _lacking(dataset: DatasetVersion, definition: DefinitionVersion | None, _created: object) -> list[Lacking]:
-    """A restored store may give a version's id to another, which its time then tells apart."""
+    """`_created` is in the cache's key, because a restored store may give the same id to another version."""
     asker = asker_for(dataset, definition)
     settled = {(mark.position, mark.question) for mark in provenance_of(dataset).marks}
     if asker.asks_once:

@@ -16,7 +16,7 @@ class LabellingStatus(msgspec.Struct):
     coverage: float
     automated: int
     cases: int
-    # Labelling ends with any but the first two.
+    # Labelling goes on only under "more_labels" and "unlikely".
     outlook: Literal["more_labels", "unlikely", "too_many_mistakes", "too_few_cases", "complete"]
     # The share that is being tested, and the fewest labels that could certify it.
     next_coverage: float | None

@@ -23,7 +23,7 @@ class Labelling(models.Model):
     seed = models.PositiveIntegerField(default=new_seed)
     backend = models.TextField()
     max_error = models.FloatField()
-    # Every goal so far, the first first. Its place here gives a goal its share of delta.
+    # Every goal so far, oldest first. A goal's place here sets its share of delta.
     goals = models.JSONField(default=list)
     # The id of the newest label that went into a figure which somebody has seen.
     shown_through = models.PositiveBigIntegerField(default=0)

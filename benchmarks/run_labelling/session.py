@@ -47,7 +47,7 @@ class Session:
 
     @classmethod
     def start(cls, run: Run, goal: Goal) -> Self:
-        """Or go on. Another goal keeps the labels, and gets what the earlier ones have left of delta."""
+        """Starts or resumes it. A new goal keeps the labels, and gets a smaller share of delta."""
         check_shares(max_error=goal.max_error)
         check_run(run)
         finished_part(run, goal.backend)

@@ -12,7 +12,7 @@ from ninja.security import HttpBearer
 
 from judgments.accounts.models import Role, Token, User
 
-# How the name of an actor begins who is a token without an owner.
+# A token without an owner acts under its own name with this prefix.
 OWNERLESS = "token:"
 
 View = Callable[..., HttpResponseBase]

@@ -63,7 +63,7 @@ def _under_enforce(purpose: Purpose, watch: Watch, gate: Gate) -> Iterator[Findi
 
 
 def _other_models(purpose: Purpose, pool: Pool, watch: Watch) -> Iterator[Finding]:
-    """Also one that answered only for a moment, between two checks."""
+    """Models other than the enforced one, even if they answered only for a moment between two checks."""
     others = [cohort for cohort in pool.all_cohorts if cohort.is_live and cohort not in pool.cohorts]
     expected = expected_cohorts(purpose, pool)
     since = max(watch.started_at + TIME_TO_FOLLOW, timezone.now() - MODEL_MEMORY)

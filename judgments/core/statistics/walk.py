@@ -60,7 +60,7 @@ class Cases:
     picks: Integers
     # Where its label is kept. Copies of an input share a place.
     inputs: Integers
-    # Cases that were sampled together. Mere copies each came by themselves.
+    # Cases that were sampled together. Copies of an input were sampled apart.
     groups: Integers
 
 

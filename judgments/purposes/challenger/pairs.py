@@ -89,7 +89,7 @@ def opposing_answer(challenger: Challenger, draw: Draw) -> str | None:
 
 
 def _opposing_record(challenger: Challenger, record: Record) -> Record | None:
-    """Where the application sends the challenger's records, it is another version's of the same input."""
+    """The champion's record: this very one if a worker asks the challenger, or else one of the same input."""
     if challenger.backend:
         return None if record.reason == NOT_ASKED and record.baseline is None else record
     near = Record.objects.filter(

@@ -79,7 +79,7 @@ class Attempt(models.Model):
         return self.draws.filter(state=Draw.State.WAITS_FOR_INPUT, record__input=None).order_by("number")
 
     def judged_items(self, actions: Actions) -> list[str]:
-        """Those that the application acts on by itself. A guard does so even without a decision."""
+        """The actions that the application takes by itself. A guard does so even without a decision."""
         return [item for item, label in actions.items() if label is not None or self.is_guard]
 
     def is_error(self, answer: str | None, label: str) -> bool:

@@ -58,7 +58,7 @@ def lasting_watch(purpose: Purpose, attempt: Attempt | None) -> Watch | None:
 
 
 def begin(watch: Watch, purpose: Purpose) -> None:
-    """Once the purpose has its new enforcement."""
+    """Stores the watch. Call it once the purpose has its new enforcement."""
     assert purpose.enforcement is not None
     watch.started_at = watch.started_at if watch.pk else purpose.enforcement.at
     watch.enforcement, watch.signed_days = purpose.enforcement, signed_days(purpose)
