@@ -55,6 +55,8 @@ LEVELS = {"execution": "Execution: was the decision carried out?", "task": "Task
 # Under this many timed decisions, P95 is simply the slowest.
 FEW_TIMED = 20
 MOST_CONDITIONS = 4
+# A breakdown with more questions or scenarios than this starts closed.
+FEW_ROWS = 8
 
 
 def report_layout(run: Run, selection: Selection, *, with_links: bool = True) -> dict[str, Any]:
@@ -78,6 +80,8 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "selection": selection,
         "query": selection.as_query(),
         "frames": readout.frames,
+        "is_export": not with_links,
+        "few_rows": FEW_ROWS,
         "chart_captions": CHART_CAPTIONS,
         "split_of_curves": "" if selection.split else readout.split_of_curves,
         "has_joint_actions": sum(kind.allow is not None for kind in area.kinds) > 1,

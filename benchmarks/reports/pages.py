@@ -37,6 +37,16 @@ def comparison(request: HttpRequest, run_id: int) -> HttpResponse:
 
 
 @requires(Role.VIEWER)
+def breakdown(request: HttpRequest, run_id: int, name: str) -> HttpResponse:
+    from benchmarks.reports.layout import report_layout
+
+    if name not in ("questions", "scenarios"):
+        raise Http404
+    layout = report_layout(get_object_or_404(Run, pk=run_id), Selection.from_query(request.GET))
+    return render(request, f"reports/by_{name}.html", layout)
+
+
+@requires(Role.VIEWER)
 def chart(request: HttpRequest, run_id: int, name: str) -> HttpResponse:
     from benchmarks.reports import charts
     from benchmarks.results.reading import read

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.results.frames import Columns, Results, decision_numbers, where
-from benchmarks.results.outcomes import Outcome, by_kind, by_label, codes, decided_labels
+from benchmarks.results.outcomes import NONE, Outcome, by_kind, by_label, codes, decided_labels
 from judgments.core.rule import ALLOW, DENY, ESCALATE, Rule
 from judgments.core.statistics.arrays import Bools, Floats, Integers
 from judgments.core.thresholds import Thresholds, just_above
@@ -29,12 +29,12 @@ def actions_of(results: Results, rule: Rule) -> pd.DataFrame:
     denominators of `false_block` and `false_approval`; neither holds where a missing label leaves it open.
     """
     items = _guarded(results.items, rule)
-    starts = _starts(items, rule)
-    ruling = _least(_rulings(items, results.calls, rule), starts)
+    starts, has_failed = _starts(items, rule), _has_failed(items, results.calls)
+    ruling = _least(_rulings(items, has_failed, rule), starts)
     action, right = np.where(ruling == UNDECIDED, CODES[rule.fallback], ruling), _right(items, rule, starts)
     return (items[PLACE] if len(starts) == len(items) else items[PLACE].iloc[starts]).assign(
         action=action,
-        has_failed=_has_failed(items, results.calls)[starts],
+        has_failed=has_failed[starts],
         gold_allow=right == ALLOWED,
         gold_deny=right == DENIED,
         false_approval=(right == DENIED) & (action == ALLOWED),
@@ -69,20 +69,21 @@ def marks_on(judged: Columns, is_guarded: Bools, actions: Columns, rule: Rule) -
 def error_curves(results: Results, rule: Rule, cuts: Floats) -> tuple[Floats, Floats]:
     """The rates of false approvals and false blocks, were each of the rising `cuts` the one threshold."""
     items = _guarded(results.items, rule)
-    starts = _starts(items, rule)
+    starts, has_failed = _starts(items, rule), _has_failed(items, results.calls)
     right = _right(items, rule, starts)
     # An item has one ruling while it reaches the cut, and another from the first cut that it misses.
     reached, missed = (
-        _rulings(items, results.calls, replace(rule, thresholds=Thresholds(cut, cut, cut)))
+        _rulings(items, has_failed, replace(rule, thresholds=Thresholds(cut, cut, cut)))
         for cut in (0, just_above(1))
     )
-    turn = np.searchsorted(cuts, items["probability"].fillna(items["score"]).fillna(0).to_numpy(), side="right")
+    values = items["probability"].fillna(items["score"]).fillna(0).to_numpy()
+    turn = np.searchsorted(cuts, values, side="right").astype(np.int16)
 
     def count_with_at_least(ruling: np.int8, among: Bools) -> Floats:
-        first = -_least(np.where(reached >= ruling, 0, -turn), starts)[among]
-        end = np.maximum(first, _least(np.where(missed >= ruling, len(cuts), turn), starts)[among])
-        is_ever = _least(np.maximum(reached, missed), starts)[among] >= ruling
-        opened, closed = (np.bincount(edge[is_ever], minlength=len(cuts) + 1) for edge in (first, end))
+        first = -_least(-turn * (reached < ruling), starts)
+        end = np.maximum(first, _least(turn + (len(cuts) - turn) * (missed >= ruling), starts))
+        rows = np.flatnonzero(among & (_least(np.maximum(reached, missed), starts) >= ruling))
+        opened, closed = (np.bincount(edge[rows], minlength=len(cuts) + 1) for edge in (first, end))
         return np.asarray(np.cumsum(opened - closed)[:-1], dtype=float)
 
     should_stop, should_pass = right == DENIED, right == ALLOWED
@@ -110,10 +111,10 @@ def _least(values: Integers, starts: Integers) -> Integers:
     return values if len(starts) == len(values) else np.minimum.reduceat(values, starts)
 
 
-def _rulings(items: pd.DataFrame, calls: pd.DataFrame, rule: Rule) -> Integers:
+def _rulings(items: pd.DataFrame, has_failed: Bools, rule: Rule) -> Integers:
     """After a failure a denial stands, but no approval."""
     rulings = _meanings(items, decided_labels(items, rule), rule)
-    return np.where(_has_failed(items, calls), np.minimum(rulings, UNDECIDED), rulings)
+    return np.minimum(rulings, UNDECIDED, out=rulings, where=has_failed)
 
 
 def _right(items: pd.DataFrame, rule: Rule, starts: Integers) -> Integers:
@@ -125,7 +126,7 @@ def _meanings(items: pd.DataFrame, labels: Integers, rule: Rule) -> Integers:
 
 
 def _has_failed(items: pd.DataFrame, calls: pd.DataFrame) -> Bools:
-    failed = calls[["case", "repeat"]][calls["failure"].notna()]
-    if failed.empty:
+    has_failed = codes(calls, "failure") != NONE
+    if not has_failed.any():
         return np.zeros(len(items), dtype=bool)
-    return np.asarray(pd.Index(decision_numbers(items)).isin(decision_numbers(failed)))
+    return np.asarray(pd.Index(decision_numbers(items)).isin(decision_numbers(calls)[has_failed]))

@@ -10,7 +10,7 @@ from judgments.core.backends.base import BackendSpec
 from judgments.core.figures import ItemFigures, Rate, ScoreFigures
 from judgments.core.statistics.arrays import Bools
 from judgments.core.statistics.calibration import calibration
-from judgments.core.statistics.rates import rate_of_group_counts
+from judgments.core.statistics.rates import rate, rate_of_group_counts
 from judgments.core.statistics.risk_coverage import augrc, risk_table
 
 # All that `item_figures` reads.
@@ -41,10 +41,13 @@ def counted_items(items: Columns) -> dict[str, Bools]:
 
 
 def item_figures(items: Columns) -> ItemFigures:
-    counted, groups = counted_items(items), pd.factorize(np.asarray(items["group"]))[0]
+    counted = counted_items(items)
+    groups, distinct = pd.factorize(np.asarray(items["group"]))
     counts = {name: int(np.count_nonzero(hits)) for name, hits in counted.items()}
 
     def share(name: str, among: Bools) -> Rate:
+        if len(distinct) == len(groups):
+            return rate(counts[name], np.count_nonzero(among))
         return rate_of_group_counts(np.bincount(groups, counted[name]), np.bincount(groups, among))
 
     rates = {

@@ -75,7 +75,7 @@ def _load(run: Run, backend: RunBackend) -> Results:
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:
-    frame = table.to_pandas(split_blocks=True)
+    frame = table.to_pandas(split_blocks=True, use_threads=False)
     numbers = decision_numbers(frame)
     if (numbers[:-1] <= numbers[1:]).all():
         return frame

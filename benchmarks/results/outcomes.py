@@ -111,11 +111,11 @@ def by_label(items: pd.DataFrame, labels: Integers, rule: Rule, value: Callable[
     names = [*items["gold"].cat.categories, None]
     table = np.array([[value(kind, name) for name in names] for kind in rule.kinds.values()])
     rows = table[pd.Index(rule.kinds).get_indexer(items["kind"].cat.categories)]
-    return rows[0][labels] if len(rows) == 1 else rows[codes(items, "kind"), labels]
+    return rows[0].take(labels) if len(rows) == 1 else rows[codes(items, "kind"), labels]
 
 
 def codes(items: pd.DataFrame, column: str) -> Integers:
-    return np.asarray(items[column].cat.codes)
+    return np.asarray(items[column].array.codes)
 
 
 def _or_nan(value: float | None) -> float:
@@ -148,8 +148,8 @@ def _outcomes(items: pd.DataFrame, decided: Integers) -> Integers:
         Outcome.ERROR: _has_status(items, ItemStatus.ERROR),
         Outcome.SKIPPED: _has_status(items, ItemStatus.SKIPPED),
     }
-    return np.select(list(cases.values()), list(cases), Outcome.ABSTAINED).astype(np.int8)
+    return np.select(list(cases.values()), list(map(np.int8, cases)), np.int8(Outcome.ABSTAINED))
 
 
 def _has_status(items: pd.DataFrame, status: ItemStatus) -> Bools:
-    return np.asarray(items["status"] == status.value)
+    return np.asarray(items["status"].array == status.value)

@@ -39,6 +39,24 @@ def write_cases(path, count):
     return _write_lines(path, cases)
 
 
+def wide_definition(questions):
+    return {"name": "wide", "questions": {f"q{n}": DEFINITION["questions"]["allow"] for n in range(questions)}}
+
+
+def write_wide_cases(path, count, questions, scenarios):
+    """Short cases with a label for each question of `wide_definition`."""
+    dice = random.Random(0)
+    cases = (
+        {
+            "input": f"order {number}",
+            "expected": {f"q{n}": dice.choice(["yes", "no"]) for n in range(questions)},
+        }
+        | ({"scenario": f"scenario-{number % scenarios}"} if scenarios else {})
+        for number in range(count)
+    )
+    return _write_lines(path, cases)
+
+
 def example_file(area):
     return resources.files(examples) / "data" / f"{area}.jsonl"
 

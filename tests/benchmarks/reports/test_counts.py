@@ -151,3 +151,14 @@ def test_an_areas_own_measures(signed_in, area):
     run, client = run_cases(cases, BUILT_IN[area].default_definition(), "offline"), signed_in("viewer")
     counts = {each for each in counts_on(client, run.get_absolute_url()) if "scenario=" not in each[0]}
     follow(client, counts, "measure=")
+
+
+def test_a_long_breakdown_is_drawn_when_it_is_opened_and_exported_whole(signed_in):
+    cases = [Case(f"text {n}", f"id-{n}", "yes", scenario=f"s{n}") for n in range(9)]
+    run, client = recorded_run(cases, GUARD, {"a": [0.9] * 9}), signed_in("viewer")
+    page = client.get(f"/runs/{run.pk}/?threshold=0.95").text
+    [address] = re.findall(r'hx-get="([^"]+/by/[^"]+)"', page)
+    assert "scenario=s8" not in page
+    counts = {each for each in counts_on(client, html.unescape(address)) if "scenario=s8" in each[0]}
+    follow(client, counts, "show=mistakes")
+    assert ">s8</th>" in b"".join(client.get(f"/runs/{run.pk}/export.html").streaming_content).decode()

@@ -31,6 +31,23 @@ def large_run(bench):
             yield from _reports(bench, site, small_run, large_run, small, large)
 
 
+def wide_report(bench):
+    """the first report of 100 questions by 100 scenarios, against one question on as many answers"""
+    cases = bench.size(2_000)
+    with bench.evalsite() as site:
+
+        def first_report(count, questions, scenarios):
+            path = inputs.write_wide_cases(bench.folder / f"{questions}.jsonl", count, questions, scenarios)
+            definition = site.api.post("/definitions", json=inputs.wide_definition(questions)).json()["id"]
+            return seconds(site.pages.get, f"/runs/{site.run(site.upload(path), ['offline'], definition)}/")
+
+        # The first report of all also loads pandas.
+        first_report(100, 2, 2)
+        wide, long = first_report(cases, 100, 100), first_report(100 * cases, 1, 0)
+    work, against = f"Report 100 questions by 100 scenarios, {cases:,} cases", f"one on {100 * cases:,}"
+    yield Figure(work, "s", wide, against, long, at_most=3)
+
+
 def _steps(bench, install, count):
     """Each on a new server, so that it has a peak of its own."""
     cases, seen = bench.cases(count), {}
