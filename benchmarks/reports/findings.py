@@ -58,8 +58,8 @@ def finding_on(pair: Pair) -> str:
     if pair.reason == "no_data":
         return "No shared cases"
     if pair.reason == "too_few_differing_groups":
-        cases = "cases" if pair.groups == pair.n else "unrelated cases"
-        return f"No difference shown: fewer than {MIN_DIFFERING_GROUPS} {cases} differ"
+        cases = "cases" if pair.groups == pair.n else "sets of related answers"
+        return f"No difference shown: fewer than {MIN_DIFFERING_GROUPS} {cases} favour one side"
     return "No difference shown"
 
 

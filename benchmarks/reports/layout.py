@@ -94,6 +94,7 @@ def report_layout(run: Run, selection: Selection, *, with_links: bool = True) ->
         "backends": _rows(report.backends, link),
         "is_guard": any(each.false_approvals is not None for each in backends),
         "goes_ahead": _goes_ahead(run, report),
+        "has_timed": any(each.timed for each in backends),
         "has_few_timed": any(0 < each.timed < FEW_TIMED for each in backends),
         "has_end_to_end": any(each.end_to_end_ms.p50 is not None for each in backends),
         "kinds": {

@@ -21,9 +21,10 @@ def title_of(readout: Readout, wanted: CaseFilter, items: pd.DataFrame, rows: An
     backend = wanted.backend or readout.frames.default_backend
     if wanted.measure:
         titles = readout.run.definition.area.measure_titles | MEASURE_TITLES
-        total, how = int(items["counted"].iloc[rows].sum()), "not counted" if wanted.rest else "counted"
+        total, how = int(items["counted"].iloc[rows].sum()), "not " if wanted.rest else ""
         where = "" if total == len(rows) else f", in {counted(len(rows), 'decision')}"
-        return f"{total:,} {how} as “{titles.get(wanted.measure, wanted.measure)}” for {backend}{where}."
+        title, verb = titles.get(wanted.measure, wanted.measure), "is" if total == 1 else "are"
+        return f"{total:,} {verb} {how}counted as “{title}” for {backend}{where}."
     if wanted.failure:
         return f"{counted(len(rows), 'decision')} of {backend} failed with {wanted.failure}."
     answers = f"{counted(len(rows), 'answer')} from {backend}"

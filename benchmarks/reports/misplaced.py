@@ -37,9 +37,9 @@ class MisplacedThreshold:
     def __str__(self) -> str:
         checked = self.cross_validated
         return (
-            f"{self.backend} ranks the cases well (AUROC {self.auroc:.2f}), but its threshold is badly placed. "
-            f"A cut near {self.better_cut:g} gets {checked.k:,} of {checked.n:,} right in cross-validation, "
-            f"against {percent(self.now)} now. That is no guarantee."
+            f"{self.backend} ranks the cases well, but its threshold is badly placed. "
+            f"A cut near {self.better_cut:g} gets {checked.k:,} of {checked.n:,} right, against "
+            f"{percent(self.now)} now. No case helped to choose its own cut, but that is no guarantee."
         )
 
 

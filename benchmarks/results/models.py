@@ -75,6 +75,7 @@ class Look(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
+        verbose_name, verbose_name_plural = "note of a threshold tried", "notes of thresholds tried"
         constraints = [models.UniqueConstraint(fields=["dataset", "at", "question"], name="each_look_once")]
 
     def __str__(self) -> str:
