@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.proposals.labels import labels_by_question
-from benchmarks.runs.models import Run, Source
 from judgments.core.cases import folded
 from judgments.core.definitions import CUSTOM, Definition
 from judgments.core.questions import Choice
@@ -13,8 +12,9 @@ from judgments.definitions.models import DefinitionVersion
 
 def earlier_definition(dataset: DatasetVersion) -> DefinitionVersion | None:
     """The newest version of the one that last ran on a version of this dataset, or else of its namesake."""
-    runs = Run.objects.filter(dataset__name=dataset.name, source=Source.LIVE).order_by("-pk")
-    name = runs.values_list("definition__name", flat=True).first() or dataset.name
+    # An import's definition was worded by nobody.
+    asked = DefinitionVersion.objects.filter(run__dataset__name=dataset.name, run__source="live")
+    name = asked.order_by("-run__pk").values_list("name", flat=True).first() or dataset.name
     newest = DefinitionVersion.objects.filter(name=name).order_by("-number").first()
     return newest if newest and newest.definition.area == dataset.area else None
 
