@@ -47,7 +47,7 @@ def item_figures(items: Columns) -> ItemFigures:
 
     def share(name: str, among: Bools) -> Rate:
         if len(distinct) == len(groups):
-            return rate(counts[name], np.count_nonzero(among))
+            return rate(counts[name], int(np.count_nonzero(among)))
         return rate_of_group_counts(np.bincount(groups, counted[name]), np.bincount(groups, among))
 
     rates = {
