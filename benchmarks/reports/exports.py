@@ -223,12 +223,11 @@ def _cell(value: Any) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe."""
     if value is None:
         return ""
-    if not isinstance(value, str):
-        value = as_text(value)
-    elif value.startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(value):
-        value = f"'{value}"
+    text = as_text(value)
+    if isinstance(value, str) and text.startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(text):
+        text = f"'{text}"
     # Quoted here, once for each distinct value, since the `csv` module would look through every cell.
-    return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _csv_lines(rows: Iterable[Sequence[str]]) -> bytes:
