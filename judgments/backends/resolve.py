@@ -30,7 +30,7 @@ def as_saved_now(spec: BackendSpec) -> BackendSpec:
     if spec.saved_id is None:
         return spec
     if (saved := SavedBackend.objects.filter(pk=spec.saved_id).first()) is None:
-        raise InputError(Problem(f"The saved backend “{spec.name}” has been deleted.", "Start a new run."))
+        raise InputError(Problem(f"The saved backend “{spec.name}” has been deleted.", "Choose another."))
     given = spec.command_options
     return replace(saved.spec, name=spec.name, options=saved.options | given, command_options=given)
 

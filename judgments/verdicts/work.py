@@ -13,8 +13,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from msgspec.structs import replace
 
-from judgments.backends.models import SavedBackend
-from judgments.backends.resolve import key_for
+from judgments.backends.resolve import as_saved_now, key_for
 from judgments.core.backends.base import Backend, BackendSpec
 from judgments.core.backends.connect import connect
 from judgments.core.errors import InputError
@@ -111,18 +110,14 @@ def delete(stored: StoredVerdict, by: str) -> None:
 def open_again(stored: StoredVerdict, by: str) -> StoredVerdict:
     """A new verdict on the same evidence. It shares no answer with the old one, so its judges may differ."""
     definition = _definition_of(stored)
-    jury = replace(stored.jury, backends=[_as_saved_now(spec) for spec in stored.jury.backends])
+    jury = replace(stored.jury, backends=[_to_ask_again(spec) for spec in stored.jury.backends])
     return open_verdict(definition, stored.evidence, jury, by)
 
 
-def _as_saved_now(spec: BackendSpec) -> BackendSpec:
+def _to_ask_again(spec: BackendSpec) -> BackendSpec:
     if spec.is_recorded:
         raise InputError(f"“{spec.name}” cannot be called: its reply was recorded. Choose a judge.")
-    if spec.saved_id is None:
-        return spec
-    if not (saved := SavedBackend.objects.filter(pk=spec.saved_id).first()):
-        raise InputError(f"The saved backend “{spec.name}” has been deleted. Choose another judge.")
-    return replace(saved.spec, name=spec.name)
+    return as_saved_now(spec)
 
 
 def replay(stored: StoredVerdict, by: str) -> StoredVerdict:

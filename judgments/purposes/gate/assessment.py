@@ -141,9 +141,7 @@ def _staleness(purpose: Purpose, pool: Pool) -> Iterator[Blocker]:
         text = f"The evidence is stale: the policy is now {purpose.policy or 'none'}."
         yield Blocker("stale", text, "Start a new sample under this policy.")
     elif pool.attempt.is_closed:
-        text = (
-            "The evidence is stale: an earlier release drew its sample, which is not one of automated actions."
-        )
+        text = "The evidence is stale: records have left its pool, or an earlier release drew it another way."
         yield Blocker("stale", text, "Start a new sample. The labels stay with their records.")
     elif other := pool.recent_outsider(expected_cohorts(purpose, pool)):
         text = f"The evidence is stale: recent records come from version {other}."
