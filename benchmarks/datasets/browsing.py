@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from django.db.models import QuerySet, Value
-from django.db.models.functions import StrIndex
+from django.db.models import Func, IntegerField, Q, QuerySet, Value
+from django.db.models.functions import Length, StrIndex
 
 from benchmarks.datasets.models import DatasetVersion, StoredCase, read_case
 from judgments.core.areas.base import Area
@@ -60,8 +60,19 @@ def positions_holding(text: str, cases: QuerySet[StoredCase]) -> list[int]:
     wanted = searchable(text)
     # JSON escapes nothing within a word, so most cases are ruled out before they are decoded.
     word = max(re.findall(r"\w+", wanted), key=len, default="")
+    # The database can rule out those in plain ASCII, and much sooner.
+    maybe = Q(content__icontains=word) | Q(size__gt=Length("content"))
+    cases = cases.alias(size=_Bytes("content")).filter(maybe)
     rows = in_pages(cases.values_list("position", "content"), _CASES_A_QUERY, by="position")
     return [at for at, content in rows if word in folded(content) and wanted in _text_of(read_case(content))]
+
+
+class _Bytes(Func):
+    function = "OCTET_LENGTH"
+    output_field = IntegerField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(compiler, connection, template="LENGTH(CAST(%(expressions)s AS BLOB))", **extra)
 
 
 def _text_of(case: Case) -> str:
