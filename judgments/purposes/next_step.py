@@ -55,7 +55,7 @@ def watch_step(purpose: Purpose, watch: Watched, alerts: list[Alert]) -> Step | 
     if alerts:
         first = alerts[0]
         if first.cause == Alert.Cause.MODEL and (remedy := remedy_for(first)):
-            return Step("Compare it with what was signed, or go back to that.", *remedy, Role.EDITOR)
+            return Step("Compare what now answers with what was signed, or change back.", *remedy, Role.EDITOR)
         text = "Look into the alert, and acknowledge it with a reason."
         return Step(text, "See the alert", first.get_absolute_url(), Role.VIEWER)
     if not purpose.is_signed_off:

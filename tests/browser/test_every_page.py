@@ -1,60 +1,90 @@
-"""What holds on all the main pages, seen on the demo and on a dataset with awkward names."""
+"""Every page in the URL configuration, so that a new one cannot be forgotten."""
 
-from axe_playwright_python.sync_playwright import Axe
+import re
 
+from tests.browser.busy_site import RESULTS, UNLABELLED, fill, upload
+from tests.browser.checks import PHONE, faults_of
+from tests.evalsite.test_routes import pages
 from tests.install import Install
 
-LONG = "客户服务_" + "a_name_without_any_spaces_" * 4
-AWKWARD_CASES = "text,label,scenario\n" + "".join(f"订单 {n},{LONG}{n % 2},{LONG}\n" for n in range(8))
-PAGES = [
-    "/",
-    "/datasets/",
-    "/datasets/3/",
-    "/definitions/new/?dataset=3",
-    "/backends/",
-    "/runs/new/",
-    "/runs/1/",
-    "/runs/1/threshold/",
-    "/runs/1/cases/",
-    "/purposes/1/",
-    "/purposes/1/review/",
-    "/purposes/1/audit-log/",
-    "/verdicts/1/",
-    "/team/",
-]
-PHONE = {"width": 390, "height": 800}
-SIDEWAYS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+# A route's numbers are 1 unless its address is given here. A second address shows it in another state.
+ADDRESSES = {
+    "run": ["/runs/1/", "/runs/2/"],
+    "run-threshold": ["/runs/1/threshold/", "/runs/2/threshold/"],
+    "run-case": ["/runs/2/cases/1/"],
+    "run-versus": ["/runs/1/versus/?run=1"],
+    "run-labelling": ["/runs/3/labelling/"],
+    "label-run": ["/runs/3/labelling/label/"],
+    "new-definition": ["/definitions/new/?dataset=1"],
+    "built-in-definition": ["/definitions/areas/tool-guard/"],
+    "add-backend": ["/backends/new/", "/backends/new/?preset=jev"],
+    "purposes": ["/purposes/", "/purposes/?ready=1"],
+    "purpose": ["/purposes/1/", "/purposes/2/", "/purposes/3/"],
+    "challenger": ["/purposes/1/challenger/", "/purposes/2/challenger/"],
+    "record": ["/purposes/2/records/160/"],
+    "alerts": ["/purposes/2/alerts/"],
+    "alert": ["/purposes/2/alerts/1/"],
+    "purpose-evidence": ["/purposes/2/evidence/"],
+    "timeline": ["/purposes/timeline/?run=task-1"],
+    "roster": ["/verdicts/requirements/3/"],
+    "edit-roster": ["/verdicts/requirements/3/edit/"],
+    "run-export": ["/runs/1/export.html"],
+}
+DOWNLOADS = {*ADDRESSES["purpose-evidence"], *ADDRESSES["run-export"]}
+# What answers a GET with data or a redirect, and what is loaded into another page.
+NOT_PAGES = {
+    *("health", "metrics", "welcome", "policy-run", "download-definition", "export-verdict"),
+    *("verdict-original", "verdict-progress", "purpose-chart", "watch-promise"),
+    *("run-progress", "run-chart", "run-confusion", "add-panel"),
+    *(f"threshold-{part}" for part in ("setting", "held-out", "reliability", "classes", "ways", "savings")),
+}
+IS_LOADED = """() => !document.querySelector(".htmx-request") && [...document.querySelectorAll(".chart")].every(
+    chart => !chart.checkVisibility() || chart.matches(".blank, :has(.main-svg)"))"""
 
 
-def violations(page, **options):
-    found = Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]
-    return [f"{each['id']}: {each['nodes'][0]['html']}" for each in found]
+def addresses_of_pages(page, invitation):
+    known = ADDRESSES | {
+        "invitation": [f"/invitation/{invitation}/"],
+        "preview-dataset": [f"/datasets/new/{upload(page, '/datasets/new/', UNLABELLED)}/"],
+        "preview-results": [f"/runs/import/{upload(page, '/runs/import/', RESULTS)}/"],
+    }
+    routes = list(pages())
+    assert {*known, *NOT_PAGES} <= {route.name for route in routes}
+    for route in routes:
+        if route.name in known:
+            yield from known[route.name]
+        elif route.name not in NOT_PAGES:
+            address = re.sub(r"<.+?>", "1", route.pattern)
+            takes_only_posts = page.request.get(address, max_redirects=0).status == 405
+            if not takes_only_posts:
+                yield address
 
 
-def faults_of(page, path):
-    page.emulate_media(color_scheme="light")
-    assert page.goto(path, wait_until="networkidle").ok, path
-    faults = violations(page)
-    if overflow := page.evaluate(SIDEWAYS):
-        faults.append(f"scrolls sideways by {overflow} px")
-    # The themes differ only in their colours.
-    page.emulate_media(color_scheme="dark")
-    return faults + violations(page, runOnly=["color-contrast", "link-in-text-block"])
+def visit(page, address):
+    if address in DOWNLOADS:
+        page.goto("about:blank")
+        page.set_content(page.request.get(address).text())
+    else:
+        assert page.goto(address).ok, address
+    assert page.title(), f"{address} is no page"
+    page.wait_for_function(IS_LOADED)
 
 
 def test_pages_are_accessible_fit_a_phone_and_ask_no_other_host(browser, tmp_path):
     with (
-        Install(tmp_path).serve("--demo", "--no-worker") as site,
+        Install(tmp_path).serve() as site,
+        site.api() as api,
         browser.new_context(base_url=site.url, viewport=PHONE) as context,
     ):
-        upload = {"file": (f"{LONG}.csv", AWKWARD_CASES.encode())}
-        site.api().post("/datasets", files=upload).raise_for_status()
-        page, errors, requested = context.new_page(), [], []
+        page, errors, requested, faults = context.new_page(), [], [], {}
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("request", lambda request: requested.append(request.url))
         page.goto(site.welcome_link)
+        for address in list(addresses_of_pages(page, fill(site, api))):
+            visit(page, address)
+            faults[address] = faults_of(page)
 
-        assert {path: faults for path in PAGES if (faults := faults_of(page, path))} == {}
+        assert {address: found for address, found in faults.items() if found} == {}
         assert errors == []
         assert [url for url in requested if not url.startswith(site.url)] == []

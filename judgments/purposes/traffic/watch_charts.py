@@ -43,7 +43,11 @@ def reviewed_error(selection: Selection) -> Figure:
         traces.append(trace | {"hovertext": [f"{k} of {n} reviews" for k, n in counts]})
         limits.append(_level(limit, colour(series)))
     shares = axis("Mistakes (dashed: the limit)", tickformat=".0%", rangemode="tozero")
-    layout = {"xaxis": axis("Week beginning", type="date"), "yaxis": shares, "shapes": limits}
+    layout = {
+        "xaxis": axis("Week beginning", type="date", tickformat="%d %b"),
+        "yaxis": shares,
+        "shapes": limits,
+    }
     return figure(traces if weeks else [], empty="Nothing has been reviewed lately.", showlegend=True, **layout)
 
 
