@@ -28,7 +28,7 @@ class Step:
 DATASETS, DEFINITIONS = Section("Datasets", "datasets"), Section("Definitions", "definitions")
 BACKENDS, RUNS = Section("Backends", "backends"), Section("Runs", "runs")
 POLICIES, PURPOSES = Section("Policies", "policies"), Section("Purposes", "purposes")
-SIGNING = Section("Ready or enforced", "purposes", "?ready=1")
+SIGNING = Section("Enforcement", "purposes", "?ready=1")
 
 STEPS = (
     Step(

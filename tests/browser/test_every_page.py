@@ -88,3 +88,11 @@ def test_pages_are_accessible_fit_a_phone_and_ask_no_other_host(browser, tmp_pat
         assert {address: found for address, found in faults.items() if found} == {}
         assert errors == []
         assert [url for url in requested if not url.startswith(site.url)] == []
+
+
+def test_the_checks_find_what_is_wrong(browser):
+    with browser.new_context(viewport=PHONE) as context:
+        page = context.new_page()
+        page.set_content('<input style="width: 900px"><p style="color: #ddd">Faint words</p>')
+        found = " ".join(faults_of(page))
+    assert all(fault in found for fault in ("label:", "color-contrast:", "scrolls sideways"))

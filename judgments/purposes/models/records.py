@@ -9,7 +9,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 
-from judgments.core.cases import as_text
+from judgments.core.words import excerpt
 from judgments.purposes.actions import Actions, Baseline
 from judgments.purposes.models.purposes import Cohort, Purpose
 from judgments.purposes.signals import ERASED
@@ -17,7 +17,6 @@ from judgments.storage import DecisionRecord
 
 # For tables that are written in bulk: checking each row's key, and a second index on it, would slow ingest.
 UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
-PREVIEW_LENGTH = 120
 
 
 class Upload(models.Model):
@@ -114,7 +113,7 @@ class Record(DecisionRecord, Line):
             return ERASED
         if isinstance(value := self.input_value, dict) and isinstance(calls := value.get("calls"), list):
             value = calls
-        return as_text(value)[:PREVIEW_LENGTH]
+        return excerpt(value)
 
     @property
     def recommendation_value(self) -> Any:

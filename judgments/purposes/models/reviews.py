@@ -48,7 +48,7 @@ class Attempt(models.Model):
         constraints = [models.UniqueConstraint(fields=["purpose", "number"], name="one_attempt_a_number")]
 
     def __str__(self) -> str:
-        return f"attempt {self.number}"
+        return f"sample {self.number}"
 
     @property
     def judged(self) -> str:

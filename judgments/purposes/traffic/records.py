@@ -90,19 +90,25 @@ def listed(selection: Selection, filters: Mapping[str, Any], page: int) -> tuple
             records = records.filter(**{field: value.replace("\0", "")})
     records = records.exclude(pk__in=open_draws(purpose).values("record")).select_related("cohort")
     start = (min(max(page, 1), 10**9) - 1) * PAGE_SIZE
-    rows: list[Record] = list(records.defer("input")[start : start + PAGE_SIZE + 1])
+    rows: list[Record] = list(records[start : start + PAGE_SIZE + 1])
     return rows[:PAGE_SIZE], len(rows) > PAGE_SIZE
 
 
 def _matching(purpose: Purpose, text: str) -> Q:
-    """A record's or a task's id is found by index. Other text is looked for in the application's fields."""
+    """A record's or a task's id is found by index. Other text is looked for in inputs and own fields."""
     by_id = Record.objects.filter(purpose=purpose, key=text).values_list("pk", flat=True)
     by_task = Record.objects.of_purpose(purpose).filter(run_id=text).values_list("pk", flat=True)
     if found := [*by_id, *by_task[:MAX_OF_A_TASK]]:
         return Q(pk__in=found)
+    return _holds("input", text) | _holds("extra", text)
+
+
+def _holds(field: str, text: str) -> Q:
+    """Whether a value in that JSON holds the text. The name of a field would match every record."""
     as_stored = msgspec.json.encode(text).decode()[1:-1]
-    # SQLite's own comparison knows the cases of ASCII letters only.
-    return Q(extra__icontains=as_stored) if text.isascii() else Q(extra__iregex=re.escape(as_stored))
+    outside_a_name = Q(**{f"{field}__iregex": re.escape(as_stored) + r'(?![^"]{0,100}":)'})
+    # The plain comparison is much quicker, but on SQLite it knows the cases of ASCII letters only.
+    return Q(**{f"{field}__icontains": as_stored}) & outside_a_name if text.isascii() else outside_a_name
 
 
 def is_withheld(record: Record) -> bool:

@@ -116,3 +116,9 @@ def test_stops_by_the_fallback_are_counted_apart_from_denials(guard):
 def test_a_record_is_found_by_its_id_its_task_or_the_applications_own_fields(guard, text, found):
     guard.send(routed("a", "x", "y", trace_id="4bf92"), routed("b", "x", "y", extra={"note": 'ÜBER "hi"'}))
     assert ids(guard, urlencode({"search": text})) == found
+
+
+@pytest.mark.parametrize(("text", "found"), [("LAMP", ["a"]), ("über", ["b"]), ("text", ["b"]), ("tex", ["b"])])
+def test_a_record_is_found_by_the_words_of_its_input_and_not_by_the_name_of_a_field(guard, text, found):
+    guard.send(record(id="a", input={"text": "My lamp"}), record(id="b", input={"text": "ÜBER a text"}))
+    assert ids(guard, urlencode({"search": text})) == found
