@@ -35,7 +35,7 @@ DOWNLOADS = {*ADDRESSES["purpose-evidence"], *ADDRESSES["run-export"]}
 NOT_PAGES = {
     *("health", "metrics", "welcome", "policy-run", "download-definition", "export-verdict"),
     *("verdict-original", "verdict-progress", "purpose-chart", "watch-promise"),
-    *("run-progress", "run-chart", "run-confusion", "add-panel"),
+    *("run-progress", "run-chart", "run-confusion", "run-breakdown", "add-panel"),
     *(f"threshold-{part}" for part in ("setting", "held-out", "reliability", "classes", "ways", "savings")),
 }
 IS_LOADED = """() => !document.querySelector(".htmx-request") && [...document.querySelectorAll(".chart")].every(

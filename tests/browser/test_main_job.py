@@ -48,6 +48,7 @@ def test_a_file_becomes_a_report_a_certified_threshold_and_a_policy(
     page.locator("tbody th a").first.click()
     expect(page.locator("pre").last).to_contain_text('"state": "ticket 0"')
 
+    page.goto(run)
     page.get_by_role("link", name="Threshold").click()
     expect(page.locator(".lead")).to_contain_text("Certified for at most 5% error")
     wrong = page.locator(".fates dd").nth(1)
