@@ -9,7 +9,7 @@ from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import CUSTOM, Definition
 from judgments.core.errors import InputError, Problem
 from judgments.core.items import Item, ItemStatus, Kind
-from judgments.core.prompts import Prompt, filled_in
+from judgments.core.prompts import Prompt, filled_in, placeholders
 from judgments.core.questions import Question, YesNo
 from judgments.core.spellings import option_named, options_by_spelling
 from judgments.core.thresholds import Thresholds
@@ -70,6 +70,17 @@ class Custom(Area):
         allow = allow_when.get(name, "yes") if isinstance(allow_when, dict) else allow_when
         cut = Thresholds(low=0.5, high=0.5)
         return Kind(name, name, cut, is_yes_no=True, allow=allow, fallback=self.definition.fallback)
+
+    def fingerprint(self, input: Any) -> int:
+        if self._fields_in_prompt and isinstance(input, dict):
+            input = {field: value for field, value in input.items() if field in self._fields_in_prompt}
+        return super().fingerprint(input)
+
+    @cached_property
+    def _fields_in_prompt(self) -> set[str]:
+        """Empty unless a prompt shows a text model only some fields of the input."""
+        found = placeholders(self.definition.prompt or [])
+        return set() if ["input"] in found else {names[1] for names in found}
 
     def _state(self, input: Any) -> Any:
         if (fields := self.definition.input) is None:

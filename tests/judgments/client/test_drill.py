@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from judgments.client import choices, decision_point
+from judgments.client import decision_point
+from judgments.client.choices import Router
 from judgments.client.decision_point import DecisionPoint
 from judgments.client.drill import backend, checks, stage
 from judgments.client.guards import Check
@@ -85,8 +86,8 @@ def report_unprotected(link, line):
         (checks.cancellation, decision_point, "decide", ignore_budget, "stayed open"),
         (checks.observer, Link, "report", report_unprotected, "scripted failure"),
         (checks.concurrency, DecisionPoint, "ajudge", share_last_answer, "receipts say"),
-        (checks.choice, choices, "_chosen", lambda judgment, original, among: original, "did not get"),
-        (checks.original, choices, "_chosen", lambda judgment, *_: judgment.recommendation, "replaced"),
+        (checks.choice, Router, "_choose", lambda router, judgment, original, among: original, "did not get"),
+        (checks.original, Router, "_choose", lambda router, judgment, *_: judgment.recommendation, "replaced"),
     ],
 )
 async def test_it_fails_each_check_on_a_client_with_that_fault(

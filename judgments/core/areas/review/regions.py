@@ -48,7 +48,7 @@ class Submission(Fields):
         check_unique((test.path for test in self.tests), "test path")
         related = {path for file in self.files for path in file.related_tests}
         if missing := related - {test.path for test in self.tests}:
-            raise ValueError(f"The related test “{min(missing)}” is not among `tests`")
+            raise ValueError(f"The related test “{min(missing)}” is not among “tests”")
 
     @property
     def is_diff(self) -> bool:

@@ -151,7 +151,7 @@ def test_it_refuses_gold_that_cannot_match(gold, message):
     [
         ([{"path": "/a.py", "text": ""}], "must be relative"),
         ([{"path": "a.py", "text": ""}] * 2, "used twice"),
-        ([{"path": "a.py", "text": "", "relatedTests": ["t"]}], "not among `tests`"),
+        ([{"path": "a.py", "text": "", "relatedTests": ["t"]}], "not among “tests”"),
     ],
 )
 def test_it_refuses_bad_files(listed, message):
