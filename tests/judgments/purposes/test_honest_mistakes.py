@@ -27,7 +27,7 @@ def test_a_file_without_ids_that_is_sent_again_shows_as_repeated_inputs(guard, s
     guard.start()
     guard.review_all()
     assert guard.gate["reviews"]["repeated_inputs"] == 4
-    assert "earlier one's input: 4." in signed_in("viewer").get(f"{guard.page}evidence/").text
+    assert "4 reviews repeat the input" in signed_in("viewer").get(f"{guard.page}evidence/").text
 
 
 def test_an_unfinished_item_does_not_keep_the_gate_open_over_later_mistakes(guard, colleague):
