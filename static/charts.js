@@ -14,7 +14,7 @@ function withColours(figure) {
 }
 
 function theme() {
-  const axis = { gridcolor: token("--grid"), zerolinecolor: token("--line"), automargin: true, title: { standoff: 10 } };
+  const axis = { gridcolor: token("--grid"), zerolinecolor: token("--line"), automargin: true };
   return {
     layout: {
       font: { family: token("--sans"), size: 12, color: token("--muted") },
@@ -25,7 +25,8 @@ function theme() {
       hoverlabel: { bgcolor: token("--surface"), bordercolor: token("--line"), font: { color: token("--text") } },
       modebar: { bgcolor: "transparent", color: token("--muted"), activecolor: token("--accent") },
       xaxis: axis,
-      yaxis: axis,
+      // Not below the chart, where Plotly cannot place such a title once it has hidden every label.
+      yaxis: { ...axis, title: { standoff: 10 } },
     },
   };
 }

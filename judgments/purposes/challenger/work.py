@@ -93,6 +93,9 @@ def _draws_to_answer(purpose: Purpose, challenger: Challenger) -> Iterator[Draw]
         with purpose.locked():
             if purpose.challenger != challenger or not _has_room(challenger):
                 return
+            # A draw after that would cost a call, and shut the gate again until it was answered.
+            if assess_challenger(purpose, challenger).state == "open":
+                return
             if (drawn := next(filter(None, (draw_next(pool, each) for each in scenarios)), None)) is None:
                 return
             share_with_champion(purpose, pool, drawn)

@@ -44,7 +44,7 @@ def reviewed_error(selection: Selection) -> Figure:
         limits.append(_level(limit, colour(series)))
     shares = axis("Mistakes (dashed: the limit)", tickformat=".0%", rangemode="tozero")
     layout = {
-        "xaxis": axis("Week beginning", type="date", tickformat="%d %b"),
+        "xaxis": _date_axis("Week beginning", traces),
         "yaxis": shares,
         "shapes": limits,
     }
@@ -129,5 +129,11 @@ def _level(value: float, colour: str) -> dict[str, Any]:
 
 
 def _by_day(lines: list[dict[str, Any]], yaxis: dict[str, Any], levels: list[dict[str, Any]]) -> Figure:
-    time_axis = axis("UTC", type="date", tickformat="%d %b")
-    return figure(lines, empty="No recent records.", xaxis=time_axis, yaxis=yaxis, shapes=levels)
+    return figure(lines, empty="No recent records.", xaxis=_date_axis("UTC", lines), yaxis=yaxis, shapes=levels)
+
+
+def _date_axis(title: str, lines: list[dict[str, Any]]) -> dict[str, Any]:
+    """At least a week wide. Left to itself, Plotly gives a lone day an axis of two milliseconds."""
+    days = [date.fromisoformat(day) for line in lines for day in line["x"]] or [timezone.now().date()]
+    span = [min(*days, max(days) - timedelta(days=6)) - timedelta(days=1), max(days) + timedelta(days=1)]
+    return axis(title, type="date", tickformat="%d %b", range=[day.isoformat() for day in span])
