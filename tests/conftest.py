@@ -14,6 +14,12 @@ def pytest_xdist_auto_num_workers(config):
     return 0 if config.args_source is pytest.Config.ArgsSource.ARGS else None
 
 
+def pytest_itemcollected(item):
+    """Starting a browser, a server or a command takes seconds."""
+    if not {"browser", "install", "site", "upgraded"}.isdisjoint(item.fixturenames):
+        item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def own_policy_copies(monkeypatch):
     """Ports come round again, and no client is to start from another test's policy."""

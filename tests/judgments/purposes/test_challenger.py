@@ -29,6 +29,8 @@ from tests.judgments.purposes.guarded import (
     routing,
 )
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = {"billing": "Bills", "cards": "Cards"}
 ROUTES = Definition("routes", {"route": Choice(instructions="Where to?", criteria=OPTIONS)})
 UNSURE = {"billing": 0.5, "cards": 0.5}

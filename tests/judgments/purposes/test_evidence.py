@@ -13,6 +13,8 @@ from judgments.purposes.gate import pool
 from judgments.purposes.reviews import drawing
 from tests.judgments.purposes.guarded import clean_traffic, days_ago, make_policy, record, routing
 
+pytestmark = pytest.mark.slow
+
 ROUTING = routing(0.25)
 
 

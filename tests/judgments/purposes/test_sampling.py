@@ -12,6 +12,8 @@ from judgments.purposes.models import Attempt, Draw, Purpose
 from judgments.purposes.reviews import drawing, labelling, queue
 from tests.judgments.purposes.guarded import record, routing
 
+pytestmark = pytest.mark.slow
+
 # It opens after 18 reviews without a mistake.
 ROUTING = routing(0.25)
 

@@ -22,6 +22,8 @@ from judgments.purposes.watch.drift import drift
 from tests.judgments.purposes.guarded import Guarded, failure, record, routing
 from tests.judgments.purposes.watched import acknowledge_all, causes, review, routes, sign_off
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def seeded(monkeypatch):
