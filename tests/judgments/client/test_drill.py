@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 
@@ -85,7 +86,8 @@ def report_unprotected(link, line):
         (checks.timeout, decision_point, "decide", ignore_budget, "stayed open"),
         (checks.cancellation, decision_point, "decide", ignore_budget, "stayed open"),
         (checks.observer, Link, "report", report_unprotected, "scripted failure"),
-        (checks.concurrency, DecisionPoint, "ajudge", share_last_answer, "receipts say"),
+        # What shows first depends on whose answer came last.
+        (checks.concurrency, DecisionPoint, "ajudge", share_last_answer, "receipts say|tool ran|did not run"),
         (checks.choice, Router, "_choose", lambda router, judgment, original, among: original, "did not get"),
         (checks.original, Router, "_choose", lambda router, judgment, *_: judgment.recommendation, "replaced"),
     ],
@@ -98,4 +100,4 @@ async def test_it_fails_each_check_on_a_client_with_that_fault(
     monkeypatch.setattr(backend, "HANG_S", 1.5)
     result = await checks.run_check(check, policy(TEAMS if check in checks.ROUTER_CHECKS else None))
     assert not result.passed
-    assert complaint in result.detail
+    assert re.search(complaint, result.detail)
