@@ -147,8 +147,11 @@ def test_a_real_worker_finds_verdicts_without_any_message(install, stand_in):
         "from judgments.verdicts.models import *\n"
         "StoredVerdict.objects.update(state='judging', retries_left=1, heartbeat_at=timezone.now() - SILENCE)"
     )
-    install.start("worker")
-    wait_for(lambda: stand_in.count == 2)
+    with install.start("worker") as worker:
+        try:
+            wait_for(lambda: stand_in.count == 2)
+        finally:
+            worker.kill()
 
 
 def test_evidence_stays_text_on_the_page(done, signed_in):
