@@ -83,12 +83,11 @@ class Custom(Area):
         return set() if ["input"] in found else {names[1] for names in found}
 
     def _state(self, input: Any) -> Any:
-        if (fields := self.definition.input) is None:
-            return input
-        if not isinstance(input, dict) or not any(field in input for field in fields):
+        state, fields = self.judged(input), self.definition.input
+        if state is None and fields is not None:
             cause = f"The definition sends {', '.join(fields)}, and this input has none of them."
             raise InputError(Problem(cause, "Correct the definition's list of input fields.", field="input"))
-        return {field: input[field] for field in fields if field in input}
+        return state
 
     @cached_property
     def _lone_labels(self) -> dict[str, dict[str, str]]:
