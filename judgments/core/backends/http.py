@@ -3,7 +3,7 @@
 import asyncio
 import re
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any, ClassVar
@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import aiohttp
 import httpx
 import msgspec
-from httpx_aiohttp import AiohttpTransport
+import yarl
 
 from judgments.core.backends.addresses import LINK_LOCAL, MALFORMED, full_address, is_link_local
 from judgments.core.backends.base import Backend, BackendSpec
@@ -26,6 +26,8 @@ LARGEST_REPLY_BYTES = 4 * 1024 * 1024
 LONGEST_FAILED_RAW = 20_000
 LONGEST_DETAIL = 500
 BAD_GATEWAY = 502
+# Many servers close an idle connection after this long, and a call that met the closing would fail.
+KEEP_ALIVE_S = 5
 # A shorter key is a placeholder such as "none", which a good answer may well hold as a word.
 SHORTEST_REAL_KEY = 8
 
@@ -41,33 +43,33 @@ class HttpBackend(Backend):
     def __init__(self, spec: BackendSpec, key: str | None, concurrency: int) -> None:
         self.spec = spec
         try:
-            self.url = httpx.URL(full_address(spec.protocol, spec.url or ""))
-            host = self.url.host
-        except (httpx.InvalidURL, UnicodeError):
+            url = httpx.URL(full_address(spec.protocol, spec.url or ""))
+            self.vendor = vendor_of(spec, url.host, url.port, url.path)
+            # Marked as encoded, so that the path goes out exactly as it was given.
+            self.url = yarl.URL(str(url), encoded=True)
+        except (httpx.InvalidURL, ValueError):
             raise InputError(MALFORMED) from None
-        self.vendor = vendor_of(spec, host, self.url.port, self.url.path)
+        self._proxy = proxy_for(url)
         # Replies are asked for uncompressed, so that the cap on their size is a cap on memory.
-        self.headers = httpx.Headers(
-            {
-                "Host": self.url.netloc.decode(),
-                "User-Agent": "evalsite",
-                "Content-Type": "application/json",
-                "Accept": "application/json",
-                "Accept-Encoding": "identity",
-                **(self.vendor.key_header(key) if key else {}),
-            }
-        )
+        self.headers = {
+            "User-Agent": "evalsite",
+            "Content-Type": "application/json",
+            "Accept": "application/json",
+            "Accept-Encoding": "identity",
+            **(self.vendor.key_header(key) if key else {}),
+            # A tunnel must not carry the proxy's password on to the server.
+            **(self._proxy.headers if url.scheme == "http" else {}),
+        }
         self._key, self._key_pattern = key or "", _spellings_in_json(key) if key else None
         self._has_replied = self._has_succeeded = False
-        # A bare transport: a client's cookies, redirects and timeouts are unwanted, and slow every call.
-        limits = httpx.Limits(max_connections=concurrency, max_keepalive_connections=concurrency)
-        self._transport = AiohttpTransport(verify=_tls_context(), limits=limits, proxy=proxy_for(self.url))
+        self._concurrency, self._tls = concurrency, _tls_context()
+        self._session: aiohttp.ClientSession | None = None
 
     @abstractmethod
     def read(self, request: Request, document: dict[str, Any]) -> Reply:
         """The answers in a successful reply. Raises `InvalidReplyError` or `msgspec.ValidationError`."""
 
-    def headers_for(self, body: bytes) -> httpx.Headers:
+    def headers_for(self, body: bytes) -> dict[str, str]:
         return self.headers
 
     def error_within(self, document: dict[str, Any]) -> Any:
@@ -88,7 +90,7 @@ class HttpBackend(Backend):
     async def ask(self, request: Request, body: bytes) -> Reply:
         try:
             reply = await self._exchange(request, body)
-        except (httpx.HTTPError, httpx.InvalidURL, aiohttp.ClientError, OSError, UnicodeError) as error:
+        except (aiohttp.ClientError, OSError, UnicodeError) as error:
             reply = Reply(failure=failure_of_connection(error, has_replied=self._has_replied))
         if failure := reply.failure:
             failure.detail = _one_line(self._without_key(failure.detail), LONGEST_DETAIL)
@@ -97,24 +99,39 @@ class HttpBackend(Backend):
         return reply
 
     async def close(self) -> None:
-        await self._transport.aclose()
+        if self._session:
+            await self._session.close()
 
     async def _exchange(self, request: Request, body: bytes) -> Reply:
-        outgoing = httpx.Request("POST", self.url, headers=self.headers_for(body), content=body)
-        response = await self._transport.handle_async_request(outgoing)
-        self._has_replied = True
-        content = bytearray()
-        try:
-            async for chunk in response.aiter_raw():
+        self._session = self._session or self._new_session()
+        async with self._session.post(
+            self.url,
+            data=body,
+            headers=self.headers_for(body),
+            allow_redirects=False,
+            ssl=self._tls,
+            proxy=self._proxy.url,
+            proxy_headers=self._proxy.headers,
+        ) as response:
+            self._has_replied = True
+            content = bytearray()
+            while chunk := await response.content.readany():
                 content += chunk
                 if len(content) > LARGEST_REPLY_BYTES:
                     detail = f"The reply is larger than {LARGEST_REPLY_BYTES // 2**20} MB."
                     return Reply(failure=Failure("INVALID_REPLY", detail))
-        finally:
-            await response.aclose()
-        return self.reply_of(request, response.status_code, response.headers, content.decode(errors="replace"))
+        return self.reply_of(request, response.status, response.headers, content.decode(errors="replace"))
 
-    def reply_of(self, request: Request, status: int, headers: httpx.Headers, raw: str) -> Reply:
+    def _new_session(self) -> aiohttp.ClientSession:
+        """It belongs to the running loop. It has no timeout, since `decide` holds each call to its budget."""
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=self._concurrency, keepalive_timeout=KEEP_ALIVE_S),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            auto_decompress=False,
+        )
+
+    def reply_of(self, request: Request, status: int, headers: Mapping[str, str], raw: str) -> Reply:
         if not 200 <= status < 300:
             return Reply(failure=self._failure(status, headers, ServerError.in_body(raw)), raw=raw)
         if len(self._key) >= SHORTEST_REAL_KEY:
@@ -136,7 +153,7 @@ class HttpBackend(Backend):
             reply.model = _one_line(model, 200) or None
         return reply
 
-    def _failure(self, status: int, headers: httpx.Headers, said: ServerError) -> Failure:
+    def _failure(self, status: int, headers: Mapping[str, str], said: ServerError) -> Failure:
         return failure_of_status(
             status, headers, said, has_succeeded=self._has_succeeded, is_dashscope=self.vendor is DASHSCOPE
         )

@@ -88,19 +88,18 @@ def failure_of_status(
 
 
 def failure_of_connection(error: Exception, *, has_replied: bool) -> Failure:
-    # httpx gives a dropped connection the same type as a refused one; only the cause tells them apart.
-    match error.__cause__ or error:
-        case aiohttp.ClientConnectorCertificateError() as cause:
-            why = getattr(cause.certificate_error, "verify_message", cause.certificate_error)
+    match error:
+        case aiohttp.ClientConnectorCertificateError():
+            why = getattr(error.certificate_error, "verify_message", error.certificate_error)
             remedy = "If your company signed it, set SSL_CERT_FILE to the file of its authority."
             detail = f"The server's certificate is not trusted: {str(why).rstrip('.')}. {remedy}"
             is_set_up = True
-        case aiohttp.ClientHttpProxyError() as cause:
-            explanation = _PROXY_REFUSED if cause.status == 407 else "The proxy made no connection."
-            detail, is_set_up = f"{explanation} HTTP {cause.status}: {cause.message}", cause.status < 500
-        case aiohttp.ClientConnectorError() as cause:
-            peer = "proxy" if isinstance(cause, aiohttp.ClientProxyConnectionError) else "server"
-            why = cause.os_error.strerror or cause.os_error
+        case aiohttp.ClientHttpProxyError():
+            explanation = _PROXY_REFUSED if error.status == 407 else "The proxy made no connection."
+            detail, is_set_up = f"{explanation} HTTP {error.status}: {error.message}", error.status < 500
+        case aiohttp.ClientConnectorError():
+            peer = "proxy" if isinstance(error, aiohttp.ClientProxyConnectionError) else "server"
+            why = error.os_error.strerror or error.os_error
             detail = f"The {peer} cannot be reached; check its address and that it is running. {why}"
             is_set_up = not has_replied
         case _:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 from uuid import uuid4
 
-import httpx
 import msgspec
 
 from judgments.core.backends.http import HttpBackend, InvalidReplyError
@@ -57,10 +56,8 @@ class WorkflowBackend(HttpBackend):
         }
         return msgspec.json.encode(body if request.prose is None else body | {"instructions": request.prose})
 
-    def headers_for(self, body: bytes) -> httpx.Headers:
-        headers = self.headers.copy()
-        headers["Idempotency-Key"] = msgspec.json.decode(body, type=_Sent).idempotency_key
-        return headers
+    def headers_for(self, body: bytes) -> dict[str, str]:
+        return self.headers | {"Idempotency-Key": msgspec.json.decode(body, type=_Sent).idempotency_key}
 
     def error_within(self, document: dict[str, Any]) -> Any:
         """None: its receipts count whatever else it says, and `decision_failure` is its way to fail."""
