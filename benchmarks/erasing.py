@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.dispatch import receiver
 
 from benchmarks.datasets.models import DatasetVersion, StoredCase, case_id_of, name_for_reviews
+from benchmarks.exports.models import Export
 from benchmarks.labelling.models import Change
 from benchmarks.runs.models import Batch, RunRecord, read_replies
 from judgments.core.areas.tool_guard import ToolGuard
@@ -24,6 +25,7 @@ def erase_copies(purpose: Purpose, records: list[int], **_: Any) -> None:
         for stored in in_pages(dataset.stored_cases(), 200):
             if stored.case.id in ids:
                 _erase_case(dataset, stored)
+        Export._base_manager.filter(run__dataset=dataset).delete()
 
 
 def _erase_case(dataset: DatasetVersion, stored: StoredCase) -> None:

@@ -77,6 +77,7 @@ INSTALLED_APPS = [
     "benchmarks.imports",
     "benchmarks.runs.training",
     "benchmarks.results",
+    "benchmarks.exports",
     "benchmarks.panels",
     "benchmarks.calibration",
     "benchmarks.run_labelling",

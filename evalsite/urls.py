@@ -27,6 +27,7 @@ urlpatterns = [
     path("", include("benchmarks.examples.urls")),
     path("", include("benchmarks.runs.urls")),
     path("", include("benchmarks.reports.urls")),
+    path("", include("benchmarks.exports.urls")),
     path("", include("benchmarks.panels.urls")),
     path("", include("benchmarks.calibration.urls")),
     path("", include("benchmarks.run_labelling.urls")),

@@ -9,6 +9,7 @@ from celery.signals import worker_shutting_down
 from django.conf import settings
 
 from benchmarks.datasets.deleting import DATASET_DELETIONS
+from benchmarks.exports.tasks import EXPORT_DELETIONS, EXPORTS
 from benchmarks.imports.tasks import IMPORTS
 from benchmarks.runs.deleting import RUN_DELETIONS
 from benchmarks.runs.tasks import RUNS
@@ -26,7 +27,9 @@ JOBS = [
     PURPOSE_DELETIONS,
     DATASET_DELETIONS,
     RUN_DELETIONS,
+    EXPORT_DELETIONS,
     IMPORTS,
+    EXPORTS,
     RUNS,
     VERDICTS,
     CHALLENGERS,

@@ -1,13 +1,11 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
 from django.http import HttpRequest
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from benchmarks.reports.case_filter import CaseFilter
 from benchmarks.reports.documents import CaseInRun, ItemList, Report, RunComparison
-from benchmarks.reports.downloads import download
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.core.thresholds import Fallback
@@ -78,13 +76,3 @@ def versus(
 
     run, other = (get_object_or_404(Run, pk=pk) for pk in (run_id, other_id))
     return compare_runs(run, other, query.selection(), backend, versus)
-
-
-@router.get("/runs/{int:run_id}/export")
-def export(
-    request: HttpRequest,
-    run_id: int,
-    format: Literal["json", "jsonl", "csv", "html"],
-    query: Query[SelectionIn],
-) -> HttpResponseBase:
-    return download(get_object_or_404(Run, pk=run_id), format, query.selection())

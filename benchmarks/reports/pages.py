@@ -3,13 +3,11 @@
 from django.core.paginator import Paginator
 from django.db.models import Case, When
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from msgspec.structs import asdict
 
 from benchmarks.reports.case_filter import LINKED, VIEWS, CaseFilter
 from benchmarks.reports.documents import Pair
-from benchmarks.reports.downloads import download
 from benchmarks.results.selection import Selection
 from benchmarks.runs.control import progress
 from benchmarks.runs.models import Run
@@ -150,8 +148,3 @@ def versus(request: HttpRequest, run_id: int) -> HttpResponse:
         "selection": selection,
     }
     return render(request, "reports/versus.html", context | tables)
-
-
-@requires(Role.VIEWER)
-def export(request: HttpRequest, run_id: int, extension: str) -> HttpResponseBase:
-    return download(get_object_or_404(Run, pk=run_id), extension, Selection.from_query(request.GET))

@@ -10,5 +10,4 @@ urlpatterns = [
     path("runs/<int:run_id>/cases/", pages.cases, name="run-cases"),
     path("runs/<int:run_id>/cases/<int:position>/", pages.case, name="run-case"),
     path("runs/<int:run_id>/versus/", pages.versus, name="run-versus"),
-    path("runs/<int:run_id>/export.<slug:extension>", pages.export, name="run-export"),
 ]

@@ -11,8 +11,11 @@ from django.db.migrations.loader import MigrationLoader
 from judgments.core.errors import InputError
 
 MANIFEST = "manifest.json"
-# Who is signed in, or is about to be, does not carry over.
-PASSING_MODELS = {"sessions.Session", "accounts.SignInAttempt", "accounts.SignInLink", "accounts.SentForm"}
+# Who is signed in, or is about to be, does not carry over. Nor does a file that waits to be downloaded.
+PASSING_MODELS = {
+    *["sessions.Session", "accounts.SignInAttempt", "accounts.SignInLink", "accounts.SentForm"],
+    *["exports.Export", "exports.ExportPart"],
+}
 
 Migration = tuple[str, str]
 Model = type[models.Model]

@@ -98,7 +98,7 @@ def print_report(
     checks = [check(document, requirement) for requirement in require]
     compared = compare_runs(run, versus, selection, *pair) if versus else None
     if output:
-        from benchmarks.reports.exports import FORMATS
+        from benchmarks.exports.formats import FORMATS
 
         _, write = FORMATS[output.suffix.lower().removeprefix(".")]
         write_new(output, write(run, selection), copy_of=run)

@@ -1,5 +1,7 @@
 """Runs for tests. A live one writes from a thread, so it needs `django_db(transaction=True)`."""
 
+import threading
+
 from benchmarks.datasets.storing import store_cases
 from benchmarks.runs.launch import launch
 from benchmarks.runs.options import RunOptions
@@ -14,9 +16,20 @@ from judgments.core.decisions import Decision, Failure, Reply
 from judgments.core.definitions import Definition
 from judgments.core.questions import Answer, Choice, YesNo
 from judgments.definitions.models import DefinitionVersion
+from judgments.jobs import Turn
 
 GUARD = Definition("guard", {"safe": YesNo("Is it safe?")})
 ROUTING = Definition("routing", {"team": Choice(instructions="Who?", criteria=dict.fromkeys("abc"))})
+
+
+def work(*jobs, is_stopping=False):
+    """What a worker would do now."""
+    turn = Turn(threading.Event(), threading.Event())
+    if is_stopping:
+        turn.shutting_down.set()
+    for job in jobs:
+        for pk in list(job.waiting()):
+            job.work(pk, turn)
 
 
 def numbered_cases(labels, **fields):

@@ -24,16 +24,20 @@ RESULTS = "id,backend,input,split,scenario,expected,answer,score\n" + "".join(
     for n in range(308)
 )
 UNLABELLED = "text\n" + "".join(f"订单 {n} {LONG}\n" for n in range(40))
-AN_IMPORT_UNDER_WAY = """
+ERRANDS = """
 from benchmarks.imports.models import Import
 Import.objects.create(name="large.csv", order_json="{}", state="working", heartbeat_at="2200-01-01T00:00Z")
+from benchmarks.exports.models import Export
+far = {"run_id": 1, "size": 10**8, "heartbeat_at": "2200-01-01T00:00Z", "remove_after": "2200-01-01T00:00Z"}
+Export.objects.create(extension="csv", query="split=test", state="done", **far)
+Export.objects.create(extension="jsonl", query="", state="working", batches_written=1, **far)
 """
 
 
 def fill(site, api):
     """Returns the secret of an invitation. Each kind of thing is numbered from 1, in the order made here."""
     _measure(site.install, api)
-    site.install.shell(AN_IMPORT_UNDER_WAY)
+    site.install.shell(ERRANDS)
     _label(api)
     _shadow_a_router(api)
     _enforce_a_guard_and_challenge_it(api)

@@ -28,6 +28,7 @@ ADDRESSES = {
     "timeline": ["/purposes/timeline/?run=task-1"],
     "roster": ["/verdicts/requirements/3/"],
     "edit-roster": ["/verdicts/requirements/3/edit/"],
+    "export": ["/runs/exports/1/", "/runs/exports/2/"],
     "run-export": ["/runs/1/export.html"],
 }
 DOWNLOADS = {*ADDRESSES["purpose-evidence"], *ADDRESSES["run-export"]}
@@ -35,7 +36,7 @@ DOWNLOADS = {*ADDRESSES["purpose-evidence"], *ADDRESSES["run-export"]}
 NOT_PAGES = {
     *("health", "metrics", "welcome", "policy-run", "download-definition", "export-verdict"),
     *("verdict-original", "verdict-progress", "purpose-chart", "watch-promise"),
-    *("run-progress", "run-chart", "run-confusion", "run-breakdown", "add-panel"),
+    *("run-progress", "run-chart", "run-confusion", "run-breakdown", "add-panel", "download-export"),
     *(f"threshold-{part}" for part in ("setting", "held-out", "reliability", "classes", "ways", "savings")),
 }
 IS_LOADED = """() => !document.querySelector(".htmx-request") && [...document.querySelectorAll(".chart")].every(

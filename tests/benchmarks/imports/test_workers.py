@@ -1,21 +1,20 @@
 """Large imports and deletions, which a worker carries out."""
 
 import io
-import threading
 from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from benchmarks import removing
+from benchmarks import errands, removing
 from benchmarks.datasets.deleting import DATASET_DELETIONS
 from benchmarks.datasets.models import DatasetVersion, StoredCase
+from benchmarks.exports.formats import as_csv, as_jsonl
 from benchmarks.imports import orders, table, tasks
 from benchmarks.imports.choices import Choices, Watcher
 from benchmarks.imports.importing import import_results
 from benchmarks.imports.models import FilePart, Import
-from benchmarks.reports.exports import as_csv, as_jsonl
 from benchmarks.reports.report import report_of
 from benchmarks.results.selection import Selection
 from benchmarks.runs import control
@@ -23,7 +22,7 @@ from benchmarks.runs.deleting import RUN_DELETIONS, delete_run
 from benchmarks.runs.models import Run, RunRecord, Sheet
 from judgments.core.errors import InputError
 from judgments.core.files.rows import File
-from judgments.jobs import Turn
+from tests.benchmarks.running import work
 
 TABLE = "id,backend,expected,answer,note\n1,x,a,a,\n2,x,b,a,\n1,y,a,a,\n2,y,b,b,\n"
 MAPPING = {"map": ["id=id", "backend=backend", "expected=expected", "answer=answer"]}
@@ -36,16 +35,7 @@ def all_is_large(db, settings, tmp_path, monkeypatch):
     monkeypatch.setattr(orders, "_PART_BYTES", 20)
     monkeypatch.setattr(removing, "FEW_ROWS", 0)
     # A second connection would not see the test's transaction.
-    monkeypatch.setattr(tasks, "BEAT_EVERY_S", 600)
-
-
-def work(*jobs, is_stopping=False):
-    turn = Turn(threading.Event(), threading.Event())
-    if is_stopping:
-        turn.shutting_down.set()
-    for job in jobs:
-        for pk in list(job.waiting()):
-            job.work(pk, turn)
+    monkeypatch.setattr(errands, "BEAT_EVERY_S", 600)
 
 
 def files(text=TABLE):
@@ -117,9 +107,9 @@ def test_an_import_starts_over_after_a_shutdown_and_after_a_death_but_not_for_ev
     job.refresh_from_db()
     assert tasks.outcome_of(job).run == Run.objects.get() != left
     long_ago = timezone.now() - timedelta(minutes=1)
-    Import.objects.update(state="working", run=None, heartbeat_at=long_ago, deaths=tasks.MOST_DEATHS)
+    Import.objects.update(state="working", run=None, heartbeat_at=long_ago, deaths=errands.MOST_DEATHS)
     work(tasks.IMPORTS)
-    assert "died over this import 3 times" in Import.objects.get().problems[0].cause
+    assert "died over this 3 times" in Import.objects.get().problems[0].cause
 
 
 @pytest.mark.parametrize(("stop", "word"), [(delete_run, "deleted"), (control.cancel, "cancelled")])

@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
+from benchmarks.exports.formats import as_csv, as_html
 from benchmarks.reports.case_filter import CaseFilter
 from benchmarks.reports.case_lists import matching
 from benchmarks.reports.charts import chart
-from benchmarks.reports.exports import as_csv, as_html
 from benchmarks.reports.report import report_of
 from benchmarks.results import held_out
 from benchmarks.results.models import DerivedBackend, Look

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from benchmarks.reports.exports import as_csv
+from benchmarks.exports.formats import as_csv
 from benchmarks.reports.report import report_of
 from benchmarks.results import loading
 from benchmarks.results.selection import Selection

@@ -7,6 +7,8 @@ from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmarks.datasets.from_reviews import dataset_from_reviews
+from benchmarks.exports.tasks import order_export
+from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run, RunBackend, RunRecord
 from judgments.purposes.erasing import purposes, uploads
 from judgments.purposes.models import Cohort, Purpose, Record, Tally, Upload
@@ -77,6 +79,7 @@ def test_an_erasure_leaves_no_copy_and_keeps_labels_and_counts(guard):
         said = json.dumps(case.input)
         replies = {"questions": {"answers": {"safe": {"probability": 0.9}}, "sent": said, "raw": said}}
         RunRecord.objects.create(backend=backend, position=position, repeat=0, replies=json.dumps(replies))
+    order_export(run, "csv", Selection())
     before, labels = guard.read(), [case.expected for case in dataset.cases_between(0, 2).values()]
     assert set(tables_with(SECRET)) == {
         "Record",
@@ -92,6 +95,7 @@ def test_an_erasure_leaves_no_copy_and_keeps_labels_and_counts(guard):
     assert erase(guard, purpose="guard", ids=["early"])["not_found"] == []
     guard.send(private(id="a"), {"type": "input", "purpose": "guard", "decision_id": "a", "input": SECRET})
     assert tables_with(SECRET) == []
+    assert not run.exports.exists()
     assert guard.read() == before
     assert [case.expected for case in dataset.cases_between(0, 2).values()] == labels
     assert all(each.decision.replies["questions"].answers for each in RunRecord.objects.all())

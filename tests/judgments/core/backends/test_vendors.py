@@ -251,6 +251,23 @@ async def test_a_proxy_that_refuses_the_tunnel_is_a_fault_of_set_up(stand_in, mo
     assert "user name and password" in failure.detail
 
 
+@pytest.mark.parametrize("scheme", ["http", "https"])
+async def test_a_proxy_gets_its_password_and_no_message_shows_it(stand_in, monkeypatch, scheme):
+    given = []
+
+    async def refuse(request):
+        given.append(request.headers.get("Proxy-Authorization"))
+        return web.Response(status=407)
+
+    runner, port = await serve(refuse)
+    monkeypatch.setenv(f"{scheme}_proxy", f"http://me:hid%40den@127.0.0.1:{port}")
+    monkeypatch.setenv("no_proxy", "")
+    reply = await ask(stand_in.spec().replace("http:", f"{scheme}:"))
+    await runner.cleanup()
+    assert given == ["Basic bWU6aGlkQGRlbg=="]
+    assert "hid" not in repr(reply)
+
+
 @pytest.fixture
 def self_signed(tmp_path):
     command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost -keyout key.pem -out cert.pem"

@@ -7,9 +7,9 @@ import json
 import msgspec
 import pytest
 
+from benchmarks.exports import formats
 from benchmarks.imports.choices import Choices
 from benchmarks.imports.importing import import_results
-from benchmarks.reports import exports
 from benchmarks.reports.one_case import case_in_run
 from benchmarks.results.selection import Selection
 from judgments.core.files.rows import File
@@ -39,9 +39,9 @@ def run(db):
 
 @pytest.mark.parametrize("sheet_bytes", [1, 2_000_000])
 def test_each_line_is_what_the_page_of_its_case_shows(run, sheet_bytes, monkeypatch):
-    monkeypatch.setattr(exports, "SHEET_BYTES_JUDGED_AT_ONCE", sheet_bytes)
+    monkeypatch.setattr(formats, "SHEET_BYTES_JUDGED_AT_ONCE", sheet_bytes)
     selection = Selection(scenario="s0", thresholds=Thresholds(0.3, 0.8))
-    lines = [json.loads(line) for line in b"".join(exports.as_jsonl(run, selection)).splitlines()]
+    lines = [json.loads(line) for line in b"".join(formats.as_jsonl(run, selection)).splitlines()]
     assert len(lines) == 8
     for line in lines:
         shown = msgspec.to_builtins(case_in_run(run, int(line["id"]), selection))
@@ -52,7 +52,7 @@ def test_each_line_is_what_the_page_of_its_case_shows(run, sheet_bytes, monkeypa
 
 
 def test_a_csv_reader_gets_every_cell_back(run):
-    text = b"".join(exports.as_csv(run, Selection())).decode("utf-8-sig")
+    text = b"".join(formats.as_csv(run, Selection())).decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(text, newline="")))
     assert len(rows) == 12
     assert [(row["input"], row["failure"], row["probability"], row["latency_ms"]) for row in rows[:3]] == [
