@@ -15,7 +15,6 @@ import msgspec
 import pandas as pd
 from django.db.models import QuerySet
 
-from benchmarks.calibration.sample import cases_at
 from benchmarks.datasets.models import DatasetVersion, StoredCase
 from benchmarks.labelling.asking import asker_for
 from benchmarks.labelling.models import provenance_of
@@ -96,7 +95,7 @@ def _before_disputes(run: Run, checked: set[str]) -> Iterator[tuple[int, Case]]:
     if not before:
         return
     asker = asker_for(run.dataset, run.definition)
-    for position, case in cases_at(run.dataset, before):
+    for position, case in run.dataset.cases_at(before).items():
         if (case.split or "") not in checked and before[position].keys() <= asker.labels(case).keys():
             yield position, msgspec.structs.replace(case, expected=asker.expected(case, before[position]))
 
@@ -113,7 +112,7 @@ def _as_run_before(run: Run, checked: set[str]) -> Iterator[tuple[int, Case]]:
             for new, old in matching.same_cases().items()
             if matching.old[old].gold != now[new].gold and (now[new].split or "") not in checked_since
         }
-        yield from ((changed[position], case) for position, case in cases_at(version, changed))
+        yield from ((changed[position], case) for position, case in version.cases_at(changed).items())
 
 
 def _versions_run_before(run: Run) -> list[DatasetVersion]:

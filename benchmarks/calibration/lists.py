@@ -7,7 +7,6 @@ import pandas as pd
 
 from benchmarks.calibration.classes import automated_as
 from benchmarks.calibration.effects import fates_of, is_automated_wrongly
-from benchmarks.calibration.sample import cases_at
 from benchmarks.calibration.subject import Subject
 from benchmarks.results.outcomes import labelled
 from benchmarks.results.reading import note_look
@@ -60,7 +59,7 @@ def counted_as(
 
 
 def with_cases(subject: Subject, rows: pd.DataFrame) -> list[Listed]:
-    cases = dict(cases_at(subject.run.dataset, rows["case"].tolist()))
+    cases = subject.run.dataset.cases_at(rows["case"].tolist())
     shown = rows[["case", "gold", "decided", "automated"]].astype(object)
     return [
         Listed(at, cases[at].id, cases[at].input, gold, decided, is_automated)

@@ -5,7 +5,6 @@ import pandas as pd
 from scipy.linalg import inv
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.calibration.sample import cases_at
 from benchmarks.calibration.subject import Subject
 from judgments.core.cases import texts_in
 from judgments.core.statistics.by_class import Picks
@@ -25,7 +24,7 @@ def quick_picks(subject: Subject) -> Picks | None:
     gold, names = pd.factorize(items["gold"].astype(str))
     if len(items) < FEWEST_CASES or len(names) < 2:
         return None
-    area, cases = subject.run.definition.area, dict(cases_at(subject.run.dataset, items["case"].tolist()))
+    area, cases = subject.run.definition.area, subject.run.dataset.cases_at(items["case"].tolist())
     texts = [" ".join(texts_in(area.judged(cases[at].input)))[:LONGEST_TEXT] for at in items["case"]]
     if not any(map(str.strip, texts)):
         return None

@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from benchmarks.calibration.corrections import labelled_cases, looked_at_again
 from benchmarks.calibration.suspects import disputes_of
 from benchmarks.datasets.splitting import is_training
-from benchmarks.labelling.drafts import Place, asker_of, cases_at, continued, draft_of, use_definition
+from benchmarks.labelling.drafts import Place, asker_of, continued, draft_of, use_definition
 from benchmarks.labelling.models import Draft
 from benchmarks.labelling.provenance import Origin
 from benchmarks.labelling.publishing import publish
@@ -64,7 +64,7 @@ class SecondLook(InOrder):
         plain = {position for position, question in done if not question}
         left = (position for position in self._positions() if position not in plain)
         while positions := list(islice(left, CASES_READ_AT_ONCE)):
-            cases = cases_at(self.draft.dataset, positions)
+            cases = self.draft.dataset.cases_at(positions)
             for position in positions:
                 asked = [name for name, label in asker.labels(cases[position]).items() if label is not None]
                 yield from ((position, name) for name in asked if (position, name) not in done)

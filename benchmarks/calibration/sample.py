@@ -1,7 +1,6 @@
 """How far a run's cases are evidence: which belong together, and which the model may have been shown."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,12 +8,10 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.splitting import is_training
 from benchmarks.labelling.models import provenance_of
 from benchmarks.results.frames import Frames, remembered, where
 from benchmarks.results.outcomes import Outcome
-from benchmarks.runs.models import Run
 from judgments.core.areas import AREAS
 from judgments.core.areas.base import Area
 from judgments.core.cases import Case, squeezed, texts_in
@@ -24,7 +21,6 @@ from judgments.core.statistics.arrays import Bools, Integers
 from judgments.definitions.models import DefinitionVersion
 from judgments.policies.evidence import Splits
 
-CASES_READ_AT_ONCE = 5_000
 # A shorter text may stand in a definition by chance.
 SHORTEST_QUOTE = 10
 # A text that more inputs share is a field's value, such as a plan's name, and not an example.
@@ -112,7 +108,7 @@ def sample_of(frames: Frames, definition: DefinitionVersion) -> Sample:
     wording = "\n".join(map(squeezed, texts_in(shown)))
     fingerprints, groups, draws = np.zeros((3, run.dataset.case_count), dtype=np.int64)
     splits, quoting = [], defaultdict(list)
-    for position, case in _cases(run):
+    for position, case in run.dataset.each_case():
         splits.append(case.split)
         if is_blank(case.input):
             fingerprints[position] = position
@@ -136,15 +132,3 @@ def _judged_texts(area: Area, case: Case) -> list[str]:
     except InputError:
         # Only the cases of the run's own split were checked.
         return []
-
-
-def _cases(run: Run) -> Iterator[tuple[int, Case]]:
-    for start in range(0, run.dataset.case_count, CASES_READ_AT_ONCE):
-        yield from run.dataset.cases_between(start, start + CASES_READ_AT_ONCE).items()
-
-
-def cases_at(dataset: DatasetVersion, positions: Iterable[int]) -> Iterator[tuple[int, Case]]:
-    wanted = sorted(set(positions))
-    for start in range(0, len(wanted), CASES_READ_AT_ONCE):
-        for stored in dataset.stored_cases().filter(position__in=wanted[start : start + CASES_READ_AT_ONCE]):
-            yield stored.position, stored.case

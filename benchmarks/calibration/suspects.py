@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.calibration.documents import Opinion, SuspectLabel, SuspectLabels
-from benchmarks.calibration.sample import cases_at
 from benchmarks.results.frames import Frames, remembered
 from benchmarks.results.outcomes import judge
 from benchmarks.runs.models import RunRecord, read_replies
@@ -43,7 +42,7 @@ class Disputes:
 def suspect_labels(frames: Frames, kind: str, offset: int, limit: int) -> SuspectLabels:
     disputes = disputes_of(frames, kind)
     page = disputes.labels.iloc[offset : offset + limit]
-    cases = dict(cases_at(frames.run.dataset, page.index.unique("case").tolist()))
+    cases = frames.run.dataset.cases_at(page.index.unique("case").tolist())
     items = []
     for (position, key), gold in zip(page.index, page["gold"], strict=True):
         opinions = [

@@ -6,7 +6,7 @@ from msgspec import Struct
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 from ninja.errors import HttpError
 
-from benchmarks.datasets.browsing import find_cases
+from benchmarks.datasets.browsing import CaseFilters
 from benchmarks.datasets.case_files import CaseFile
 from benchmarks.datasets.deleting import delete_version
 from benchmarks.datasets.describing import DatasetDocument, describe
@@ -39,14 +39,6 @@ class Upload(CaseFileOptions):
 class Window(Schema):
     offset: Annotated[int, Field(ge=0, le=sizes.MAX_CASES)] = 0
     limit: Annotated[int, Field(ge=1, le=1000)] = 100
-
-
-class CaseFilters(Schema):
-    search: str = ""
-    split: str = ""
-    scenario: str = ""
-    label: str = ""
-    unlabelled: bool = False
 
 
 class FoundCases(Struct):
@@ -96,7 +88,7 @@ def get_dataset(request: HttpRequest, dataset_id: int) -> DatasetDocument:
 def list_dataset_cases(
     request: HttpRequest, dataset_id: int, filters: Query[CaseFilters], window: Query[Window]
 ) -> FoundCases:
-    cases = find_cases(get_object_or_404(DatasetVersion, pk=dataset_id), **filters.model_dump())
+    cases = filters.find(get_object_or_404(DatasetVersion, pk=dataset_id))
     shown = cases[window.offset : window.offset + window.limit]
     return FoundCases(cases.count(), [stored.case for stored in shown])
 

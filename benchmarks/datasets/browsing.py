@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from django.db.models import Func, IntegerField, Q, QuerySet, Value
 from django.db.models.functions import Length, StrIndex
+from pydantic import BaseModel
 
 from benchmarks.datasets.models import DatasetVersion, StoredCase, read_case
 from judgments.core.areas.base import Area
@@ -33,26 +34,33 @@ class Matches:
         return self.dataset.stored_cases().filter(position__in=self.positions[part])
 
 
-def find_cases(
-    dataset: DatasetVersion,
-    *,
-    search: str = "",
-    split: str = "",
-    scenario: str = "",
-    label: str = "",
-    unlabelled: bool = False,
-) -> QuerySet[StoredCase] | Matches:
-    if split and split not in dataset.splits:
-        return StoredCase.objects.none()
-    cases = dataset.stored_cases(split)
-    if scenario:
-        cases = cases.filter(scenario=_as_json(scenario))
-    if label:
-        # SQLite's LIKE would ignore case.
-        cases = cases.alias(label_at=StrIndex("labels", Value(_as_json(label)))).filter(label_at__gt=0)
-    if unlabelled:
-        cases = cases.filter(labels="[]")
-    return Matches(dataset, positions_holding(search, cases)) if search.strip() else cases
+class CaseFilters(BaseModel):
+    search: str = ""
+    split: str = ""
+    scenario: str = ""
+    label: str = ""
+    unlabelled: bool = False
+
+    def find(self, dataset: DatasetVersion) -> QuerySet[StoredCase] | Matches:
+        if self.split and self.split not in dataset.splits:
+            return StoredCase.objects.none()
+        cases = dataset.stored_cases(self.split)
+        if self.scenario:
+            cases = cases.filter(scenario=_as_json(self.scenario))
+        if self.label:
+            # SQLite's LIKE would ignore case.
+            cases = cases.alias(label_at=StrIndex("labels", Value(_as_json(self.label)))).filter(label_at__gt=0)
+        if self.unlabelled:
+            cases = cases.filter(labels="[]")
+        return Matches(dataset, positions_holding(self.search, cases)) if self.search.strip() else cases
+
+    def known_count(self, dataset: DatasetVersion) -> int | None:
+        """How many `find` gives, where the summary says so: counting a million rows takes a second."""
+        if self.search or self.label or self.unlabelled or (self.split and self.scenario):
+            return None
+        if self.scenario:
+            return dataset.summary.scenarios.get(self.scenario)
+        return dataset.splits.get(self.split) if self.split else dataset.case_count
 
 
 def positions_holding(text: str, cases: QuerySet[StoredCase]) -> list[int]:
@@ -77,15 +85,6 @@ class _Bytes(Func):
 
 def _text_of(case: Case) -> str:
     return searchable([case.id, case.input, case.expected, case.reason, case.scenario, case.group])
-
-
-def known_count(dataset: DatasetVersion, *, search: str, split: str, scenario: str, label: str) -> int | None:
-    """How many `find_cases` gives, where the summary says so: counting a million rows takes a second."""
-    if search or label or (split and scenario):
-        return None
-    if scenario:
-        return dataset.summary.scenarios.get(scenario)
-    return dataset.splits.get(split) if split else dataset.case_count
 
 
 def sent_state(case: Case, built_in: Area | None) -> Any:

@@ -1,3 +1,4 @@
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import msgspec
@@ -8,7 +9,10 @@ from benchmarks.datasets.summary import Summary
 from judgments.core.areas import AREAS
 from judgments.core.cases import Case
 from judgments.core.definitions import CUSTOM
+from judgments.core.errors import InputError, Problem
 from judgments.core.words import excerpt
+
+_CASES_A_QUERY = 5_000
 
 read_case = msgspec.json.Decoder(Case).decode
 
@@ -101,6 +105,26 @@ class DatasetVersion(models.Model):
         """By position."""
         rows = self.stored_cases(split).filter(position__gte=start, position__lt=stop)
         return {position: read_case(content) for position, content in rows.values_list("position", "content")}
+
+    def each_case(self, split: str = "", at_once: int = _CASES_A_QUERY) -> Iterator[tuple[int, Case]]:
+        """Each after its position, in flat memory."""
+        for start in range(0, self.case_count, at_once):
+            yield from self.cases_between(start, start + at_once, split).items()
+
+    def cases_at(self, positions: Iterable[int]) -> dict[int, Case]:
+        """By position. Raises `InputError` for one that the version does not have."""
+        wanted, cases = sorted(set(positions)), dict[int, Case]()
+        for position in wanted:
+            if not 0 <= position < self.case_count:
+                cause = f"{self} has no case at position {position}."
+                raise InputError(Problem(cause, f"They run from 0 to {self.case_count - 1}.", field="position"))
+        for start in range(0, len(wanted), _CASES_A_QUERY):
+            rows = self.stored_cases().filter(position__in=wanted[start : start + _CASES_A_QUERY])
+            cases |= {stored.position: stored.case for stored in rows}
+        return cases
+
+    def case_at(self, position: int) -> Case:
+        return self.cases_at([position])[position]
 
 
 class DeletedVersion(models.Model):

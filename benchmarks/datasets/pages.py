@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from benchmarks.datasets.browsing import find_cases, known_count, sent_state
+from benchmarks.datasets.browsing import CaseFilters, sent_state
 from benchmarks.datasets.checks import checks, conclusion
 from benchmarks.datasets.deleting import being_deleted, delete_version, dependents
 from benchmarks.datasets.from_reviews import dataset_from_reviews
@@ -23,7 +23,6 @@ from judgments.purposes.notices import refusal_as_notice
 
 _PAGE_SIZE = 25
 _SHOWN_VERSIONS = 20
-_FILTERS = ("search", "split", "scenario", "label")
 
 
 @requires(Role.VIEWER)
@@ -41,10 +40,10 @@ def datasets(request: HttpRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 def dataset(request: HttpRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(DatasetVersion, pk=pk)
-    filters = {name: request.GET.get(name, "") for name in _FILTERS}
-    only_unlabelled = "unlabelled" in request.GET
-    pages = Paginator(find_cases(version, **filters, unlabelled=only_unlabelled), _PAGE_SIZE)
-    if not only_unlabelled and (count := known_count(version, **filters)):
+    filters = CaseFilters.model_validate(request.GET.dict() | {"unlabelled": "unlabelled" in request.GET})
+    in_use = filters.model_dump(exclude_defaults=True).keys()
+    pages = Paginator(filters.find(version), _PAGE_SIZE)
+    if count := filters.known_count(version):
         pages.count = count
     versions = DatasetVersion.objects.filter(name=version.name).defer("summary_json").order_by("-number")
     context = {
@@ -60,8 +59,8 @@ def dataset(request: HttpRequest, pk: int) -> HttpResponse:
         "mapping": list(version.summary.mapping.items()),
         "filters": filters,
         # A case with several questions can hold one label more than once.
-        "label_count": version.labels.get(filters["label"], 0) if sum(map(bool, filters.values())) == 1 else 0,
-        "is_filtered": any(filters.values()) or only_unlabelled,
+        "label_count": version.labels.get(filters.label, 0) if in_use == {"label"} else 0,
+        "is_filtered": bool(in_use),
         "page": pages.get_page(request.GET.get("page")),
     }
     return render(request, "datasets/dataset.html", context)

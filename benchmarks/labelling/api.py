@@ -11,15 +11,7 @@ from ninja import Router, Schema, Status
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.labelling import publishing, queue
 from benchmarks.labelling.asking import PLAIN
-from benchmarks.labelling.drafts import (
-    Given,
-    asker_of,
-    cases_at,
-    continued,
-    draft_of,
-    record,
-    use_definition,
-)
+from benchmarks.labelling.drafts import Given, asker_of, continued, draft_of, record, use_definition
 from benchmarks.labelling.models import Draft, provenance_of
 from benchmarks.labelling.provenance import Origin, Provenance
 from judgments.accounts.access import Bearer, actor
@@ -120,7 +112,7 @@ def next_draft_items(request: HttpRequest, id: int, count: int = 1) -> DraftItem
     """Up to 20 questions in random order, held for you. Asking again gives the same ones."""
     draft = continued(get_object_or_404(Draft, pk=id), actor(request))
     places = queue.claim(draft, actor(request), max(count, 1))
-    asker, cases = asker_of(draft), cases_at(draft.dataset, {position for position, _ in places})
+    asker, cases = asker_of(draft), draft.dataset.cases_at({position for position, _ in places})
     items = []
     for position, question in places:
         asked = asker.asked(cases[position], question)

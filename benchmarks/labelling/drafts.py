@@ -10,7 +10,6 @@ from benchmarks.labelling.provenance import Origin
 from benchmarks.proposals.labels import check_labels
 from benchmarks.runs.models import Run
 from judgments.core.areas import BUILT_IN
-from judgments.core.cases import Case
 from judgments.core.errors import InputError, Problem
 from judgments.definitions.models import DefinitionVersion
 from judgments.purposes.typed_text import checked_text
@@ -62,7 +61,7 @@ def use_definition(draft: Draft, definition: DefinitionVersion) -> None:
     with draft.locked():
         examples = {(question, label): position for (position, question), label in labels_in(draft).items()}
         for (question, label), position in examples.items():
-            case = cases_at(draft.dataset, [position])[position]
+            case = draft.dataset.case_at(position)
             if question not in asker.labels(case) or (label and asker.checked(case, question, label) != label):
                 cause = f"{definition} does not fit the labels that this draft holds."
                 raise InputError(Problem(cause, "Publish or discard the draft first.", field="definition"))
@@ -80,7 +79,7 @@ def record(
     if len(labels) > MAX_LABELS_AT_ONCE:
         raise InputError(Problem(f"Send at most {MAX_LABELS_AT_ONCE:,} labels at once.", field="labels"))
     asker, positions = asker_of(draft), {given.position for given in labels}
-    cases, changes = cases_at(draft.dataset, positions), []
+    cases, changes = draft.dataset.cases_at(positions), []
     backends = sorted({checked_text(name, "backend", limit=200) for name in prompted_by})
     with draft.locked():
         earlier = draft.changes.filter(position__in=positions).order_by("pk")
@@ -108,14 +107,6 @@ def labels_in(draft: Draft, positions: Iterable[int] | None = None) -> dict[Plac
     changes = draft.changes.all() if positions is None else draft.changes.filter(position__in=positions)
     rows = changes.order_by("pk").values_list("position", "question", "label")
     return {(position, question): label for position, question, label in rows}
-
-
-def cases_at(dataset: DatasetVersion, positions: Collection[int]) -> dict[int, Case]:
-    for position in positions:
-        if not 0 <= position < dataset.case_count:
-            cause = f"{dataset} has no case at position {position}."
-            raise InputError(Problem(cause, f"They run from 0 to {dataset.case_count - 1}.", field="position"))
-    return {stored.position: stored.case for stored in dataset.stored_cases().filter(position__in=positions)}
 
 
 def _said(change: Change) -> tuple[object, ...]:

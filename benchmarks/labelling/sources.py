@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 
 from benchmarks.labelling import queue
-from benchmarks.labelling.drafts import Given, Place, asker_of, cases_at, labels_in, record
+from benchmarks.labelling.drafts import Given, Place, asker_of, labels_in, record
 from benchmarks.labelling.models import Draft
 from benchmarks.labelling.provenance import Origin
 from judgments.core.errors import InputError
@@ -31,9 +31,8 @@ class InOrder(Source):
 
     def label(self, item: str, label: str, note: str, *, is_change: bool) -> str:
         position, question = place_of(item)
-        given = Given(position, None if label == CANNOT_TELL else label, question, note)
-        if given.label is None and _is_an_option(self.draft, (position, question), label):
-            given = given._replace(label=label)
+        cannot_tell = label == CANNOT_TELL and not _is_an_option(self.draft, position, question, label)
+        given = Given(position, None if cannot_tell else label, question, note)
         record(self.draft, self.person, [given], self.origin, self.prompted_by)
         return ""
 
@@ -58,7 +57,7 @@ class OneCase(InOrder):
         draft, position = self.draft, self.position
         given = draft.changes.filter(position=position, person=self.person, pk__gt=self.after)
         done = set(given.values_list("question", flat=True))
-        in_base = asker_of(draft).labels(cases_at(draft.dataset, [position])[position])
+        in_base = asker_of(draft).labels(draft.dataset.case_at(position))
         labels = {(position, question): label for question, label in in_base.items()}
         labels |= labels_in(draft, [position])
         places = [(position, question) for question in in_base if question not in done][:count]
@@ -70,7 +69,7 @@ class OneCase(InOrder):
 
 def items_at(draft: Draft, places: list[Place]) -> list[Item]:
     """They show no label. `place_of` reads an item's id."""
-    asker, cases = asker_of(draft), cases_at(draft.dataset, {position for position, _ in places})
+    asker, cases = asker_of(draft), draft.dataset.cases_at({position for position, _ in places})
     items = []
     for position, question in places:
         item = asker.item(f"{position}:{question}", cases[position], question, LEFT_UNLABELLED)
@@ -89,8 +88,7 @@ def place_of(item: str) -> Place:
     return int(position), question
 
 
-def _is_an_option(draft: Draft, place: Place, label: str) -> bool:
-    [case] = cases_at(draft.dataset, [place[0]]).values()
-    asker = asker_of(draft)
-    options = asker.asked(case, place[1]).options if place[1] in asker.labels(case) else []
+def _is_an_option(draft: Draft, position: int, question: str, label: str) -> bool:
+    asker, case = asker_of(draft), draft.dataset.case_at(position)
+    options = asker.asked(case, question).options if question in asker.labels(case) else []
     return any(option.label == label for option in options)

@@ -112,6 +112,5 @@ def rows_of(items: pd.DataFrame) -> list[ScoredItem]:
 
 def rows_with_cases(run: Run, items: pd.DataFrame) -> list[ListedItem]:
     rows = rows_of(items)
-    stored = run.dataset.stored_cases().filter(position__in={row["position"] for row in rows})
-    cases = {each.position: each.case for each in stored}
+    cases = run.dataset.cases_at(row["position"] for row in rows)
     return [{**row, "id": cases[row["position"]].id, "input": cases[row["position"]].input} for row in rows]

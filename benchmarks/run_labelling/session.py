@@ -103,7 +103,7 @@ class Session:
                 update_fields=["holder", "held_at"],
             )
             ids = dict(drawn.filter(position__in=positions).values_list("position", "pk"))
-        cases = drafts.cases_at(self.run.dataset, positions)
+        cases = self.run.dataset.cases_at(positions)
         return {ids[position]: cases[position] for position in positions}
 
     def release(self, person: str) -> None:

@@ -1,7 +1,7 @@
 """Reading every case of a run before it is launched, and cutting them into batches."""
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -116,7 +116,7 @@ def plan_parts(
     batch_cases = min(max(dataset.case_count // BATCHES_WANTED, MIN_BATCH_CASES), MAX_BATCH_CASES)
     stretches: list[Stretch] = []
     requests = answer_options = 0
-    for position, case in islice(_cases(dataset, options.split), most_cases):
+    for position, case in islice(dataset.each_case(options.split, CASES_READ_AT_ONCE), most_cases):
         first_round = [] if position in checked_cases else _first_round(checkers, case)
         if not stretches or stretches[-1].cases >= batch_cases or stretches[-1].request_bytes > MAX_BATCH_BYTES:
             stretches.append(Stretch(position, position))
@@ -138,8 +138,3 @@ def _first_round(checkers: list[CaseChecker], case: Case) -> list[Request]:
     """Every version tries the case. The requests of the first stand for all."""
     first, *_ = [checker.first_round(case) for checker in checkers]
     return first or []
-
-
-def _cases(dataset: DatasetVersion, split: str) -> Iterator[tuple[int, Case]]:
-    for start in range(0, dataset.case_count, CASES_READ_AT_ONCE):
-        yield from dataset.cases_between(start, start + CASES_READ_AT_ONCE, split).items()
