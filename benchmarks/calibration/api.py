@@ -140,7 +140,7 @@ def reliability(request: HttpRequest, run_id: int, query: Query[ReliabilityIn]) 
     from benchmarks.calibration.reliability import reliability_of
 
     subject = query.subject(run_id)
-    return reliability_of(subject.frames, subject, query.of == "yes" and subject.has_band)
+    return reliability_of(subject, query.of == "yes" and subject.has_band)
 
 
 @router.post("/runs/{int:run_id}/policies", auth=Bearer(Role.EDITOR), response={201: Any})

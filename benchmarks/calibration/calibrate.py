@@ -8,7 +8,7 @@ from benchmarks.calibration.documents import CalibratedDataset, Calibration
 from benchmarks.calibration.hindsight import best_in_hindsight
 from benchmarks.calibration.subject import Subject
 from benchmarks.results import held_out
-from benchmarks.results.frames import Frames, remembered
+from benchmarks.results.frames import remembered
 from benchmarks.results.models import Look
 from judgments.core.figures_as_text import counted, percent
 from judgments.core.limits import Limits
@@ -49,7 +49,7 @@ def calibrate(
         outlook=found.advice.outlook if found.advice else None,
         why_not=found.why_not,
         floor=found.floor,
-        empirical=best_in_hindsight(subject.frames, subject, limits.max_error),
+        empirical=best_in_hindsight(subject, limits.max_error),
     )
 
 
@@ -70,7 +70,7 @@ def grounds_for(subject: Subject, limits: Limits, thresholds: Thresholds | None,
         groups=found.groups,
         has_groups=subject.usable.sample.has_groups,
         corrected=subject.corrected_cases,
-        unlabelled=_unlabelled_cases(subject.frames, subject),
+        unlabelled=_unlabelled_cases(subject),
         left_out=subject.usable.remarks,
         splits=subject.splits,
         missing=subject.missing,
@@ -88,7 +88,7 @@ def grounds_for(subject: Subject, limits: Limits, thresholds: Thresholds | None,
 
 
 @remembered(keep=8)
-def _unlabelled_cases(frames: Frames, subject: Subject) -> int:
+def _unlabelled_cases(subject: Subject) -> int:
     """In the choosing and the held-out split together."""
     splits = [None, subject.splits.held_out] if subject.splits.held_out else [None]
     decisions = (subject.decisions(ANY_ANSWER, split) for split in splits)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.calibration.subject import Subject
-from benchmarks.results.frames import Frames, remembered
+from benchmarks.results.frames import remembered
 from benchmarks.results.outcomes import Outcome, codes, labelled
 from benchmarks.runs.training.eligibility import learnt_splits
 from judgments.core.backends.base import TRAINED
@@ -69,9 +69,10 @@ class Certificate:
         return f"it takes about {more}{at_best}"
 
 
+@remembered(keep=16)
 def certify(subject: Subject, limits: Limits) -> Certificate:
     """On the choosing split alone."""
-    return _certify(subject.frames, subject, limits)
+    return certify_at(subject, limits, delta_each(scored_backends(subject)))
 
 
 def starting_point(subject: Subject, limits: Limits) -> Thresholds:
@@ -92,11 +93,6 @@ def scored_backends(subject: Subject) -> int:
     with_panels = subject.spec.is_derived
     rivals = (each for each in subject.frames.by_backend.values() if with_panels or not each.spec.is_derived)
     return sum(bool(each.items["score"].notna().any()) for each in rivals)
-
-
-@remembered(keep=16)
-def _certify(frames: Frames, subject: Subject, limits: Limits) -> Certificate:
-    return certify_at(subject, limits, delta_each(scored_backends(subject)))
 
 
 def certify_at(subject: Subject, limits: Limits, delta: float) -> Certificate:

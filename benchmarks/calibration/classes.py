@@ -1,21 +1,20 @@
 """How each class fares under a setting. A promise for all cases together can hide a bad one."""
 
-import numpy as np
 import pandas as pd
 
 from benchmarks.calibration.documents import ClassFigures
-from benchmarks.calibration.effects import is_automated_wrongly
+from benchmarks.calibration.effects import errors_by, is_automated_wrongly
 from benchmarks.calibration.subject import Subject
 from benchmarks.results.outcomes import labelled
-from judgments.core.figures import Rate
-from judgments.core.statistics.rates import grouped_rate, rate
+from judgments.core.statistics.rates import rate
 from judgments.core.thresholds import Thresholds
 
 
 def class_figures(subject: Subject, thresholds: Thresholds) -> list[ClassFigures]:
     """On the choosing split. Those whose error when picked is most surely high come first."""
     rows = labelled(subject.decisions(thresholds))
-    picked, missed = (_wrong_by(rows, classes) for classes in (automated_as(rows), rows["gold"]))
+    rows = rows.assign(is_wrong=is_automated_wrongly(rows))
+    picked, missed = errors_by(rows, automated_as(rows)), errors_by(rows, rows["gold"])
     table = [
         ClassFigures(name, picked.get(name, rate(0, 0)), missed.get(name, rate(0, 0)))
         for name in sorted({*picked, *missed})
@@ -31,9 +30,3 @@ def _how_surely_bad(figures: ClassFigures) -> tuple[float, int]:
 def automated_as(rows: pd.DataFrame) -> pd.Series:
     """The class that the application acts on, where it does."""
     return rows["decided"].where(rows["automated"])
-
-
-def _wrong_by(rows: pd.DataFrame, classes: pd.Series) -> dict[str, Rate]:
-    is_wrong, groups = is_automated_wrongly(rows).to_numpy(), rows["group"].to_numpy()
-    places = pd.Series(np.arange(len(rows))).groupby(classes.array, observed=True).indices
-    return {str(name): grouped_rate(is_wrong[own], groups[own]) for name, own in places.items()}

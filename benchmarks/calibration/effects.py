@@ -10,10 +10,11 @@ import pandas as pd
 from benchmarks.calibration.subject import Subject
 from benchmarks.results import held_out
 from benchmarks.results.figures import item_figures
-from benchmarks.results.frames import Frames, remembered
+from benchmarks.results.frames import remembered
 from benchmarks.results.models import Look
 from benchmarks.results.outcomes import Outcome, labelled
 from benchmarks.results.reading import note_look
+from judgments.core.figures import Rate
 from judgments.core.limits import Limits
 from judgments.core.rule import ESCALATE
 from judgments.core.statistics.arrays import Bools
@@ -25,7 +26,7 @@ from judgments.policies.evidence import Confirmation, Effects, Worst
 def effects(subject: Subject, thresholds: Thresholds) -> Effects:
     # The reader may have named the held-out split as the one to choose on.
     note_look(subject.run, subject.at(thresholds))
-    return _effects(subject.frames, subject, thresholds, None)
+    return _effects(subject, thresholds, None)
 
 
 def confirm(subject: Subject, limits: Limits, thresholds: Thresholds) -> tuple[Effects, Confirmation]:
@@ -37,7 +38,7 @@ def confirm(subject: Subject, limits: Limits, thresholds: Thresholds) -> tuple[E
         for rows, limit in _limited(subject, limits, thresholds, split)
         for related in ("group", "draw")
     ]
-    figures = _effects(subject.frames, subject, thresholds, split)
+    figures = _effects(subject, thresholds, split)
     if any(low > limit for low, _, limit in bounds):
         return figures, "missed"
     return figures, "met" if all(high <= limit for _, high, limit in bounds) else "too_close_to_call"
@@ -52,11 +53,16 @@ def worst(
         rows = rows.assign(is_wrong=rows["false_approval"] | rows["false_block"])
     else:
         rows = _enforced(rows)
-    found = (
-        Worst(str(name), grouped_rate(own["is_wrong"].to_numpy(), own["group"].to_numpy()))
-        for name, own in rows[[by, "is_wrong", "group"]].groupby(by, observed=True)
-    )
+    found = (Worst(name, error) for name, error in errors_by(rows, rows[by]).items())
     return max(found, key=lambda each: each.error.interval or (0, 0), default=None)
+
+
+def errors_by(rows: pd.DataFrame, classes: pd.Series) -> dict[str, Rate]:
+    """For each class, the share of its rows that `is_wrong` marks."""
+    by_class = rows[["is_wrong", "group"]].groupby(classes.array, observed=True)
+    return {
+        str(name): grouped_rate(own["is_wrong"].to_numpy(), own["group"].to_numpy()) for name, own in by_class
+    }
 
 
 def fates_of(subject: Subject, rows: pd.DataFrame) -> dict[str, Bools]:
@@ -98,7 +104,7 @@ def _enforced(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 @remembered(keep=256)
-def _effects(frames: Frames, subject: Subject, thresholds: Thresholds, split: str | None) -> Effects:
+def _effects(subject: Subject, thresholds: Thresholds, split: str | None) -> Effects:
     decisions = subject.decisions(thresholds, split)
     rows = labelled(decisions)
     groups = rows["group"].to_numpy()

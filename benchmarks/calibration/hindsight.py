@@ -2,13 +2,13 @@
 
 from benchmarks.calibration.documents import BestInHindsight, CrossValidated
 from benchmarks.calibration.subject import Subject
-from benchmarks.results.frames import Frames, remembered
+from benchmarks.results.frames import remembered
 from judgments.core.statistics.empirical import best_cut, best_threshold
 from judgments.core.thresholds import DECIMALS
 
 
 @remembered(keep=16)
-def best_in_hindsight(frames: Frames, subject: Subject, max_error: float | None) -> BestInHindsight | None:
+def best_in_hindsight(subject: Subject, max_error: float | None) -> BestInHindsight | None:
     """The yes/no cut with the fewest mistakes, or the least score within the target."""
     if not subject.has_minimum:
         return _best_cut(subject)

@@ -1,6 +1,5 @@
 """The decisions behind a count on the threshold page."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -10,6 +9,7 @@ from benchmarks.calibration.effects import fates_of, is_automated_wrongly
 from benchmarks.calibration.subject import Subject
 from benchmarks.results.outcomes import labelled
 from benchmarks.results.reading import note_look
+from judgments.core.cases import Case
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
 
@@ -24,18 +24,6 @@ TITLES = {
     "labelled": "Labelled “{}”",
     "missed": "Labelled “{}”, and automated as another class",
 }
-
-
-@dataclass(frozen=True)
-class Listed:
-    position: int
-    id: str
-    input: Any
-    # None where nobody could tell.
-    label: str | None
-    # None where the backend did not decide.
-    decided: str | None
-    is_automated: bool
 
 
 def counted_as(
@@ -58,10 +46,8 @@ def counted_as(
     return found
 
 
-def with_cases(subject: Subject, rows: pd.DataFrame) -> list[Listed]:
+def with_cases(subject: Subject, rows: pd.DataFrame) -> list[tuple[Case, Any]]:
+    """Each row after its case. `gold` is None where nobody could tell, and `decided` without a decision."""
     cases = subject.run.dataset.cases_at(rows["case"].tolist())
     shown = rows[["case", "gold", "decided", "automated"]].astype(object)
-    return [
-        Listed(at, cases[at].id, cases[at].input, gold, decided, is_automated)
-        for at, gold, decided, is_automated in shown.where(shown.notna(), None).itertuples(index=False)
-    ]
+    return [(cases[row.case], row) for row in shown.where(shown.notna(), None).itertuples()]

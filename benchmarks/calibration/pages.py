@@ -69,7 +69,7 @@ def reliability(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     subject = Subject.of(run, *chosen_in(run, request.GET))
     of_yes = not subject.has_minimum and request.GET.get("of") != "answer"
-    figures = reliability_of(subject.frames, subject, of_yes)
+    figures = reliability_of(subject, of_yes)
     context = {"run": run, "subject": subject, "query": subject.selection.as_query(backend=subject.backend)}
     return render(request, "calibration/reliability.html", context | {"figures": figures})
 

@@ -7,14 +7,14 @@ import msgspec
 from benchmarks.calibration.documents import ReliabilityFigures
 from benchmarks.calibration.subject import Subject
 from benchmarks.results.figures import score_figures
-from benchmarks.results.frames import Frames, remembered
+from benchmarks.results.frames import remembered
 from benchmarks.results.outcomes import scored
 from judgments.core.charts import DIAGONAL, SHARE_AXIS, Figure, axis, colour, figure, label
 from judgments.core.statistics.calibration import Reliability, calibration, reliability
 
 
 @remembered(keep=16)
-def reliability_of(frames: Frames, subject: Subject, of_yes: bool) -> ReliabilityFigures:
+def reliability_of(subject: Subject, of_yes: bool) -> ReliabilityFigures:
     """Of the answer given being right or, with `of_yes`, of P(yes) against gold being yes."""
     items = subject.items
     scores, outcomes, groups = scored(items)

@@ -9,7 +9,7 @@ from benchmarks.calibration.documents import Calibration, Costs, Savings, Saving
 from benchmarks.calibration.effects import fates_of
 from benchmarks.calibration.subject import Subject
 from benchmarks.results.figures import spent
-from benchmarks.results.frames import Frames, remembered
+from benchmarks.results.frames import remembered
 from benchmarks.results.outcomes import labelled
 from judgments.core.charts import Figure, axis, colour, figure
 from judgments.core.errors import InputError, Problem
@@ -49,7 +49,7 @@ def savings_of(subject: Subject, calibration: Calibration, costs: Costs) -> Savi
         amounts = (handling - mistakes - calls, handling, mistakes, calls)
         return SavingsAt(threshold, *(round(amount, 2) for amount in amounts))
 
-    by_threshold, own = _shares_by_threshold(subject.frames, subject, setting), _threshold_of(subject, setting)
+    by_threshold, own = _shares_by_threshold(subject, setting), _threshold_of(subject, setting)
     curve = [priced(threshold, shares) for threshold, shares in by_threshold.items()]
     best = max(curve, key=lambda point: (point.net, point.threshold))
     if not calibration.certified:
@@ -78,9 +78,7 @@ def savings_chart(subject: Subject, savings: Savings) -> Figure:
 
 
 @remembered(keep=8)
-def _shares_by_threshold(
-    frames: Frames, subject: Subject, setting: Thresholds
-) -> dict[float, dict[str, float]]:
+def _shares_by_threshold(subject: Subject, setting: Thresholds) -> dict[float, dict[str, float]]:
     scores = subject.items["score" if subject.has_minimum else "probability"].dropna()
     steps = np.linspace(0, 1, STEPS // 2 + 1)
     thresholds = {*np.r_[steps, scores.quantile(steps)].round(4).tolist(), _threshold_of(subject, setting)}

@@ -1,5 +1,6 @@
 """What a threshold is being chosen for: one backend's answers to one question, on one split."""
 
+from collections.abc import Hashable
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -60,6 +61,10 @@ class Subject:
     @property
     def selection(self) -> Selection:
         return self.readout.selection
+
+    @property
+    def cache_key(self) -> Hashable:
+        return self.selection, self.backend, self.splits, self.assumed_right
 
     @property
     def spec(self) -> BackendSpec:
@@ -165,17 +170,27 @@ class Subject:
     def at(self, thresholds: Thresholds, split: str | None = None) -> Selection:
         return replace(self.selection, thresholds=thresholds, split=split or self.selection.split)
 
+    @remembered(keep=4)
     def results(self, split: str | None = None) -> Results:
         """With the labels that a certificate may rest on."""
-        return _results(self.frames, self, split)
+        readout = self.readout.at(split=split or self.selection.split)
+        strict, corrected = without_credit(self.frames, self.backend)
+        results = strict.within(readout.selection) if corrected else readout.results(self.backend)
+        if not self.assumed_right:
+            return results
+        items = results.items.reset_index(drop=True)
+        assumed = items[items["case"].isin(self.assumed_right) & (items["kind"] == self.kind.name)]
+        leanings = judge(assumed, self.rule(Thresholds()))["leaning"].dropna()
+        return replace(results, items=relabelled(items, dict(zip(leanings.index, leanings, strict=True))))
 
     def rule(self, thresholds: Thresholds) -> Rule:
         """What a client acts by under the policy, whatever thresholds the run was started with."""
         return self.run.definition.area.rule(thresholds, self.kind.name, self.kind.fallback)
 
+    @remembered(keep=6)
     def decisions(self, thresholds: Thresholds, split: str | None = None) -> pd.DataFrame:
         """What the application does: a guard's actions, each over all its questions, or else the items."""
-        return _decisions(self.frames, self, thresholds, split)
+        return self.decided_by(self.rule(thresholds), split)
 
     def decided_by(self, rule: Rule, split: str | None = None) -> pd.DataFrame:
         results = self.results(split)
@@ -212,29 +227,7 @@ class Subject:
             raise InputError(" ".join([cause, *self.usable.remarks]))
         if not self.has_band and not self.has_minimum:
             raise InputError(f"{self.backend} gave no scores, so there is no threshold to choose.")
-        # The cases that finish first are no fair sample.
-        if any(part.name == self.backend and part.done < part.total for part in self.run.backends.all()):
-            raise InputError(
-                f"{self.backend} has not finished {str(self.run).lower()}. Let it finish, or resume it."
-            )
-
-
-@remembered(keep=6)
-def _decisions(frames: Frames, subject: Subject, thresholds: Thresholds, split: str | None) -> pd.DataFrame:
-    return subject.decided_by(subject.rule(thresholds), split)
-
-
-@remembered(keep=4)
-def _results(frames: Frames, subject: Subject, split: str | None) -> Results:
-    readout = subject.readout.at(split=split or subject.selection.split)
-    strict, corrected = without_credit(frames, subject.backend)
-    results = strict.within(readout.selection) if corrected else readout.results(subject.backend)
-    if not subject.assumed_right:
-        return results
-    items = results.items.reset_index(drop=True)
-    assumed = items[items["case"].isin(subject.assumed_right) & (items["kind"] == subject.kind.name)]
-    leanings = judge(assumed, subject.rule(Thresholds()))["leaning"].dropna()
-    return replace(results, items=relabelled(items, dict(zip(leanings.index, leanings, strict=True))))
+        self.run.require_finished(self.backend)
 
 
 def _as_items(actions: pd.DataFrame) -> pd.DataFrame:

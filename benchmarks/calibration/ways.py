@@ -20,7 +20,7 @@ from benchmarks.calibration.links import threshold_url
 from benchmarks.calibration.quick_model import quick_picks
 from benchmarks.calibration.subject import Subject
 from benchmarks.calibration.suspects import disputes_of
-from benchmarks.results.frames import Frames, remembered
+from benchmarks.results.frames import remembered
 from benchmarks.results.outcomes import labelled
 from benchmarks.runs.training.eligibility import can_learn
 from judgments.core.backends.base import TRAINED
@@ -39,13 +39,9 @@ CLASSES_TRIED = 3
 FEWEST_MIX_UPS = 4
 
 
+@remembered(keep=8)
 def ways_forward(subject: Subject, limits: Limits) -> list[Way]:
     """Those without an estimate come last."""
-    return _ways_forward(subject.frames, subject, limits)
-
-
-@remembered(keep=8)
-def _ways_forward(frames: Frames, subject: Subject, limits: Limits) -> list[Way]:
     adviser = _Adviser(subject, limits)
     if (now := adviser.share()) >= HIGH_SHARE:
         return []

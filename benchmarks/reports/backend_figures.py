@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from msgspec import structs
+from msgspec import convert, structs
 
 from benchmarks.reports import pairs
 from benchmarks.reports.documents import (
@@ -61,18 +61,7 @@ def with_progress(figures: BackendFigures, backend: RunBackend) -> BackendFigure
     # A free backend runs in the worker, whose delay is then that backend's own work.
     p50 = None if backend.spec.is_free else figures.end_to_end_ms.p50 or figures.latency_ms.p50
     lag = backend.worker_lag_ms
-    pauses = [
-        PauseOfBackend(
-            each.started_at.isoformat(timespec="seconds"),
-            each.seconds,
-            each.reason,
-            each.detail,
-            each.outcome,
-            each.made_again,
-            each.probes,
-        )
-        for each in backend.pauses.all()
-    ]
+    pauses = convert(list(backend.pauses.all()), list[PauseOfBackend], from_attributes=True)
     return structs.replace(
         figures,
         definition=str(backend.definition),

@@ -1,6 +1,7 @@
 """A run's answers as data frames."""
 
 import functools
+import inspect
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -91,14 +92,22 @@ class Frames:
 
 
 def remembered(keep: int) -> Callable[[Function], Function]:
-    """Caches a function of `(frames or readout, *hashable)` with the frames. Never change its results."""
+    """Caches a function with the frames that it reads. Never change its results.
+
+    Its first argument is the frames, or a part of them that has `frames` and a `cache_key`.
+    """
 
     def decorate(compute: Function) -> Function:
+        signature = inspect.signature(compute)
+
         @functools.wraps(compute)
         def recall(source: Any, *args: Hashable) -> Any:
-            key = (getattr(source, "selection", None), *args)
+            call = signature.bind(source, *args)
+            call.apply_defaults()
+            frames, part = (source, None) if isinstance(source, Frames) else (source.frames, source.cache_key)
+            key = (part, *call.args[1:])
             with _lock:
-                results = source.cache.setdefault(compute, LRUCache(keep))
+                results = frames.cache.setdefault(compute, LRUCache(keep))
                 result = results.get(key)
             if result is None:
                 result = compute(source, *args)

@@ -1,12 +1,10 @@
 """Reading a run: its answers are loaded, its panels derived, the rule applied and the look counted."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from cachetools import LRUCache
 
 from benchmarks.results import held_out
 from benchmarks.results.actions import MARKS, actions_of, marked, marks_on
@@ -34,8 +32,8 @@ class Readout:
         return self.frames.run
 
     @property
-    def cache(self) -> dict[Hashable, LRUCache[Hashable, Any]]:
-        return self.frames.cache
+    def cache_key(self) -> Selection:
+        return self.selection
 
     @property
     def kinds(self) -> list[Kind]:

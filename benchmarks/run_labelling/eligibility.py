@@ -26,7 +26,5 @@ def finished_part(run: Run, backend: str) -> RunBackend:
     if part is None or part.spec.is_baseline:
         remedy = f"This run has: {', '.join(offered_backends(run)) or 'none'}."
         raise InputError(Problem(f"“{backend[:80]}” is no model with scores.", remedy, field="backend"))
-    # The cases that finish first are no fair sample.
-    if part.done < part.total:
-        raise InputError(f"{backend} has not finished {str(run).lower()}. Let it finish, or resume it.")
+    run.require_finished(backend)
     return part

@@ -147,6 +147,11 @@ class Run(models.Model):
         """The version that this backend was asked by. A panel has the run's."""
         return next((each.definition for each in self.backends.all() if each.name == backend), self.definition)
 
+    def require_finished(self, backend: str) -> None:
+        """The cases that finish first are no fair sample."""
+        if self.backends.filter(name=backend, done__lt=models.F("total")).exists():
+            raise InputError(f"{backend} has not finished {str(self).lower()}. Let it finish, or resume it.")
+
     @property
     def size(self) -> int:
         """Its stored records."""
@@ -254,6 +259,10 @@ class Pause(models.Model):
 
     def __str__(self) -> str:
         return f"Pause for {self.reason}"
+
+    @property
+    def at(self) -> str:
+        return self.started_at.isoformat(timespec="seconds")
 
 
 class Batch(models.Model):
