@@ -97,6 +97,10 @@ class DatasetVersion(models.Model):
         is_recorded = bool(self.summary.mapping.get("baseline")) or self.first_case.baseline is not None
         return is_recorded or self.area != CUSTOM
 
+    def newer_versions(self) -> models.QuerySet["DatasetVersion"]:
+        """The newest first."""
+        return DatasetVersion.objects.filter(name=self.name, number__gt=self.number).order_by("-number")
+
     def stored_cases(self, split: str = "") -> models.QuerySet["StoredCase"]:
         cases = StoredCase.objects.filter(dataset=self).order_by("position")
         return cases.filter(split=split) if split else cases

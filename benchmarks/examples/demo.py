@@ -10,7 +10,7 @@ from benchmarks.examples import sets, shadow, verdict
 from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run, State
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.planning import plan
+from benchmarks.runs.planning import plan, side_by_side
 from benchmarks.runs.training.models import Embeddings
 from benchmarks.runs.work import work_to_the_end
 from judgments.core.areas.custom import REQUEST
@@ -36,7 +36,8 @@ def _routing_run(dataset: DatasetVersion) -> Run:
     definition = DefinitionVersion.store(sets.definition_of(ROUTING), is_example=True)
     specs = [BUILT_IN[name] for name in (BASELINE, "local", TRAINED)]
     Run.objects.filter(dataset=dataset, created_by=shadow.ACTOR).delete()
-    run = launch(plan(dataset, definition, specs, RunOptions()), created_by=shadow.ACTOR, in_process=True)
+    planned = plan(dataset, side_by_side(specs, [definition]), RunOptions())
+    run = launch(planned, created_by=shadow.ACTOR, in_process=True)
     Embeddings.objects.create(run=run, rows=VECTORS.read_bytes())
     work_to_the_end(run)
     return run

@@ -72,7 +72,7 @@ def draft_page(request: HttpRequest, pk: int) -> HttpResponse:
         context |= {
             "outlook": publishing.outlook(draft),
             "progress": queue.progress(draft),
-            "newer": DatasetVersion.objects.filter(name=draft.base.name, number__gt=draft.base.number).last(),
+            "newer": draft.base.newer_versions().first(),
             "definitions": DefinitionVersion.objects.defer("content").order_by("-pk")[:_OFFERED_DEFINITIONS],
         }
     return render(request, "drafts/draft.html", context)

@@ -12,16 +12,15 @@ from benchmarks.runs.estimate import Estimate, estimate
 from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.planning import plan, side_by_side
+from benchmarks.runs.planning import Part, plan, side_by_side
+from benchmarks.runs.reuse import Reuse, add_backends, rescore, start_over
 from benchmarks.runs.summary import DecisionCount, RunSummary, listed_runs, summary_of
 from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec
-from judgments.core.backends.base import BackendSpec
 from judgments.core.errors import InputError, Problem
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.choosing import chosen_definition
-from judgments.definitions.models import DefinitionVersion
 
 router = Router(tags=["runs"])
 editors = Bearer(Role.EDITOR)
@@ -47,14 +46,13 @@ class RunIn(Schema):
     retries: int | None = None
     seed: int | None = None
 
-    def chosen(
-        self,
-    ) -> tuple[DatasetVersion, DefinitionVersion, list[BackendSpec], RunOptions, list[DefinitionVersion]]:
+    def chosen(self) -> tuple[DatasetVersion, list[Part], RunOptions]:
         given = self.model_dump(include=set(RunOptions.__struct_fields__))
         options = RunOptions.checked(**given, thresholds=Thresholds.parse(self.threshold, self.band))
         specs = [offered_spec(name) for name in self.backends]
-        others = [chosen_definition(str(each)) for each in self.other_definitions]
-        return _dataset(self.dataset), chosen_definition(str(self.definition)), specs, options, others
+        dataset = _dataset(self.dataset)
+        definitions = [chosen_definition(str(each)) for each in (self.definition, *self.other_definitions)]
+        return dataset, side_by_side(specs, definitions), options
 
 
 class LaunchIn(RunIn):
@@ -90,20 +88,16 @@ def list_runs(request: HttpRequest, offset: Annotated[int, Field(ge=0, le=10**9)
 
 @router.post("/runs", auth=editors, response={201: Any})
 def launch_run(request: HttpRequest, body: LaunchIn) -> Status[RunProgress]:
+    dataset, parts, options = body.chosen()
     if body.reuse is None:
-        return Status(201, _with_progress(launch(plan(*body.chosen()), created_by=actor(request))))
-    from benchmarks.runs.reuse import Reuse
-
-    dataset, definition, specs, options, others = body.chosen()
+        return Status(201, _with_progress(launch(plan(dataset, parts, options), created_by=actor(request))))
     reuse = Reuse(Run.numbered(str(body.reuse)), dataset)
-    planned = reuse.plan(side_by_side(specs, [definition, *others]), options)
-    return Status(201, _with_progress(reuse.launch(planned, created_by=actor(request))))
+    return Status(201, _with_progress(reuse.launch(reuse.plan(parts, options), created_by=actor(request))))
 
 
 @router.post("/runs/{int:run_id}/backends", auth=editors, response={201: Any})
 def add_backends_to_run(request: HttpRequest, run_id: int, body: BackendsIn) -> Status[RunProgress]:
     """A new run with this one's answers, in which these backends are asked too."""
-    from benchmarks.runs.reuse import add_backends
 
     run, specs = get_object_or_404(Run, pk=run_id), [offered_spec(name) for name in body.backends]
     return Status(201, _with_progress(add_backends(run, specs, created_by=actor(request))))
@@ -112,7 +106,6 @@ def add_backends_to_run(request: HttpRequest, run_id: int, body: BackendsIn) -> 
 @router.post("/runs/{int:run_id}/rescore", auth=editors, response={201: Any})
 def rescore_run(request: HttpRequest, run_id: int, body: RescoreIn) -> Status[RunProgress]:
     """A new run with this one's answers and that version's labels. Only new or changed cases are asked."""
-    from benchmarks.runs.reuse import rescore
 
     run, dataset = get_object_or_404(Run, pk=run_id), _dataset(body.dataset)
     return Status(201, _with_progress(rescore(run, dataset, created_by=actor(request), may_call=True)))
@@ -121,7 +114,6 @@ def rescore_run(request: HttpRequest, run_id: int, body: RescoreIn) -> Status[Ru
 @router.post("/runs/{int:run_id}/start-over", auth=editors, response={201: Any})
 def start_run_over(request: HttpRequest, run_id: int) -> Status[RunProgress]:
     """A new run in which stopped backends begin again as they are now. The others' answers are reused."""
-    from benchmarks.runs.reuse import start_over
 
     return Status(201, _with_progress(start_over(get_object_or_404(Run, pk=run_id), created_by=actor(request))))
 

@@ -11,7 +11,7 @@ from benchmarks.datasets.storing import on_probation, store_file
 from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.planning import Part, plan_parts, side_by_side
+from benchmarks.runs.planning import Part, plan, side_by_side
 from benchmarks.runs.reuse import Reuse, parts_of
 from judgments.core.areas import BUILT_IN
 from judgments.core.backends.base import BackendSpec
@@ -50,7 +50,7 @@ class Comparison:
         )
         reuse = Reuse(self.reuse, dataset) if self.reuse else None
         with on_probation(dataset):
-            planned = reuse.plan(drafts, options) if reuse else plan_parts(dataset, drafts, options)
+            planned = reuse.plan(drafts, options) if reuse else plan(dataset, drafts, options)
         planned = replace(
             planned, parts=self._parts([DefinitionVersion.store(each) for each in self.definitions])
         )

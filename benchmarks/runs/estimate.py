@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.planning import plan_parts, side_by_side
-from judgments.core.backends.base import BackendSpec
+from benchmarks.runs.planning import Part, plan
 from judgments.core.backends.pricing import rough_cost_usd
-from judgments.definitions.models import DefinitionVersion
 
 # Beyond this many cases the rest are taken to be like the first.
 SAMPLE_CASES = 5000
@@ -30,15 +28,8 @@ class Estimate:
     backends: list[BackendEstimate]
 
 
-def estimate(
-    dataset: DatasetVersion,
-    definition: DefinitionVersion,
-    specs: Sequence[BackendSpec],
-    options: RunOptions,
-    beside: Sequence[DefinitionVersion] = (),
-) -> Estimate:
-    parts = side_by_side(specs, [definition, *beside])
-    sample = plan_parts(dataset, parts, options, most_cases=SAMPLE_CASES)
+def estimate(dataset: DatasetVersion, parts: Sequence[Part], options: RunOptions) -> Estimate:
+    sample = plan(dataset, parts, options, most_cases=SAMPLE_CASES)
     cases = dataset.splits[options.split] if options.split else dataset.case_count
     request_bytes = sum(stretch.request_bytes for stretch in sample.stretches)
     backends = []
@@ -48,4 +39,5 @@ def estimate(
             spec, sample.requests * scale, request_bytes * scale, sample.answer_options * scale
         )
         backends.append(BackendEstimate(spec.name, round(sample.requests * scale), cost))
-    return Estimate(cases, sum(each.requests for each in backends), definition.area.has_follow_ups, backends)
+    requests = sum(each.requests for each in backends)
+    return Estimate(cases, requests, sample.definition.area.has_follow_ups, backends)

@@ -6,6 +6,7 @@ from django.http import QueryDict
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs.models import Run, Source
 from benchmarks.runs.options import DEFAULT_CONCURRENCY, MAX_CONCURRENCY, MAX_PASSES, RunOptions
+from benchmarks.runs.planning import Part, side_by_side
 from benchmarks.runs.training.eligibility import can_learn
 from judgments.backends.resolve import offered_spec, offered_specs
 from judgments.core.areas import BUILT_IN
@@ -92,14 +93,12 @@ class LaunchForm(forms.Form):
             if name in self.fields and values:
                 self.initial[name] = values if name in ("backends", "other_definitions") else values[0]
 
-    def chosen(
-        self,
-    ) -> tuple[DatasetVersion, DefinitionVersion, list[BackendSpec], RunOptions, list[DefinitionVersion]]:
+    def chosen(self) -> tuple[DatasetVersion, list[Part], RunOptions]:
         given = dict(self.cleaned_data)
         definition = chosen_definition(given.pop("definition"))
         specs = [offered_spec(name) for name in given.pop("backends")]
         others = [each for each in map(chosen_definition, given.pop("other_definitions")) if each != definition]
-        return self.dataset, definition, specs, RunOptions.checked(**given), others
+        return self.dataset, side_by_side(specs, [definition, *others]), RunOptions.checked(**given)
 
 
 class AddBackendsForm(forms.Form):
@@ -107,6 +106,7 @@ class AddBackendsForm(forms.Form):
 
     def __init__(self, run: Run, data: Any = None) -> None:
         super().__init__(data, label_suffix="")
+        self.run = run
         present = [backend.spec for backend in run.backends.all()]
         self.offered = [
             spec
@@ -116,8 +116,12 @@ class AddBackendsForm(forms.Form):
         field = cast(forms.ChoiceField, self.fields["backends"])
         field.choices = [(spec.name, _described(spec, run.dataset)) for spec in self.offered]
 
-    def chosen(self) -> list[BackendSpec]:
+    def specs(self) -> list[BackendSpec]:
         return [offered_spec(name) for name in self.cleaned_data["backends"]]
+
+    def chosen(self) -> tuple[DatasetVersion, list[Part], RunOptions]:
+        """Only what is added."""
+        return self.run.dataset, side_by_side(self.specs(), self.run.definitions), self.run.options
 
 
 def _specs_for(dataset: DatasetVersion) -> list[BackendSpec]:

@@ -11,10 +11,10 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from benchmarks.datasets.models import DatasetVersion
-from benchmarks.runs import control
+from benchmarks.runs import control, reuse
 from benchmarks.runs.deleting import being_deleted, delete_run
 from benchmarks.runs.estimate import estimate
-from benchmarks.runs.forms import LaunchForm
+from benchmarks.runs.forms import AddBackendsForm, LaunchForm
 from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run
 from benchmarks.runs.planning import plan
@@ -68,17 +68,61 @@ def _dataset_for(definition: str) -> DatasetVersion | None:
     return datasets.filter(Q(pk__in=used) | Q(name=version.name), area=CUSTOM).first()
 
 
+@requires(Role.EDITOR)
+def add_backends(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    form = AddBackendsForm(run, request.POST or None)
+    context: dict[str, Any] = {"run": run, "form": form, "pending": _pending(run)}
+    if form.is_valid():
+        try:
+            return redirect(reuse.add_backends(run, form.specs(), created_by=actor(request)))
+        except InputError as error:
+            context["problems"] = error.problems
+    return render(request, "runs/add_backends.html", context)
+
+
 @require_POST
 @requires(Role.EDITOR)
 def run_estimate(request: HttpRequest, dataset_id: int) -> HttpResponse:
-    form = LaunchForm(get_object_or_404(DatasetVersion, pk=dataset_id), request.POST)
-    context: dict[str, Any] = {"form": form}
+    return _estimate_of(request, LaunchForm(get_object_or_404(DatasetVersion, pk=dataset_id), request.POST))
+
+
+@require_POST
+@requires(Role.EDITOR)
+def estimate_added(request: HttpRequest, run_id: int) -> HttpResponse:
+    return _estimate_of(request, AddBackendsForm(get_object_or_404(Run, pk=run_id), request.POST))
+
+
+def _estimate_of(request: HttpRequest, form: LaunchForm | AddBackendsForm) -> HttpResponse:
+    # With no backend to add, nothing is said.
+    context: dict[str, Any] = {"form": form} if isinstance(form, LaunchForm) else {}
     if form.is_valid():
         try:
             context["estimate"] = estimate(*form.chosen())
         except InputError as error:
             context["problems"] = error.problems
     return render(request, "runs/estimate.html", context)
+
+
+@requires(Role.EDITOR)
+def rescore(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    newer, chosen = run.dataset.newer_versions(), request.GET.get("dataset", "")
+    dataset = get_object_or_404(newer, pk=chosen) if chosen.isdecimal() else newer.first()
+    context: dict[str, Any] = {"run": run, "datasets": newer.defer("summary_json"), "dataset": dataset}
+    if dataset and request.method == "POST":
+        try:
+            return redirect(reuse.rescore(run, dataset, created_by=actor(request), may_call=True))
+        except InputError as error:
+            context["problems"] = error.problems
+    if dataset:
+        asked = [backend.name for backend in run.backends.all() if backend.spec.can_be_asked]
+        context |= {"reuse": reuse.Reuse(run, dataset), "asked": asked, "pending": _pending(run)}
+    return render(request, "runs/rescore.html", context)
+
+
+def _pending(run: Run) -> int:
+    return sum(backend.total - backend.done for backend in run.backends.all())
 
 
 @requires(Role.VIEWER)
@@ -109,6 +153,16 @@ def resume(request: HttpRequest, run_id: int) -> HttpResponse:
         context = {"run": run, "problems": error.problems, "can_start_over": run.can_resume}
         return render(request, "runs/cannot_resume.html", context)
     return redirect(run)
+
+
+@require_POST
+@requires(Role.EDITOR)
+def start_over(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    try:
+        return redirect(reuse.start_over(run, created_by=actor(request)))
+    except InputError as error:
+        return render(request, "runs/cannot_resume.html", {"run": run, "problems": error.problems})
 
 
 @requires(Role.EDITOR)

@@ -85,17 +85,6 @@ def side_by_side(specs: Sequence[BackendSpec], definitions: Sequence[DefinitionV
 
 def plan(
     dataset: DatasetVersion,
-    definition: DefinitionVersion,
-    specs: Sequence[BackendSpec],
-    options: RunOptions,
-    beside: Sequence[DefinitionVersion] = (),
-) -> Plan:
-    """Raises `InputError` on whatever would spoil the run. Backends are also asked by the versions `beside`."""
-    return plan_parts(dataset, side_by_side(specs, [definition, *beside]), options)
-
-
-def plan_parts(
-    dataset: DatasetVersion,
     parts: Sequence[Part],
     options: RunOptions,
     *,
@@ -103,7 +92,7 @@ def plan_parts(
     checked_cases: Container[int] = (),
     checked_backends: Container[str] = (),
 ) -> Plan:
-    """The cases and backends that an earlier run has `checked` are taken on trust."""
+    """Raises `InputError` on whatever would spoil the run. What an earlier run has `checked` is trusted."""
     specs_by_version: dict[str, list[BackendSpec]] = defaultdict(list)
     for spec, definition in parts:
         specs_by_version[definition.content].append(spec)

@@ -18,9 +18,7 @@ from benchmarks.runs.launch import add_backend, create_run
 from benchmarks.runs.matching import Matching
 from benchmarks.runs.models import Lineage, Run, RunBackend, RunRecord, Source, State
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.planning import Part, Plan, plan_parts, side_by_side
-from benchmarks.runs.recorded import NOT_RECORDED, store_batch
-from benchmarks.runs.sheets import Finished
+from benchmarks.runs.planning import Part, Plan, plan, side_by_side
 from judgments.core.backends.base import TRAINED, BackendSpec
 from judgments.core.cases import Case
 from judgments.core.decisions import Decision
@@ -122,7 +120,7 @@ class Reuse:
         is_same_set_up = options.split == self.source.options.split and all(
             donor and donor.has_same_definition for donor in donors
         )
-        return plan_parts(
+        return plan(
             self.dataset,
             parts,
             options,
@@ -173,6 +171,9 @@ class Reuse:
     def _fill_batch(
         self, backend: RunBackend, donor: Donor | None, repeat: int, cases: dict[int, Case]
     ) -> None:
+        from benchmarks.runs.recorded import NOT_RECORDED, store_batch
+        from benchmarks.runs.sheets import Finished
+
         spec, positions = backend.spec, self.matching.positions
         wanted = [positions[at] for at in cases if at in positions]
         earlier = donor.decisions(wanted, repeat, backend.run.options) if donor else {}

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from benchmarks.runs import pages, reuse_pages
+from benchmarks.runs import pages
 
 urlpatterns = [
     path("runs/", pages.runs, name="runs"),
@@ -9,9 +9,9 @@ urlpatterns = [
     path("runs/<int:run_id>/progress/", pages.run_progress, name="run-progress"),
     path("runs/<int:run_id>/cancel/", pages.cancel, name="cancel-run"),
     path("runs/<int:run_id>/resume/", pages.resume, name="resume-run"),
-    path("runs/<int:run_id>/start-over/", reuse_pages.start_over, name="start-run-over"),
-    path("runs/<int:run_id>/add-backends/", reuse_pages.add_backends, name="add-run-backends"),
-    path("runs/<int:run_id>/add-backends/estimate/", reuse_pages.estimate_added, name="estimate-added"),
-    path("runs/<int:run_id>/rescore/", reuse_pages.rescore, name="rescore-run"),
+    path("runs/<int:run_id>/start-over/", pages.start_over, name="start-run-over"),
+    path("runs/<int:run_id>/add-backends/", pages.add_backends, name="add-run-backends"),
+    path("runs/<int:run_id>/add-backends/estimate/", pages.estimate_added, name="estimate-added"),
+    path("runs/<int:run_id>/rescore/", pages.rescore, name="rescore-run"),
     path("runs/<int:run_id>/delete/", pages.delete, name="delete-run"),
 ]

@@ -5,7 +5,7 @@ import threading
 from benchmarks.datasets.storing import store_cases
 from benchmarks.runs.launch import launch
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.planning import plan
+from benchmarks.runs.planning import plan, side_by_side
 from benchmarks.runs.recorded import store_recorded_run
 from benchmarks.runs.work import work_to_the_end
 from judgments.core.areas.custom import REQUEST
@@ -39,7 +39,7 @@ def numbered_cases(labels, **fields):
 def launch_cases(cases, definition, *backends, in_process=True, **options):
     dataset = store_cases(cases, name="cases", area=definition.area)
     specs = [parse_spec(each) if isinstance(each, str) else each for each in backends]
-    planned = plan(dataset, DefinitionVersion.store(definition), specs, RunOptions(**options))
+    planned = plan(dataset, side_by_side(specs, [DefinitionVersion.store(definition)]), RunOptions(**options))
     return launch(planned, in_process=in_process)
 
 

@@ -9,7 +9,7 @@ from benchmarks.reports.report import report_of
 from benchmarks.results.selection import Selection
 from benchmarks.runs.launch import launch
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.planning import plan
+from benchmarks.runs.planning import plan, side_by_side
 from benchmarks.runs.work import work_to_the_end
 from judgments.core.areas import BUILT_IN
 from judgments.core.backends.specs import parse_spec
@@ -25,7 +25,7 @@ COUNTS = ["correct", "mistakes", "abstained", "skipped", "errors"]
 def compare(dataset, stand_in):
     definition = DefinitionVersion.store(BUILT_IN[dataset.area].default_definition())
     specs = [parse_spec("baseline"), parse_spec(stand_in.spec(name="served"))]
-    run = launch(plan(dataset, definition, specs, RunOptions(retries=0)), in_process=True)
+    run = launch(plan(dataset, side_by_side(specs, [definition]), RunOptions(retries=0)), in_process=True)
     work_to_the_end(run)
     run.refresh_from_db()
     return run

@@ -4,7 +4,7 @@ from benchmarks.datasets.storing import store_cases
 from benchmarks.proposals.labels import check_labels, propose_definition
 from benchmarks.runs.launch import launch
 from benchmarks.runs.options import RunOptions
-from benchmarks.runs.planning import plan
+from benchmarks.runs.planning import plan, side_by_side
 from judgments.core.backends.specs import parse_spec
 from judgments.core.cases import Case
 from judgments.core.definitions import Definition
@@ -70,7 +70,8 @@ def test_a_new_dataset_version_keeps_the_users_wording(signed_in, name):
 
     first = DefinitionVersion.store(worded("Who?"))
     if name == "routing":
-        launch(plan(labelled("a", "b"), first, [parse_spec("offline")], RunOptions()), in_process=True)
+        parts = side_by_side([parse_spec("offline")], [first])
+        launch(plan(labelled("a", "b"), parts, RunOptions()), in_process=True)
     DefinitionVersion.store(worded("Who should reply?"))
     editor = signed_in("editor").get(f"/definitions/new/?dataset={labelled('A', 'c').pk}").context["editor"]
     question = editor.start.questions["team"]
