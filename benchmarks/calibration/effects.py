@@ -59,10 +59,9 @@ def worst(
 
 def errors_by(rows: pd.DataFrame, classes: pd.Series) -> dict[str, Rate]:
     """For each class, the share of its rows that `is_wrong` marks."""
-    by_class = rows[["is_wrong", "group"]].groupby(classes.array, observed=True)
-    return {
-        str(name): grouped_rate(own["is_wrong"].to_numpy(), own["group"].to_numpy()) for name, own in by_class
-    }
+    is_wrong, groups = rows["is_wrong"].to_numpy(), rows["group"].to_numpy()
+    places = rows.groupby(classes.array, observed=True).indices
+    return {str(name): grouped_rate(is_wrong[own], groups[own]) for name, own in places.items()}
 
 
 def fates_of(subject: Subject, rows: pd.DataFrame) -> dict[str, Bools]:

@@ -141,7 +141,6 @@ def versus(request: HttpRequest, run_id: int) -> HttpResponse:
         "run": run,
         "other": other,
         "chosen": chosen,
-        "our_backends": list(frames_of(run).by_backend),
         "their_backends": list(frames_of(other).by_backend),
         "left_out": left_out_of(compared),
         "frames": frames_of(run),

@@ -84,24 +84,22 @@ def add_backends(request: HttpRequest, run_id: int) -> HttpResponse:
 @require_POST
 @requires(Role.EDITOR)
 def run_estimate(request: HttpRequest, dataset_id: int) -> HttpResponse:
-    return _estimate_of(request, LaunchForm(get_object_or_404(DatasetVersion, pk=dataset_id), request.POST))
+    form = LaunchForm(get_object_or_404(DatasetVersion, pk=dataset_id), request.POST)
+    return render(request, "runs/estimate.html", {"form": form, **_estimated(form)})
 
 
 @require_POST
 @requires(Role.EDITOR)
 def estimate_added(request: HttpRequest, run_id: int) -> HttpResponse:
-    return _estimate_of(request, AddBackendsForm(get_object_or_404(Run, pk=run_id), request.POST))
+    form = AddBackendsForm(get_object_or_404(Run, pk=run_id), request.POST)
+    return render(request, "runs/estimate.html", _estimated(form))
 
 
-def _estimate_of(request: HttpRequest, form: LaunchForm | AddBackendsForm) -> HttpResponse:
-    # With no backend to add, nothing is said.
-    context: dict[str, Any] = {"form": form} if isinstance(form, LaunchForm) else {}
-    if form.is_valid():
-        try:
-            context["estimate"] = estimate(*form.chosen())
-        except InputError as error:
-            context["problems"] = error.problems
-    return render(request, "runs/estimate.html", context)
+def _estimated(form: LaunchForm | AddBackendsForm) -> dict[str, object]:
+    try:
+        return {"estimate": estimate(*form.chosen())} if form.is_valid() else {}
+    except InputError as error:
+        return {"problems": error.problems}
 
 
 @requires(Role.EDITOR)
