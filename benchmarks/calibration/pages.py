@@ -142,12 +142,11 @@ def cases(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def suspects(request: HttpRequest, run_id: int) -> HttpResponse:
-    from benchmarks.calibration.layout import chosen_in
     from benchmarks.calibration.suspects import disputes_of, suspect_labels
     from benchmarks.results.reading import read
 
     run = get_object_or_404(Run, pk=run_id)
-    frames, [kind] = read(run).frames, chosen_in(run, request.GET)[1].kinds_in(run)
+    frames, kind = read(run).frames, Selection.from_query(request.GET).kinds_in(run)[0]
     count = len(disputes_of(frames, kind.name).labels)
     page = Paginator(range(count), CASES_A_PAGE).get_page(request.GET.get("page"))
     found = suspect_labels(frames, kind.name, (page.number - 1) * CASES_A_PAGE, CASES_A_PAGE)

@@ -1,7 +1,6 @@
 """What a threshold saves, against people handling every case."""
 
 import numpy as np
-import pandas as pd
 from msgspec.structs import replace
 
 from benchmarks.calibration.certifying import starting_point
@@ -82,14 +81,11 @@ def _shares_by_threshold(subject: Subject, setting: Thresholds) -> dict[float, d
     scores = subject.items["score" if subject.has_minimum else "probability"].dropna()
     steps = np.linspace(0, 1, STEPS // 2 + 1)
     thresholds = {*np.r_[steps, scores.quantile(steps)].round(4).tolist(), _threshold_of(subject, setting)}
-    return {
-        threshold: _shares(subject, subject.decided_by(subject.rule(_moved(subject, setting, threshold))))
-        for threshold in sorted(thresholds)
-    }
-
-
-def _shares(subject: Subject, decisions: pd.DataFrame) -> dict[str, float]:
-    return {name: float(hits.mean()) for name, hits in fates_of(subject, labelled(decisions)).items()}
+    shares = {}
+    for threshold in sorted(thresholds):
+        rows = labelled(subject.decided_by(subject.rule(_moved(subject, setting, threshold))))
+        shares[threshold] = {name: float(hits.mean()) for name, hits in fates_of(subject, rows).items()}
+    return shares
 
 
 def _threshold_of(subject: Subject, setting: Thresholds) -> float:

@@ -21,7 +21,6 @@ Trace = dict[str, Any]
 NO_SCORES = "No backend gave a score here, so there is no curve."
 CUTS = np.linspace(0, 1, 101).round(2)
 LATENCY_BINS = 40
-# Where a perfectly calibrated backend lies.
 
 
 def coverage_chart(readout: Readout) -> Figure:
