@@ -34,8 +34,8 @@ def described(session: Session, standing: Standing, given: list[Given]) -> Label
     others = max(held_out.count(session.run, Look.At.CERTIFICATE) - len(labelling.goals), 0)
     if step and others:
         finding += (
-            f" This dataset has seen {counted(others, 'other attempt')} at a certificate, "
-            "and each adds to the chance that one of them is lucky."
+            f" {counted(others, 'other certificate')} {'has' if others == 1 else 'have'} been tried on this "
+            "dataset, and each try adds to the chance of a lucky one."
         )
     next_coverage = standing.current.step.size / cases if standing.current else None
     return LabellingStatus(

@@ -169,7 +169,7 @@ def test_another_run_on_the_same_cases_is_told_of_the_earlier_attempt(door):
     second = door()
     first.run.delete()
     second.start()
-    assert "1 other attempt" in second.label_until("certified")["finding"]
+    assert "1 other certificate has been tried" in second.label_until("certified")["finding"]
 
 
 def test_hand_offs_and_failures_are_never_asked_for_or_automated(door):
