@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from django.db import models, transaction
 from django.urls import reverse
@@ -11,9 +11,7 @@ from django.urls import reverse
 from judgments.core.decisions import Mode
 from judgments.core.telemetry import HALTED_VERSION
 from judgments.policies.models import PolicyVersion
-
-if TYPE_CHECKING:
-    from judgments.purposes.models.reviews import Attempt
+from judgments.purposes.models.reviews import Attempt
 
 
 class InUse(models.Manager["Purpose"]):
@@ -33,7 +31,7 @@ class Purpose(models.Model):
     mode = models.TextField(default=Mode.SHADOW.value)
     policy = models.ForeignKey(PolicyVersion, null=True, on_delete=models.PROTECT)
     # The attempt at the gate that is under way.
-    attempt = models.ForeignKey("Attempt", null=True, on_delete=models.PROTECT, related_name="+")
+    attempt = models.ForeignKey(Attempt, null=True, on_delete=models.PROTECT, related_name="+")
     # The sign-off or override that ENFORCE rests on.
     enforcement = models.ForeignKey("AuditEvent", null=True, on_delete=models.PROTECT, related_name="+")
     # After a promotion: the earlier one, which holds for applications that cannot reach the new model yet.
@@ -79,7 +77,7 @@ class Purpose(models.Model):
         return [cohort for cohort in self.cohorts.all() if cohort.is_live]
 
     @property
-    def reviewed_attempts(self) -> list["Attempt"]:
+    def reviewed_attempts(self) -> list[Attempt]:
         """Those whose draws are handed to reviewers."""
         return [each for each in (self.attempt, self.challenger and self.challenger.attempt) if each]
 

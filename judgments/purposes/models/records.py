@@ -11,7 +11,6 @@ from django.urls import reverse
 
 from judgments.core.words import excerpt
 from judgments.purposes.actions import Actions, Baseline
-from judgments.purposes.models.purposes import Cohort, Purpose
 from judgments.purposes.signals import ERASED
 from judgments.storage import DecisionRecord
 
@@ -29,7 +28,7 @@ class Upload(models.Model):
 
     name = models.TextField()
     actor = models.TextField()
-    purposes = models.ManyToManyField(Purpose, related_name="uploads")
+    purposes = models.ManyToManyField("Purpose", related_name="uploads")
     lines = models.BigIntegerField(default=0)
     state = models.TextField(choices=State.choices, default=State.STORED)
     at = models.DateTimeField(auto_now_add=True)
@@ -51,14 +50,14 @@ class Line(models.Model):
 
 
 class Records(models.QuerySet["Record"]):
-    def of_purpose(self, purpose: Purpose) -> Self:
+    def of_purpose(self, purpose: models.Model) -> Self:
         """For a search by task. Adding 0 keeps the database on that index, instead of reading the purpose."""
         return self.alias(of=F("purpose") + 0).filter(of=purpose.pk)
 
 
 class Record(DecisionRecord, Line):
-    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
-    cohort = models.ForeignKey(Cohort, on_delete=models.CASCADE, **UNCHECKED)
+    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
+    cohort = models.ForeignKey("Cohort", on_delete=models.CASCADE, **UNCHECKED)
     # Below 0 once its upload or purpose is deleted. It is then in no total or list, and stays for its review.
     position = models.BigIntegerField()
     # The application's own id.
@@ -135,7 +134,7 @@ class Record(DecisionRecord, Line):
 
 
 class Receipt(Line):
-    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
     key = models.TextField(null=True)
     decision_key = models.TextField(null=True)
     # Kept only for a receipt that names no decision.
@@ -172,7 +171,7 @@ class ReceiptFinding(models.Model):
         EXECUTED_TWICE = "executed_twice"
         UNKNOWN_OUTCOME = "unknown_outcome"
 
-    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
     record = models.ForeignKey(Record, on_delete=models.CASCADE, db_constraint=False, related_name="findings")
     kind = models.TextField(choices=Kind.choices)
 
@@ -208,7 +207,7 @@ class Outcome(Line):
 class EarlyInput(Line):
     """An input that waits for its record."""
 
-    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
     key = models.TextField()
     input = models.TextField()
     at = models.DateTimeField()
@@ -222,7 +221,7 @@ class EarlyInput(Line):
 
 
 class DroppedCount(Line):
-    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
     key = models.TextField(null=True)
     count = models.BigIntegerField()
     at = models.DateTimeField()
@@ -238,7 +237,7 @@ class DroppedCount(Line):
 class DerivedRecord(Line):
     """A metric, check or generation call that follows a decision. It enters no count or latency."""
 
-    purpose = models.ForeignKey(Purpose, on_delete=models.CASCADE, **UNCHECKED)
+    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
     key = models.TextField(null=True)
     name = models.TextField()
     run_id = models.TextField(null=True, db_index=True)

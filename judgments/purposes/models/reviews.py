@@ -10,7 +10,6 @@ from judgments.core.telemetry import WHOLE
 from judgments.core.thresholds import Fallback
 from judgments.policies.models import PolicyVersion
 from judgments.purposes.actions import Actions, pending_calls
-from judgments.purposes.models.purposes import Purpose
 from judgments.purposes.models.records import Record
 from judgments.purposes.terms import RECENT_DAYS, Terms
 
@@ -18,7 +17,7 @@ from judgments.purposes.terms import RECENT_DAYS, Terms
 class Attempt(models.Model):
     """What is being judged and against which limits, fixed before anything is drawn."""
 
-    purpose = models.ForeignKey(Purpose, on_delete=models.PROTECT, related_name="attempts")
+    purpose = models.ForeignKey("Purpose", on_delete=models.PROTECT, related_name="attempts")
     number = models.PositiveIntegerField()
     # 1 for the first attempt since the last sign-off. Each further one needs more evidence.
     try_number = models.PositiveIntegerField()
