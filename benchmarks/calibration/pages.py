@@ -14,12 +14,12 @@ from benchmarks.calibration.documents import Costs
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.accounts.access import actor, requires
+from judgments.accounts.buttons import refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
 from judgments.labelling import screen
 from judgments.policies.models import PolicyVersion
-from judgments.purposes.notices import refusal_as_notice
 
 if TYPE_CHECKING:
     from benchmarks.calibration.layout import Setting

@@ -13,13 +13,13 @@ from benchmarks.datasets.deleting import being_deleted, delete_version, dependen
 from benchmarks.datasets.from_reviews import dataset_from_reviews
 from benchmarks.datasets.models import DatasetVersion
 from judgments.accounts.access import requires
+from judgments.accounts.buttons import refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core import sizes
 from judgments.core.areas import default_area
 from judgments.core.errors import InputError
 from judgments.definitions.models import DefinitionVersion
 from judgments.purposes.lookup import purpose_at
-from judgments.purposes.notices import refusal_as_notice
 
 _PAGE_SIZE = 25
 _SHOWN_VERSIONS = 20

@@ -16,13 +16,13 @@ from benchmarks.labelling.models import Draft
 from benchmarks.labelling.sources import InOrder, OneCase
 from benchmarks.proposals.labels import check_labels, propose_definition
 from judgments.accounts.access import actor, requires, signed_in_person
+from judgments.accounts.buttons import refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.definitions.editor import Editor
 from judgments.definitions.models import DefinitionVersion
 from judgments.labelling import screen
 from judgments.purposes.lookup import whole_number
-from judgments.purposes.notices import refusal_as_notice
 
 _PAGE_SIZE = 25
 _OFFERED_DEFINITIONS = 100

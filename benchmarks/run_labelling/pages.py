@@ -7,10 +7,10 @@ from benchmarks.run_labelling.eligibility import check_run, offered_backends
 from benchmarks.run_labelling.models import Goal, Labelling
 from benchmarks.runs.models import Run
 from judgments.accounts.access import actor, requires
+from judgments.accounts.buttons import refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.labelling import screen
-from judgments.purposes.notices import refusal_as_notice
 
 
 class GoalForm(forms.Form):

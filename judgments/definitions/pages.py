@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from judgments.accounts.access import requires
+from judgments.accounts.buttons import button
 from judgments.accounts.models import Role
 from judgments.core.areas import BUILT_IN
 from judgments.core.areas.base import Area, Section
@@ -72,15 +73,10 @@ def try_built_in(request: HttpRequest, name: str) -> HttpResponse:
     return _try(request, built_in_area(name))
 
 
-@requires(Role.EDITOR)
-@require_POST
+@button(Role.EDITOR, back_to="definition")
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(DefinitionVersion, pk=pk)
-    try:
-        versions.delete(version)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(version)
+    versions.delete(version)
     messages.success(request, f"Deleted {version}.")
     return redirect(versions.versions_of(version).first() or "definitions")
 

@@ -1,18 +1,16 @@
 """The list of verdicts, a verdict's page, and what can be done from them."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from judgments.accounts.access import actor, requires
+from judgments.accounts.buttons import button
 from judgments.accounts.models import Role
 from judgments.core.areas.requirements import evidence_sections
 from judgments.core.areas.requirements.opinion import Status
@@ -97,65 +95,43 @@ def original(request: HttpRequest, pk: int) -> HttpResponse:
     return as_imported(get_object_or_404(StoredVerdict, pk=pk))
 
 
-@require_POST
-@requires(Role.REVIEWER)
-def decide_reliance(request: HttpRequest, pk: int) -> HttpResponse:
+@button(Role.REVIEWER, back_to="verdict")
+def decide_reliance(request: HttpRequest, pk: int) -> None:
     stored = get_object_or_404(StoredVerdict, pk=pk)
-    with _as_message(request):
-        if (action := request.POST.get("action", "")) not in list(Action):
-            raise InputError(f"Choose one of {', '.join(Action)}.")
-        stored.add_reliance(Reliance(Action(action), request.POST.get("reason", ""), actor(request)))
-    return redirect(stored)
+    if (action := request.POST.get("action", "")) not in list(Action):
+        raise InputError(f"Choose one of {', '.join(Action)}.")
+    stored.add_reliance(Reliance(Action(action), request.POST.get("reason", ""), actor(request)))
 
 
-@require_POST
-@requires(Role.EDITOR)
-def cancel(request: HttpRequest, pk: int) -> HttpResponse:
-    stored = get_object_or_404(StoredVerdict, pk=pk)
-    work.cancel(stored)
-    return redirect(stored)
+@button(Role.EDITOR, back_to="verdict")
+def cancel(request: HttpRequest, pk: int) -> None:
+    work.cancel(get_object_or_404(StoredVerdict, pk=pk))
 
 
-@require_POST
-@requires(Role.EDITOR)
+@button(Role.EDITOR, back_to="verdict")
 def again(request: HttpRequest, pk: int) -> HttpResponse:
     stored = get_object_or_404(StoredVerdict, pk=pk)
     try:
         return redirect(work.open_again(stored, actor(request)))
     except InputError as error:
         if stored.definition is None:
-            messages.error(request, str(error))
-            return redirect(stored)
+            raise
         offer = {"problems": error.problems, "attachments": as_attachments(stored.evidence)}
         return roster_page(request, stored.definition, JudgeForm(), **offer)
 
 
-@require_POST
-@requires(Role.EDITOR)
+@button(Role.EDITOR, back_to="verdict")
 def replay(request: HttpRequest, pk: int) -> HttpResponse:
-    stored = get_object_or_404(StoredVerdict, pk=pk)
-    with _as_message(request):
-        stored = work.replay(stored, actor(request))
-    return redirect(stored)
+    return redirect(work.replay(get_object_or_404(StoredVerdict, pk=pk), actor(request)))
 
 
-@require_POST
-@requires(Role.ADMIN)
-def delete(request: HttpRequest, pk: int) -> HttpResponse:
+@button(Role.ADMIN, back_to="verdict")
+def delete(request: HttpRequest, pk: int) -> None:
     stored = get_object_or_404(StoredVerdict, pk=pk)
     work.delete(stored, actor(request))
     copies = StoredVerdict.objects.filter(evidence_json=stored.evidence_json).values_list("pk", flat=True)
     if stored.evidence and copies:
         messages.warning(request, f"The same evidence is still in verdict {', '.join(map(str, copies))}.")
-    return redirect(stored)
-
-
-@contextmanager
-def _as_message(request: HttpRequest) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        messages.error(request, str(error))
 
 
 @requires(Role.EDITOR)

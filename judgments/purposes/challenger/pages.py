@@ -2,10 +2,10 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import render
 
 from judgments.accounts.access import actor, requires
+from judgments.accounts.buttons import button
 from judgments.accounts.models import Role
 from judgments.purposes.challenger import naming, promoting
 from judgments.purposes.challenger.cost import cost_of
@@ -15,7 +15,6 @@ from judgments.purposes.challenger.standing import assess_challenger
 from judgments.purposes.lookup import purpose_at, whole_number
 from judgments.purposes.models import Challenger, Purpose
 from judgments.purposes.modes import changes
-from judgments.purposes.notices import refusal_as_notice
 from judgments.purposes.watch.events import halting_alerts
 from judgments.purposes.watch.pages import terms_in
 from judgments.purposes.watch.reviewed import promise
@@ -54,54 +53,39 @@ def _trial(request: HttpRequest, purpose: Purpose, challenger: Challenger) -> di
     }
 
 
-@require_POST
-@requires(Role.EDITOR)
-def name(request: HttpRequest, pk: int) -> HttpResponse:
+@button(Role.EDITOR, back_to="challenger")
+def name(request: HttpRequest, pk: int) -> None:
     purpose, given = purpose_at(pk), request.POST
-    with refusal_as_notice(request):
-        if "version" in given:
-            entry = naming.Entry(version=given["version"], served_model=given.get("model", ""))
-            naming.name_challenger(purpose, entry, actor(request))
-        elif (form := BackendForm(purpose, given)).is_valid():
-            naming.name_challenger(purpose, form.entry, actor(request))
-        else:
-            messages.error(request, "Choose a policy and a backend.")
-    return redirect("challenger", pk)
+    if "version" in given:
+        entry = naming.Entry(version=given["version"], served_model=given.get("model", ""))
+        naming.name_challenger(purpose, entry, actor(request))
+    elif (form := BackendForm(purpose, given)).is_valid():
+        naming.name_challenger(purpose, form.entry, actor(request))
+    else:
+        messages.error(request, "Choose a policy and a backend.")
 
 
-@require_POST
-@requires(Role.EDITOR)
-def resume(request: HttpRequest, pk: int) -> HttpResponse:
-    with refusal_as_notice(request):
-        naming.resume(purpose_at(pk))
-    return redirect("challenger", pk)
+@button(Role.EDITOR, back_to="challenger")
+def resume(request: HttpRequest, pk: int) -> None:
+    naming.resume(purpose_at(pk))
 
 
-@require_POST
-@requires(Role.EDITOR)
-def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
-    with refusal_as_notice(request):
-        naming.withdraw(purpose_at(pk), actor(request))
-        messages.success(request, "The challenger is withdrawn. Naming it again takes up its reviews.")
-    return redirect("challenger", pk)
+@button(Role.EDITOR, back_to="challenger")
+def withdraw(request: HttpRequest, pk: int) -> None:
+    naming.withdraw(purpose_at(pk), actor(request))
+    messages.success(request, "The challenger is withdrawn. Naming it again takes up its reviews.")
 
 
-@require_POST
-@requires(Role.ADMIN)
-def promote(request: HttpRequest, pk: int) -> HttpResponse:
-    with refusal_as_notice(request):
-        seen = whole_number(request.POST.get("attempt", ""))
-        promoting.promote(
-            purpose_at(pk), actor(request), request.POST.getlist("checklist"), seen, terms_in(request.POST)
-        )
-        messages.success(request, "Promoted. Applications follow from their next policy refresh.")
-    return redirect("challenger", pk)
+@button(Role.ADMIN, back_to="challenger")
+def promote(request: HttpRequest, pk: int) -> None:
+    seen = whole_number(request.POST.get("attempt", ""))
+    promoting.promote(
+        purpose_at(pk), actor(request), request.POST.getlist("checklist"), seen, terms_in(request.POST)
+    )
+    messages.success(request, "Promoted. Applications follow from their next policy refresh.")
 
 
-@require_POST
-@requires(Role.EDITOR)
-def end_handover(request: HttpRequest, pk: int) -> HttpResponse:
-    with refusal_as_notice(request):
-        promoting.end_handover(purpose_at(pk), actor(request))
-        messages.success(request, "The handover has ended. Only the promoted model is enforced.")
-    return redirect("challenger", pk)
+@button(Role.EDITOR, back_to="challenger")
+def end_handover(request: HttpRequest, pk: int) -> None:
+    promoting.end_handover(purpose_at(pk), actor(request))
+    messages.success(request, "The handover has ended. Only the promoted model is enforced.")

@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from judgments.accounts.access import actor, requires
+from judgments.accounts.buttons import refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.core.figures_as_text import counted
@@ -14,7 +15,6 @@ from judgments.purposes.erasing.purposes import delete_purpose
 from judgments.purposes.erasing.uploads import delete_upload, newest_uploads
 from judgments.purposes.lookup import purpose_at, whole_number
 from judgments.purposes.models import AuditEvent, Purpose, Upload
-from judgments.purposes.notices import refusal_as_notice
 
 PAGE_SIZE = 20
 

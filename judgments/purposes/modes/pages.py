@@ -2,9 +2,9 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from judgments.accounts.access import actor, requires
+from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.decisions import Mode
 from judgments.purposes.gate.assessment import assess_gate
@@ -12,7 +12,6 @@ from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.lookup import purpose_at, whole_number
 from judgments.purposes.modes import changes
 from judgments.purposes.modes.evidence import evidence_file
-from judgments.purposes.notices import refusal_as_notice
 from judgments.purposes.watch.pages import terms_in
 from judgments.purposes.watch.reviewed import promise
 from judgments.purposes.watch.starting import next_watch
@@ -44,21 +43,16 @@ def enforce(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "purposes/enforce.html", context)
 
 
-@require_POST
-@requires(Role.ADMIN)
+@button(Role.ADMIN, back_to="enforce")
 def override(request: HttpRequest, pk: int) -> HttpResponse:
-    with refusal_as_notice(request):
-        changes.override(purpose := purpose_at(pk), actor(request), request.POST.get("reason", ""))
-        return redirect(purpose)
-    return redirect("enforce", pk)
+    changes.override(purpose := purpose_at(pk), actor(request), request.POST.get("reason", ""))
+    return redirect(purpose)
 
 
-@require_POST
-@requires(Role.EDITOR)
-def stop_enforcing(request: HttpRequest, pk: int, mode: str) -> HttpResponse:
+@button(Role.EDITOR, back_to="purpose")
+def stop_enforcing(request: HttpRequest, pk: int, mode: str) -> None:
     changes.stop_enforcing(purpose := purpose_at(pk), actor(request), Mode(mode))
     messages.success(request, f"{purpose} is in {mode}. Applications follow at their next policy refresh.")
-    return redirect(purpose)
 
 
 @requires(Role.VIEWER)

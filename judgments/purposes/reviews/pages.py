@@ -5,11 +5,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from judgments.accounts.access import actor, requires
+from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.labelling import screen
 from judgments.purposes.lookup import draw_in, purpose_at, record_in
 from judgments.purposes.models import Draw
-from judgments.purposes.notices import refusal_as_notice
 from judgments.purposes.reviews import labelling, queue
 from judgments.purposes.reviews.source import Reviews
 
@@ -25,17 +25,14 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "purposes/review.html", {"purpose": purpose})
 
 
-@require_POST
-@requires(Role.REVIEWER)
-def correct(request: HttpRequest, pk: int, item: int) -> HttpResponse:
+@button(Role.REVIEWER, back_to="reviews")
+def correct(request: HttpRequest, pk: int, item: int) -> None:
     draw = draw_in(purpose := purpose_at(pk), item)
-    with refusal_as_notice(request):
-        labelling.correct(
-            purpose, draw, actor(request), request.POST.get("label", ""), request.POST.get("note", "")
-        )
-        waits = "The correction counts once a second reviewer gives the same label. It is first in their queue."
-        messages.success(request, waits if draw.is_open else f"The label is now {draw.label}.")
-    return redirect("reviews", pk)
+    labelling.correct(
+        purpose, draw, actor(request), request.POST.get("label", ""), request.POST.get("note", "")
+    )
+    waits = "The correction counts once a second reviewer gives the same label. It is first in their queue."
+    messages.success(request, waits if draw.is_open else f"The label is now {draw.label}.")
 
 
 @requires(Role.VIEWER)
@@ -67,20 +64,14 @@ def hand_pick(request: HttpRequest, pk: int, record_pk: int) -> HttpResponse:
     return redirect(record)
 
 
-@require_POST
-@requires(Role.ADMIN)
-def lift_veto(request: HttpRequest, pk: int, item: int) -> HttpResponse:
+@button(Role.ADMIN, back_to="reviews")
+def lift_veto(request: HttpRequest, pk: int, item: int) -> None:
     draw = draw_in(purpose := purpose_at(pk), item)
-    with refusal_as_notice(request):
-        labelling.lift_veto(purpose, draw, actor(request), request.POST.get("reason", ""))
-        messages.success(request, "The veto is lifted, and your reason is in the audit log.")
-    return redirect("reviews", pk)
+    labelling.lift_veto(purpose, draw, actor(request), request.POST.get("reason", ""))
+    messages.success(request, "The veto is lifted, and your reason is in the audit log.")
 
 
-@require_POST
-@requires(Role.EDITOR)
-def give_up_inputs(request: HttpRequest, pk: int) -> HttpResponse:
-    with refusal_as_notice(request):
-        count = labelling.give_up_inputs(purpose_at(pk), actor(request))
-        messages.success(request, f"{count:,} drawn records now count as “cannot tell”.")
-    return redirect("review", pk)
+@button(Role.EDITOR, back_to="review")
+def give_up_inputs(request: HttpRequest, pk: int) -> None:
+    count = labelling.give_up_inputs(purpose_at(pk), actor(request))
+    messages.success(request, f"{count:,} drawn records now count as “cannot tell”.")

@@ -5,12 +5,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from judgments.accounts.access import actor, is_admin, requires
+from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.notifications.models import Delivery
 from judgments.purposes.lookup import purpose_at, whole_number
 from judgments.purposes.models import Draw, Record
-from judgments.purposes.notices import refusal_as_notice
 from judgments.purposes.watch import events, reviewed
 from judgments.purposes.watch.starting import WatchTerms, change_terms
 from judgments.purposes.watch.steps import remedy_for
@@ -59,13 +59,10 @@ def acknowledge(request: HttpRequest, pk: int, alert_pk: int) -> HttpResponse:
     return redirect(alert)
 
 
-@require_POST
-@requires(Role.ADMIN)
-def change_watch(request: HttpRequest, pk: int) -> HttpResponse:
-    with refusal_as_notice(request):
-        change_terms(purpose_at(pk), actor(request), terms_in(request.POST))
-        messages.success(request, "The watch is changed.")
-    return redirect("purpose", pk)
+@button(Role.ADMIN, back_to="purpose")
+def change_watch(request: HttpRequest, pk: int) -> None:
+    change_terms(purpose_at(pk), actor(request), terms_in(request.POST))
+    messages.success(request, "The watch is changed.")
 
 
 @requires(Role.VIEWER)

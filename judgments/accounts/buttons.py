@@ -1,0 +1,36 @@
+"""Views for buttons, which have no form to show an error in."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from judgments.accounts.access import View, requires
+from judgments.accounts.models import Role
+from judgments.core.errors import InputError
+
+
+def button(role: Role, back_to: str) -> Callable[[Callable[..., HttpResponse | None]], View]:
+    """Takes only a POST. Done or refused, it leads `back_to` the page of its `pk`, unless it answers itself."""
+
+    def as_view(act: Callable[..., HttpResponse | None]) -> View:
+        def view(request: HttpRequest, pk: int, **more: object) -> HttpResponse:
+            with refusal_as_notice(request):
+                return act(request, pk, **more) or redirect(back_to, pk)
+            return redirect(back_to, pk)
+
+        return require_POST(requires(role)(view))
+
+    return as_view
+
+
+@contextmanager
+def refusal_as_notice(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        for problem in error.problems:
+            messages.error(request, f"{problem.cause} {problem.remedy}")
