@@ -7,27 +7,18 @@ from judgments.accounts.access import Bearer, actor
 from judgments.accounts.models import Role
 from judgments.purposes.challenger import naming, promoting
 from judgments.purposes.challenger.cost import ChallengerCost, cost_of
-from judgments.purposes.challenger.documents import (
-    ChallengerDocument,
-    Handover,
-    challenger_document,
-    handover_of,
-)
+from judgments.purposes.challenger.documents import ChallengerDocument, challenger_document
+from judgments.purposes.challenger.promoting import Handover, handover_of
 from judgments.purposes.challenger.standing import assess_challenger
 from judgments.purposes.lookup import purpose_named
-from judgments.purposes.watch.api import WatchChange
+from judgments.purposes.modes.api import Signing
 
 router = Router()
 editor = Bearer(Role.EDITOR)
 
 
-class Promotion(WatchChange):
+class Promotion(Signing):
     """The terms of the watch stay as they were, where they are left out."""
-
-    # data_sources, permissions and failure_handling.
-    checklist: list[str] = []
-    # The number of the attempt whose evidence you read.
-    attempt: int | None = None
 
 
 class Promoted(TypedDict):
@@ -67,9 +58,7 @@ def withdraw_challenger(request: HttpRequest, name: str) -> Status[None]:
 @router.post("/purposes/{name}/challenger/promote", auth=Bearer(Role.ADMIN))
 def promote_challenger(request: HttpRequest, name: str, given: Promotion) -> Promoted:
     """A sign-off: 409 with the blockers while anything stands in its way."""
-    promoting.promote(
-        purpose := purpose_named(name), actor(request), given.checklist, given.attempt, given.terms()
-    )
+    promoting.promote(purpose := purpose_named(name), given.signed_by(actor(request)))
     return {"mode": purpose.mode, "handover": handover_of(purpose)}
 
 

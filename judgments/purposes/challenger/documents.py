@@ -6,7 +6,6 @@ from msgspec import Struct
 from judgments.purposes.challenger.cost import ChallengerCost, cost_of
 from judgments.purposes.challenger.pairs import Comparison, compare
 from judgments.purposes.challenger.pool import ChallengerPool
-from judgments.purposes.challenger.promoting import progress_of_handover
 from judgments.purposes.gate.assessment import Gate
 from judgments.purposes.gate.documents import GateDocument, gate_document
 from judgments.purposes.models import Challenger, Purpose
@@ -27,14 +26,6 @@ class ChallengerDocument(Struct):
     comparison: Comparison
 
 
-class Handover(Struct):
-    # What stays enforced beside the promoted model.
-    outgoing: str
-    # Of the latest records since the promotion, those that the promoted model did not make.
-    not_moved: int
-    records: int
-
-
 def challenger_document(purpose: Purpose, challenger: Challenger, gate: Gate) -> ChallengerDocument:
     attempt, spec = challenger.attempt, challenger.spec
     spent = challenger.calls.aggregate(calls=Count("pk"), usd=Sum("cost_usd"))
@@ -49,10 +40,3 @@ def challenger_document(purpose: Purpose, challenger: Challenger, gate: Gate) ->
         gate=gate_document(gate),
         comparison=compare(ChallengerPool(challenger)),
     )
-
-
-def handover_of(purpose: Purpose) -> Handover | None:
-    if (outgoing := purpose.outgoing) is None:
-        return None
-    judged = outgoing.attempt.judged if outgoing.attempt else "what the override enforced"
-    return Handover(judged, *progress_of_handover(purpose))

@@ -9,23 +9,20 @@ from judgments.accounts.buttons import button
 from judgments.accounts.models import Role
 from judgments.purposes.challenger import naming, promoting
 from judgments.purposes.challenger.cost import cost_of
-from judgments.purposes.challenger.documents import challenger_document, handover_of
+from judgments.purposes.challenger.documents import challenger_document
 from judgments.purposes.challenger.forms import BackendForm, other_records
 from judgments.purposes.challenger.standing import assess_challenger
-from judgments.purposes.lookup import purpose_at, whole_number
+from judgments.purposes.lookup import purpose_at
 from judgments.purposes.models import Challenger, Purpose
-from judgments.purposes.modes import changes
+from judgments.purposes.modes.pages import signature_in, signing_context
 from judgments.purposes.watch.events import halting_alerts
-from judgments.purposes.watch.pages import terms_in
-from judgments.purposes.watch.reviewed import promise
-from judgments.purposes.watch.starting import next_watch
 
 
 @requires(Role.VIEWER)
 def challenger_page(request: HttpRequest, pk: int) -> HttpResponse:
     """With `?policy=&backend=` it shows what that challenger would cost."""
     purpose = purpose_at(pk)
-    context: dict[str, Any] = {"purpose": purpose, "handover": handover_of(purpose)}
+    context: dict[str, Any] = {"purpose": purpose, "handover": promoting.handover_of(purpose)}
     if purpose.challenger:
         context |= _trial(request, purpose, purpose.challenger)
     elif request.user.can_edit:  # type: ignore[union-attr]
@@ -39,17 +36,11 @@ def challenger_page(request: HttpRequest, pk: int) -> HttpResponse:
 def _trial(request: HttpRequest, purpose: Purpose, challenger: Challenger) -> dict[str, Any]:
     gate = assess_challenger(purpose, challenger)
     document = challenger_document(purpose, challenger, gate)
-    watch = next_watch(purpose)
-    return {
-        "watch": watch,
+    return signing_context(request, purpose, gate) | {
         "is_halted": halting_alerts(purpose).exists(),
-        "promise": "" if gate.blockers else promise(challenger.attempt, watch.weekly_reviews),
         "challenger": challenger,
-        "gate": gate,
         "trial": document,
         "evidence": document.gate,
-        "checklist": changes.CHECKLIST,
-        "needs_another": changes.needs_another_signer(challenger.attempt, actor(request)),
     }
 
 
@@ -78,10 +69,7 @@ def withdraw(request: HttpRequest, pk: int) -> None:
 
 @button(Role.ADMIN, back_to="challenger")
 def promote(request: HttpRequest, pk: int) -> None:
-    seen = whole_number(request.POST.get("attempt", ""))
-    promoting.promote(
-        purpose_at(pk), actor(request), request.POST.getlist("checklist"), seen, terms_in(request.POST)
-    )
+    promoting.promote(purpose_at(pk), signature_in(request))
     messages.success(request, "Promoted. Applications follow from their next policy refresh.")
 
 

@@ -16,14 +16,20 @@ from judgments.purposes.watch.api import WatchChange
 router = Router()
 
 
-class ModeChange(WatchChange):
-    """The terms of the watch are for ENFORCE. Left out, they stay as they were, or are 50 reviews and false."""
-
-    mode: Mode
-    # For ENFORCE: data_sources, permissions and failure_handling.
+class Signing(WatchChange):
+    # For a sign-off: data_sources, permissions and failure_handling.
     checklist: list[str] = []
     # The number of the attempt whose evidence you read.
     attempt: int | None = None
+
+    def signed_by(self, admin: str) -> changes.Signature:
+        return changes.Signature(admin, self.checklist, self.attempt, self.terms())
+
+
+class ModeChange(Signing):
+    """The terms of the watch are for ENFORCE. Left out, they stay as they were, or are 50 reviews and false."""
+
+    mode: Mode
 
 
 class Override(Schema):
@@ -50,7 +56,7 @@ def set_mode(request: HttpRequest, name: str, change: ModeChange) -> ModeNow:
     if change.mode != Mode.ENFORCE:
         changes.stop_enforcing(purpose, actor(request), change.mode)
     elif is_admin(request):
-        changes.sign_off(purpose, actor(request), change.checklist, change.attempt, change.terms())
+        changes.sign_off(purpose, change.signed_by(actor(request)))
     else:
         raise HttpError(403, "Only an admin can sign off.")
     return {"mode": purpose.mode}

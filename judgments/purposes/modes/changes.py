@@ -1,6 +1,7 @@
 """Changing the mode. Only a person does that, and each change is logged."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 from msgspec import to_builtins
 
@@ -25,28 +26,31 @@ CHECKLIST = {
 }
 
 
-def sign_off(
-    purpose: Purpose,
-    admin: str,
-    checklist: Collection[str],
-    attempt_number: int | None = None,
-    terms: WatchTerms | None = None,
-) -> None:
-    """Enforce on evidence. `attempt_number` is the attempt that the signer was looking at."""
+@dataclass(frozen=True)
+class Signature:
+    admin: str
+    checklist: Collection[str]
+    # The number of the attempt that the signer was looking at.
+    attempt: int | None
+    watch_terms: WatchTerms
+
+
+def sign_off(purpose: Purpose, signature: Signature) -> None:
+    """Enforce on evidence."""
     # Before the lock, so that an alert which it raises outlasts a refusal.
     assess_watch(purpose)
     with purpose.locked():
         gate = assess_gate(purpose)
-        check_sign_off(gate, admin, checklist, attempt_number)
+        check_sign_off(gate, signature)
         summary = f"From {purpose.mode} to ENFORCE, on {gate.counted:,} reviews of {gate.attempt}."
-        enforce(purpose, audit.Action.SIGN_OFF, admin, summary, gate, terms)
+        enforce(purpose, audit.Action.SIGN_OFF, signature.admin, summary, gate, signature.watch_terms)
 
 
 def override(purpose: Purpose, admin: str, reason: str) -> None:
     """Enforce without the evidence. It shows as an override until a sign-off or a rollback ends it."""
     reason = checked_text(reason, "reason", is_required=True)
     with purpose.locked():
-        enforce(purpose, audit.Action.OVERRIDE, admin, reason, assess_gate(purpose))
+        enforce(purpose, audit.Action.OVERRIDE, admin, reason, assess_gate(purpose), WatchTerms())
 
 
 def stop_enforcing(purpose: Purpose, actor: str, mode: Mode = Mode.SHADOW) -> None:
@@ -72,43 +76,36 @@ def needs_another_signer(attempt: Attempt, signer: str) -> bool:
     return len(admins) > 1 and (signer == attempt.started_by or signer not in admins)
 
 
-def check_sign_off(gate: Gate, admin: str, checklist: Collection[str], attempt_number: int | None) -> None:
-    if blockers := gate.blockers or list(_sign_off_blockers(gate, admin, checklist, attempt_number)):
+def check_sign_off(gate: Gate, signature: Signature) -> None:
+    if blockers := gate.blockers or list(_sign_off_blockers(gate, signature)):
         raise ConflictError(*blockers)
 
 
-def _sign_off_blockers(
-    gate: Gate, admin: str, checklist: Collection[str], seen: int | None
-) -> Iterator[Blocker]:
+def _sign_off_blockers(gate: Gate, signature: Signature) -> Iterator[Blocker]:
     assert gate.attempt is not None
-    if seen not in (None, gate.attempt.number):
+    if signature.attempt not in (None, gate.attempt.number):
         yield Blocker(
             "attempt_changed", "Another sample has been started meanwhile.", "Read its evidence first."
         )
-    if missing := [item for item in CHECKLIST if item not in checklist]:
+    if missing := [item for item in CHECKLIST if item not in signature.checklist]:
         yield Blocker("checklist", "The checklist is not confirmed.", f"Confirm {', '.join(missing)}.")
     watch = lasting_watch(gate.attempt.purpose, gate.attempt)
     if watch and watch.alerts.filter(cause=Alert.Cause.LIMIT, acknowledged_at=None).exists():
         yield Blocker("watch", "The watch has found a limit broken.", "Acknowledge its alert first.")
-    if needs_another_signer(gate.attempt, admin):
+    if needs_another_signer(gate.attempt, signature.admin):
         text = f"{gate.attempt.started_by} set these limits, and a second person must sign off."
         yield Blocker("second_person", text, "Ask another admin, signed in or with a token of their own.")
 
 
 def enforce(
-    purpose: Purpose,
-    action: audit.Action,
-    admin: str,
-    summary: str,
-    gate: Gate,
-    terms: WatchTerms | None = None,
+    purpose: Purpose, action: audit.Action, admin: str, summary: str, gate: Gate, terms: WatchTerms
 ) -> None:
     confirmed = list(CHECKLIST.values()) if action == audit.Action.SIGN_OFF else []
     if halting_alerts(purpose).exists():
         # What has been sent to the fallback does not stay in force beside its successor.
         purpose.outgoing = None
     watch = lasting_watch(purpose, gate.attempt) or next_watch(purpose)
-    (terms or WatchTerms()).apply_to(watch)
+    terms.apply_to(watch)
     watching = {
         "weekly_reviews": watch.weekly_reviews,
         "falls_back": watch.falls_back,

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -7,9 +9,10 @@ from judgments.accounts.access import actor, requires
 from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.decisions import Mode
-from judgments.purposes.gate.assessment import assess_gate
+from judgments.purposes.gate.assessment import Gate, assess_gate
 from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.lookup import purpose_at, whole_number
+from judgments.purposes.models import Purpose
 from judgments.purposes.modes import changes
 from judgments.purposes.modes.evidence import evidence_file
 from judgments.purposes.watch.pages import terms_in
@@ -23,24 +26,31 @@ PAGE_SIZE = 50
 def enforce(request: HttpRequest, pk: int) -> HttpResponse:
     purpose = purpose_at(pk)
     if request.method == "POST":
-        seen = whole_number(request.POST.get("attempt", ""))
         with refusal_as_notice(request):
-            changes.sign_off(
-                purpose, actor(request), request.POST.getlist("checklist"), seen, terms_in(request.POST)
-            )
+            changes.sign_off(purpose, signature_in(request))
             messages.success(request, "Signed off. Applications enforce from their next policy refresh.")
             return redirect(purpose)
-    gate, watch = assess_gate(purpose), next_watch(purpose)
-    context = {
+    gate = assess_gate(purpose)
+    context = signing_context(request, purpose, gate) | {"evidence": gate_document(gate)}
+    return render(request, "purposes/enforce.html", context)
+
+
+def signing_context(request: HttpRequest, purpose: Purpose, gate: Gate) -> dict[str, Any]:
+    """For the form of a sign-off or a promotion, which only an open gate shows."""
+    watch, attempt = next_watch(purpose), None if gate.blockers else gate.attempt
+    return {
         "purpose": purpose,
         "gate": gate,
-        "evidence": gate_document(gate),
         "watch": watch,
-        "promise": gate.attempt and promise(gate.attempt, watch.weekly_reviews),
+        "promise": attempt and promise(attempt, watch.weekly_reviews),
         "checklist": changes.CHECKLIST,
-        "needs_another": gate.attempt and changes.needs_another_signer(gate.attempt, actor(request)),
+        "needs_another": attempt and changes.needs_another_signer(attempt, actor(request)),
     }
-    return render(request, "purposes/enforce.html", context)
+
+
+def signature_in(request: HttpRequest) -> changes.Signature:
+    seen = whole_number(request.POST.get("attempt", ""))
+    return changes.Signature(actor(request), request.POST.getlist("checklist"), seen, terms_in(request.POST))
 
 
 @button(Role.ADMIN, back_to="enforce")
