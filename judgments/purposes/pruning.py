@@ -9,17 +9,7 @@ from django.utils import timezone
 from judgments.purposes import audit
 from judgments.purposes.gate.pool import cohorts_of
 from judgments.purposes.ingest.tallying import Tallies
-from judgments.purposes.models import (
-    Cohort,
-    DerivedRecord,
-    Draw,
-    DroppedCount,
-    EarlyInput,
-    Outcome,
-    Purpose,
-    Receipt,
-    Record,
-)
+from judgments.purposes.models import SIDE_LINES, Cohort, Draw, Outcome, Purpose, Receipt, Record
 from judgments.purposes.parts import delete_in_parts, in_parts
 from judgments.purposes.totals import FAILED
 
@@ -99,7 +89,7 @@ def _delete_other_lines(purpose: Purpose, before: datetime) -> None:
     has_record = Exists(Record.objects.filter(purpose=purpose, key=OuterRef("decision_key")))
     has_task = Exists(Record.objects.of_purpose(purpose).filter(run_id=OuterRef("run_id")))
     delete_in_parts(Receipt.objects.filter(~has_record, ~has_task, purpose=purpose, at__lt=before))
-    for model in (DerivedRecord, DroppedCount, EarlyInput):
+    for model in SIDE_LINES:
         delete_in_parts(model.objects.filter(purpose=purpose, at__lt=before))
 
 

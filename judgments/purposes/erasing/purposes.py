@@ -12,18 +12,7 @@ from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.erasing.removing import FEW_LINES, remove_records
 from judgments.purposes.gate.pool import LATEST_RECORDS, latest_records
-from judgments.purposes.models import (
-    Cohort,
-    DerivedRecord,
-    DroppedCount,
-    EarlyInput,
-    Outcome,
-    Purpose,
-    Receipt,
-    Record,
-    Standing,
-    Tally,
-)
+from judgments.purposes.models import SIDE_LINES, Cohort, Outcome, Purpose, Receipt, Record, Standing, Tally
 from judgments.purposes.parts import in_parts
 
 _COUNTERS = (
@@ -77,7 +66,7 @@ def _steps(purpose: Purpose) -> Iterator[tuple[QuerySet[Any], Callable[[QuerySet
         remove_records(purpose, list(records.filter(position__gte=0).values_list("pk", flat=True)), "deletion")
 
     yield Record.objects.filter(purpose=purpose), remove
-    for model in (Receipt, DerivedRecord, DroppedCount, EarlyInput):
+    for model in (Receipt, *SIDE_LINES):
         yield model.objects.filter(purpose=purpose), QuerySet.delete
     # SQLite's `startswith` ignores case, and only narrows the search.
     start = Outcome.subject_of(None, purpose.name, "")

@@ -3,6 +3,7 @@ from judgments.purposes.models.audit import AuditEvent
 from judgments.purposes.models.challengers import Challenger, ChallengerCall
 from judgments.purposes.models.purposes import Cohort, Purpose, Tally
 from judgments.purposes.models.records import (
+    SIDE_LINES,
     DerivedRecord,
     DroppedCount,
     EarlyInput,
@@ -17,6 +18,7 @@ from judgments.purposes.models.watch import Alert, Standing, Watch
 
 __all__ = [
     "CANNOT_TELL",
+    "SIDE_LINES",
     "Alert",
     "Attempt",
     "AuditEvent",

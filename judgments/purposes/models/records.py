@@ -41,6 +41,7 @@ class Line(models.Model):
     """A line that an application has sent, or that came in a file."""
 
     upload = models.ForeignKey(Upload, null=True, on_delete=models.DO_NOTHING, related_name="+", **UNCHECKED)
+    at = models.DateTimeField()
 
     class Meta:
         abstract = True
@@ -49,20 +50,25 @@ class Line(models.Model):
         ]
 
 
+class PurposeLine(Line):
+    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
+    # The application's own id.
+    key = models.TextField(null=True)
+
+    class Meta:
+        abstract = True
+
+
 class Records(models.QuerySet["Record"]):
     def of_purpose(self, purpose: models.Model) -> Self:
         """For a search by task. Adding 0 keeps the database on that index, instead of reading the purpose."""
         return self.alias(of=F("purpose") + 0).filter(of=purpose.pk)
 
 
-class Record(DecisionRecord, Line):
-    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
+class Record(DecisionRecord, PurposeLine):
     cohort = models.ForeignKey("Cohort", on_delete=models.CASCADE, **UNCHECKED)
     # Below 0 once its upload or purpose is deleted. It is then in no total or list, and stays for its review.
     position = models.BigIntegerField()
-    # The application's own id.
-    key = models.TextField(null=True)
-    at = models.DateTimeField()
     run_id = models.TextField(null=True)
     scenario = models.TextField()
     # "allow" or "deny" where a guard decided, and otherwise empty.
@@ -133,9 +139,7 @@ class Record(DecisionRecord, Line):
     decode_actions = staticmethod(msgspec.json.Decoder(Actions).decode)
 
 
-class Receipt(Line):
-    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
-    key = models.TextField(null=True)
+class Receipt(PurposeLine):
     decision_key = models.TextField(null=True)
     # Kept only for a receipt that names no decision.
     run_id = models.TextField(null=True)
@@ -143,7 +147,6 @@ class Receipt(Line):
     execution = models.TextField()
     # JSON: the option that was taken, or the candidates that were kept.
     done = models.TextField(null=True)
-    at = models.DateTimeField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_receipt_an_id")]
@@ -190,11 +193,9 @@ class Outcome(Line):
     # "succeeded" (1 or 0) or "end_to_end_ms".
     measure = models.TextField()
     value = models.FloatField()
-    at = models.DateTimeField()
 
-    class Meta:
+    class Meta(Line.Meta):
         constraints = [models.UniqueConstraint(fields=["subject", "measure"], name="one_outcome")]
-        indexes = Line.Meta.indexes
 
     def __str__(self) -> str:
         return f"{self.measure} of {self.subject}"
@@ -204,52 +205,45 @@ class Outcome(Line):
         return f"decision/{purpose}/{decision_key}" if run_id is None else f"run/{run_id}"
 
 
-class EarlyInput(Line):
+class EarlyInput(PurposeLine):
     """An input that waits for its record."""
 
-    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
     key = models.TextField()
     input = models.TextField()
-    at = models.DateTimeField()
 
-    class Meta:
+    class Meta(Line.Meta):
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_early_input")]
-        indexes = Line.Meta.indexes
 
     def __str__(self) -> str:
         return self.key
 
 
-class DroppedCount(Line):
-    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
-    key = models.TextField(null=True)
+class DroppedCount(PurposeLine):
     count = models.BigIntegerField()
-    at = models.DateTimeField()
 
-    class Meta:
+    class Meta(Line.Meta):
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_dropped_count")]
-        indexes = Line.Meta.indexes
 
     def __str__(self) -> str:
         return f"{self.count} dropped"
 
 
-class DerivedRecord(Line):
+class DerivedRecord(PurposeLine):
     """A metric, check or generation call that follows a decision. It enters no count or latency."""
 
-    purpose = models.ForeignKey("Purpose", on_delete=models.CASCADE, **UNCHECKED)
-    key = models.TextField(null=True)
     name = models.TextField()
     run_id = models.TextField(null=True, db_index=True)
     status = models.TextField()
     reason = models.TextField()
     elapsed_ms = models.FloatField()
     content = models.TextField(null=True)
-    at = models.DateTimeField()
 
-    class Meta:
+    class Meta(Line.Meta):
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_derived_record")]
-        indexes = Line.Meta.indexes
 
     def __str__(self) -> str:
         return self.name
+
+
+# What comes beside a purpose's records and receipts, and is deleted without regard to them.
+SIDE_LINES = (DerivedRecord, DroppedCount, EarlyInput)
