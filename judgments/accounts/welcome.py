@@ -45,7 +45,7 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
         return _expired(request)
     form = SetPasswordForm(link.user, request.POST or None)
     if not form.is_valid():
-        return render(request, "accounts/invitation.html", {"person": link.user, "form": form})
+        return render(request, "accounts/invitation.html", {"form": form})
     if not link.spend():
         return _expired(request)
     login(request, form.save())

@@ -21,7 +21,6 @@ from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.lookup import purpose_at
 from judgments.purposes.overview import overview_of, purposes
 from judgments.purposes.standings import catch_up, glance_at
-from judgments.purposes.traffic import watch_charts
 from judgments.purposes.traffic.pages import traffic_context
 from judgments.purposes.traffic.selection import Selection
 from judgments.purposes.watch.starting import watched_attempt
@@ -86,7 +85,6 @@ def purpose_page(request: HttpRequest, pk: int) -> HttpResponse:
     if overview.watch:
         context |= {
             "watched_attempt": watched_attempt(purpose),
-            "watch_charts": watch_charts.TITLES,
             "lasting_alerts": purpose.alerts.filter(is_ongoing=True).exclude(acknowledged_at=None),
             "is_anyone_told": bool(settings.ALERT_URLS),
         }

@@ -93,12 +93,6 @@ CHARTS: dict[str, Callable[[Selection], Figure]] = {
     "picks": picks,
     "score-quartiles": score_quartiles,
 }
-TITLES = {
-    "reviewed-error": "Reviewed error, by week",
-    "coverage": "Coverage, by day",
-    "picks": "The picks that have moved most",
-    "score-quartiles": "Scores, by day",
-}
 
 
 def _profiles(selection: Selection) -> tuple[Days, Profile]:
