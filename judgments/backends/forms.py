@@ -19,6 +19,11 @@ from judgments.core.backends.specs import (
 from judgments.core.errors import InputError, Problem
 
 
+def _price(tokens: str, help_text: str = "") -> forms.FloatField:
+    label = f"USD per million {tokens} tokens"
+    return forms.FloatField(label=label, help_text=help_text, required=False, min_value=0, max_value=1e6)
+
+
 class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
     url = forms.CharField(label="Address", max_length=2000, help_text="The server's base or its full address.")
     # Neither way to give a key is filled in when editing, so a key follows a new address only when asked to.
@@ -34,19 +39,9 @@ class BackendForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="Set on the server and its workers. The name ends in _API_KEY.",
     )
     remove_key = forms.BooleanField(label="Remove the key", required=False)
-    usd_per_million_input = forms.FloatField(
-        label="USD per million input tokens", required=False, min_value=0, max_value=1e6
-    )
-    usd_per_million_output = forms.FloatField(
-        label="USD per million output tokens", required=False, min_value=0, max_value=1e6
-    )
-    usd_per_million_cached_input = forms.FloatField(
-        label="USD per million cached input tokens",
-        required=False,
-        min_value=0,
-        max_value=1e6,
-        help_text="Leave empty if they cost as much as other input.",
-    )
+    usd_per_million_input = _price("input")
+    usd_per_million_output = _price("output")
+    usd_per_million_cached_input = _price("cached input", "Leave empty if they cost as much as other input.")
     requests_per_minute = forms.IntegerField(
         required=False, min_value=1, max_value=10**9, help_text="Leave empty for no limit."
     )

@@ -11,7 +11,6 @@ from judgments.purposes.gate.assessment import Gate
 from judgments.purposes.models import Alert, Purpose
 from judgments.purposes.totals import Figures
 from judgments.purposes.watch.assessment import Watched
-from judgments.purposes.watch.steps import remedy_for
 
 # By situation, which is mostly a blocker's code: the button, its page, what follows the page's address,
 # and who may press it.
@@ -54,7 +53,7 @@ def watch_step(purpose: Purpose, watch: Watched, alerts: list[Alert]) -> Step | 
     """None where the gate's own step is next, as under an override that has yet to be signed off."""
     if alerts:
         first = alerts[0]
-        if first.cause == Alert.Cause.MODEL and (remedy := remedy_for(first)):
+        if first.cause == Alert.Cause.MODEL and (remedy := first.remedy):
             return Step("Compare what now answers with what was signed, or change back.", *remedy, Role.EDITOR)
         text = "Look into the alert, and acknowledge it with a reason."
         return Step(text, "See the alert", first.get_absolute_url(), Role.VIEWER)

@@ -4,15 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import msgspec
 
 from judgments.core.decisions import Mode, Status
+from judgments.core.figures import Rate
 from judgments.purposes.models import Cohort, Tally
-
-if TYPE_CHECKING:
-    from judgments.core.statistics.rates import Rate
 
 SCORE_BINS = 20
 MAX_REASONS = 50
@@ -51,8 +49,26 @@ class Totals(msgspec.Struct, omit_defaults=True):
         return Totals(*({key: -count for key, count in each.items()} for each in msgspec.structs.astuple(self)))
 
 
+def _rate(part: str, whole: str) -> property:
+    """One of a `Figures`' counts as a share of another."""
+
+    def share(figures: "Figures") -> Rate:
+        from judgments.core.statistics.rates import rate
+
+        return rate(figures.counts[part], figures.counts[whole])
+
+    return property(share)
+
+
 class Figures:
     """The totals of several cohorts, read in the light of each one's mode and status."""
+
+    would_block = _rate("would_block", "in_shadow")
+    blocked = _rate("blocked", "enforced")
+    stopped_by_fallback = _rate("stopped_by_fallback", "enforced")
+    agreement = _rate("agreed", "compared")
+    abstained = _rate("inconclusive", "records")
+    errors = _rate("errors", "records")
 
     def __init__(self, parts: Iterable[tuple[Cohort, Totals]] = ()) -> None:
         self.counts: Counter[str] = Counter()
@@ -95,32 +111,8 @@ class Figures:
         return self.counts["failed_calls"] / self.counts["calls"] if self.counts["calls"] else None
 
     @property
-    def would_block(self) -> "Rate":
-        return self._rate("would_block", "in_shadow")
-
-    @property
-    def blocked(self) -> "Rate":
-        return self._rate("blocked", "enforced")
-
-    @property
-    def stopped_by_fallback(self) -> "Rate":
-        return self._rate("stopped_by_fallback", "enforced")
-
-    @property
-    def agreement(self) -> "Rate":
-        return self._rate("agreed", "compared")
-
-    @property
     def differences(self) -> int:
         return self.counts["compared"] - self.counts["agreed"]
-
-    @property
-    def abstained(self) -> "Rate":
-        return self._rate("inconclusive", "records")
-
-    @property
-    def errors(self) -> "Rate":
-        return self._rate("errors", "records")
 
     @property
     def without_input(self) -> int:
@@ -138,11 +130,6 @@ class Figures:
             if (left := left - self.latencies[milliseconds]) <= 0:
                 return milliseconds
         return None
-
-    def _rate(self, part: str, whole: str) -> "Rate":
-        from judgments.core.statistics.rates import rate
-
-        return rate(self.counts[part], self.counts[whole])
 
 
 def add_counts(counts: dict[Any, int], more: Mapping[Any, int]) -> None:

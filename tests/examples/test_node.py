@@ -15,7 +15,7 @@ from judgments.core.backends.base import Backend
 from judgments.core.decisions import Failure, Reply
 from judgments.core.questions import Answer, fault_in_answers
 from judgments.core.telemetry import Record, ServedPolicy
-from judgments.purposes.watch.halting import halted
+from judgments.purposes.modes.serving import halted
 from tests.install import need
 from tests.judgments.client.conftest import server  # noqa: F401
 from tests.judgments.purposes.guarded import Guarded

@@ -1,8 +1,7 @@
 """What an application would do on a drawn input, if it enforced the challenger."""
 
 import asyncio
-from types import TracebackType
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 
@@ -30,10 +29,7 @@ class Asker:
         self.challenger, self._runner = challenger, asyncio.Runner()
         self._backend: Backend | None = None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def close(self) -> None:
         if self._backend:
             self._runner.run(self._backend.close())
         self._runner.close()

@@ -19,9 +19,7 @@ def current_challenger(purpose: Purpose) -> Challenger:
 
 def assess_challenger(purpose: Purpose, challenger: Challenger) -> Gate:
     gate = assess_pool(purpose, ChallengerPool(challenger), list(_troubles(challenger)))
-    unanswered = challenger.attempt.draws.filter(
-        state__in=[Draw.State.WAITS_FOR_ANSWER, Draw.State.WAITS_FOR_INPUT]
-    )
+    unanswered = challenger.attempt.draws.filter(state__in=Draw.UNANSWERED)
     if not gate.blockers and (count := unanswered.count()):
         text = f"The challenger has yet to answer {counted(count, 'drawn input')}."
         gate.blockers = [Blocker("unanswered", text, "Wait for the worker.")]

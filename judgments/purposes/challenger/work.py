@@ -1,6 +1,7 @@
 """The worker's part: keep a few draws ahead of the reviewers, each with the challenger's answer."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import timedelta
 
 from django.db.models import QuerySet
@@ -47,8 +48,8 @@ def _has_room(challenger: Challenger) -> bool:
 
 
 def _unanswered(challenger: Challenger) -> QuerySet[Draw]:
-    waiting = [Draw.State.WAITS_FOR_ANSWER, Draw.State.WAITS_FOR_INPUT]
-    return challenger.attempt.draws.filter(state__in=waiting, record__input__isnull=False).order_by("number")
+    waiting = challenger.attempt.draws.filter(state__in=Draw.UNANSWERED)
+    return waiting.filter(record__input__isnull=False).order_by("number")
 
 
 def work_on_challenger(pk: int, turn: Turn | None = None) -> None:
@@ -57,7 +58,7 @@ def work_on_challenger(pk: int, turn: Turn | None = None) -> None:
     challenger, row = Challenger.objects.get(pk=pk), Challenger.objects.filter(pk=pk)
     purpose, lease = challenger.attempt.purpose, LEASE + timedelta(milliseconds=challenger.budget_ms)
     try:
-        with Asker(challenger) as asker:
+        with closing(Asker(challenger)) as asker:
             for draw in _draws_to_answer(purpose, challenger):
                 row.update(next_look_at=timezone.now() + lease)
                 _answer(purpose, asker, draw)

@@ -111,7 +111,8 @@ class Draw(models.Model):
         # Neither a challenger nor its champion acts on it, so a label would score nothing.
         UNDECIDED = "undecided"
 
-    UNLABELLED = (State.WAITS_FOR_INPUT, State.WAITS_FOR_ANSWER, State.WAITS_FOR_LABEL)
+    UNANSWERED = (State.WAITS_FOR_INPUT, State.WAITS_FOR_ANSWER)
+    UNLABELLED = (*UNANSWERED, State.WAITS_FOR_LABEL)
     OPEN = (*UNLABELLED, State.DISPUTED)
     REVIEWED = (State.LABELLED, State.DISPUTED, State.VETO_LIFTED)
 

@@ -73,6 +73,15 @@ class Alert(models.Model):
     def is_open(self) -> bool:
         return self.acknowledged_at is None
 
+    @property
+    def remedy(self) -> tuple[str, str] | None:
+        """A button and its address, where another model may help."""
+        page = reverse("challenger", args=[self.purpose_id])
+        if self.cause == self.Cause.MODEL:
+            # Its subject names the version and the model as a query does.
+            return "Try it as challenger", f"{page}?{self.subject}"
+        return ("Try a challenger", page) if self.cause == self.Cause.LIMIT else None
+
 
 class Standing(models.Model):
     """What the last check of a purpose found, for pages that show many purposes."""

@@ -14,17 +14,16 @@ from django.utils.text import slugify
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from judgments.core.decisions import Status
 from judgments.core.figures import Rate
 from judgments.policies.models import PolicyVersion
 from judgments.purposes import audit
 from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.gate.pool import Pool
-from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Tally
+from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose
 from judgments.purposes.modes.serving import served_policy
 from judgments.purposes.overview import overview_of
 from judgments.purposes.reviews.queue import open_draws
-from judgments.purposes.totals import NO_PICK, Totals
+from judgments.purposes.watch.profiles import Profile, days_of
 from judgments.purposes.watch.reviewed import promise
 from judgments.purposes.watch.starting import next_watch
 
@@ -98,11 +97,9 @@ def _coverage(attempt: Attempt) -> Rate | None:
     """Of the recent actions, those that the model decides. Days from before picks were counted are left out."""
     from judgments.core.statistics.rates import rate
 
-    pool, picks = Pool(attempt), Counter[str]()
-    cohorts = [cohort for cohort in pool.cohorts if cohort.status != Status.SKIPPED]
-    for day in Tally.days_since(pool.since, cohorts):
-        picks.update(Totals.of(day).picks)
-    return rate(picks.total() - picks[NO_PICK], picks.total()) if picks else None
+    pool = Pool(attempt)
+    recent = Profile.of(days_of(pool.cohorts, pool.since).values())
+    return rate(sum(recent.automated.values()), recent.actions) if recent.actions else None
 
 
 def _classes(attempt: Attempt, draws: QuerySet[Draw]) -> Classes:

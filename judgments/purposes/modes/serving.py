@@ -1,12 +1,13 @@
 from typing import cast
 
 from judgments.core.decisions import Mode
-from judgments.core.telemetry import ServedPolicy, SignedBackend
+from judgments.core.definitions import Definition
+from judgments.core.questions import Choice
+from judgments.core.telemetry import HALTED_VERSION, ServedPolicy, SignedBackend
 from judgments.core.thresholds import Fallback
 from judgments.purposes.creating import version_of
 from judgments.purposes.models import AuditEvent, Challenger, Purpose
 from judgments.purposes.watch.events import halting_alerts
-from judgments.purposes.watch.halting import halted
 
 
 def served_policy(purpose: Purpose) -> ServedPolicy:
@@ -15,6 +16,17 @@ def served_policy(purpose: Purpose) -> ServedPolicy:
     if purpose.outgoing:
         served.previous = _served(purpose, purpose.outgoing)
     return halted(served) if purpose.enforcement and halting_alerts(purpose).exists() else served
+
+
+def halted(signed: ServedPolicy) -> ServedPolicy:
+    """What is served while a broken limit sends everything to the fallback.
+
+    A client that ignores `suspended` gets a question that no input can be put to, and so falls back too.
+    """
+    question = Choice(instructions="Is a limit broken?", criteria={"broken": "Yes", "holding": "No"})
+    unanswerable = Definition(HALTED_VERSION, {"halted": question}, input=["(a limit is broken)"])
+    fallback = signed.fallback or (signed.definition or unanswerable).fallback
+    return ServedPolicy(Mode.ENFORCE, HALTED_VERSION, unanswerable, fallback=fallback, suspended=signed)
 
 
 def _served(purpose: Purpose, in_force: AuditEvent | Purpose) -> ServedPolicy:

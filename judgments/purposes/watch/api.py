@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+import msgspec
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Router, Schema
@@ -69,16 +70,5 @@ def acknowledge_alert(request: HttpRequest, name: str, id: int, given: Acknowled
 
 
 def _document(alert: Alert) -> AlertDocument:
-    return AlertDocument(
-        id=alert.pk,
-        cause=alert.cause,
-        text=alert.text,
-        started_at=alert.started_at,
-        raised_at=alert.raised_at,
-        records=alert.records,
-        is_ongoing=alert.is_ongoing,
-        acknowledged_at=alert.acknowledged_at,
-        acknowledged_by=alert.acknowledged_by or None,
-        reason=alert.reason or None,
-        url=alert.get_absolute_url(),
-    )
+    acknowledgement = {"acknowledged_by": alert.acknowledged_by or None, "reason": alert.reason or None}
+    return msgspec.convert(vars(alert) | acknowledgement | {"url": alert.get_absolute_url()}, AlertDocument)

@@ -13,7 +13,6 @@ from judgments.purposes.lookup import purpose_at, whole_number
 from judgments.purposes.models import Draw, Record
 from judgments.purposes.watch import events, reviewed
 from judgments.purposes.watch.starting import WatchTerms, change_terms
-from judgments.purposes.watch.steps import remedy_for
 
 PAGE_SIZE = 25
 
@@ -40,7 +39,6 @@ def alert_page(request: HttpRequest, pk: int, alert_pk: int) -> HttpResponse:
         "purpose": purpose,
         "alert": alert,
         "is_halting": alert in events.halting_alerts(purpose),
-        "remedy": remedy_for(alert),
         "records": records.order_by("-at"),
         "deliveries": Delivery.objects.filter(message__key=f"alert:{alert.pk}").order_by("address_name"),
     }

@@ -5,7 +5,7 @@ import pytest
 
 from evalsite.client import Client
 from judgments.core.telemetry import ServedPolicy
-from judgments.purposes.watch.halting import halted
+from judgments.purposes.modes.serving import halted
 from tests.install import wait_for
 
 SAFE = {"name": "refunds", "questions": {"safe": {"type": "noul", "instructions": "Is it safe?"}}}
