@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.examples import verdict as example
 from judgments.backends.models import SavedBackend
+from judgments.backends.resolve import resolve_spec
 from judgments.core.requirements.document import definition_from_markdown
 from judgments.core.requirements.verdict import Jury
 from judgments.definitions.models import DefinitionVersion
@@ -28,6 +29,14 @@ def test_asking_again_uses_the_saved_backend_as_it_is_now(waiting, api, stand_in
     tasks.work_on_verdict(int(again))
     assert stand_in.requests[0].body["model"] == "corrected"
     assert [each.jury.backends[0].requests_per_minute for each in StoredVerdict.objects.all()] == [600, None]
+
+
+def test_asking_again_sends_the_extra_fields_that_the_command_gave(waiting, stand_in):
+    jury = Jury([resolve_spec('judge {"seed": 7}')])
+    first = work.open_verdict(waiting.definition, SECRET, jury, "me")
+    SavedBackend.objects.update(options_json='{"seed": 1, "user": "us"}')
+    tasks.work_on_verdict(work.open_again(first, "me").pk)
+    assert (stand_in.requests[0].body["seed"], stand_in.requests[0].body["user"]) == (7, "us")
 
 
 def test_without_its_judge_asking_again_offers_the_same_evidence_to_another(waiting, signed_in):
