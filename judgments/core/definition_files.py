@@ -161,9 +161,7 @@ def _yes_no_criteria(written: Any, path: Path) -> dict[str, Any]:
 
 def _options(written: Any, path: Path) -> dict[str, Any]:
     if isinstance(written, list):
-        names = [_name(option, path) for option in written]
-        _refuse_repeats(names, path)
-        written = dict.fromkeys(names)
+        written = dict.fromkeys(_names(written, path))
     options = _map(written or {}, path, "option")
     if any(map(_is_blank, options)):
         raise DefinitionError(path, "An option has no name.", "Name it or remove it.")
@@ -218,8 +216,7 @@ def _fallback(value: Any) -> Any:
 def _hand_off(value: Any, questions: dict[str, Question]) -> list[str] | None:
     if value is None:
         return None
-    names = [_name(option, ("hand_off",)) for option in (value if isinstance(value, list) else [value])]
-    _refuse_repeats(names, ("hand_off",))
+    names = _names(value, ("hand_off",))
     picks = [question for question in questions.values() if not isinstance(question, YesNo)]
     options = [option for question in picks for option in question.options]
     for name in names:
@@ -278,15 +275,21 @@ def _check_prompt(definition: Definition) -> None:
 
 
 def _input_fields(value: Any) -> list[str] | None:
-    if value is None:
-        return None
-    fields = [_name(field, ("input",)) for field in (value if isinstance(value, list) else [value])]
-    if not fields:
-        raise DefinitionError(
-            ("input",), "No field would be sent.", "List some, or remove this to send them all."
-        )
-    _refuse_repeats(fields, ("input",))
-    return fields
+    if value == []:
+        remedy = "List some, or remove this to send them all."
+        raise DefinitionError(("input",), "No field would be sent.", remedy)
+    return None if value is None else _names(value, ("input",))
+
+
+def _names(value: Any, path: Path) -> list[str]:
+    """A list of different names. A single one needs no list."""
+    names = [_name(each, path) for each in (value if isinstance(value, list) else [value])]
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise DefinitionError(path, f"“{name}” is given twice.", "Remove or rename one of them.")
+        seen.add(name)
+    return names
 
 
 def _name(value: Any, path: Path) -> str:
@@ -310,14 +313,6 @@ def _check_count(count: int, limit: int, noun: str, path: Path) -> None:
     if not 2 <= count <= limit:
         remedy = f"Add more {noun}." if count < 2 else "Merge some, or split the question."
         raise DefinitionError(path, f"A question takes 2 to {limit} {noun}, and this one has {count}.", remedy)
-
-
-def _refuse_repeats(names: list[str], path: Path) -> None:
-    seen = set()
-    for name in names:
-        if name in seen:
-            raise DefinitionError(path, f"“{name}” is given twice.", "Remove or rename one of them.")
-        seen.add(name)
 
 
 def _refuse_unknown_keys(written: dict[str, Any], known: Collection[str], path: Path) -> None:

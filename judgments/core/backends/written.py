@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from judgments.core.backends.http import InvalidReplyError
+from judgments.core.json_text import RepeatedKeyError, with_unique_keys
 from judgments.core.thinking import without_thinking
 
 _FENCED = re.compile(r"```(?:[\w-]*[ \t\r]*\n|json\b)?(.*)```", re.DOTALL)
@@ -18,17 +19,12 @@ def unwrapped(text: str) -> str:
 
 
 def written_object(text: str) -> dict[str, Any]:
-    # The standard library's reader, because only it can show that a key was written twice.
     try:
-        written = json.loads(text, object_pairs_hook=_without_repeats)
+        written = with_unique_keys(text)
+    except RepeatedKeyError:
+        raise InvalidReplyError("The model wrote the same key twice.") from None
     except json.JSONDecodeError:
         written = None
     if not isinstance(written, dict):
         raise InvalidReplyError("The model wrote something other than one JSON object.")
     return written
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) != len(pairs):
-        raise InvalidReplyError("The model wrote the same key twice.")
-    return found

@@ -14,6 +14,7 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from ruamel.yaml.representer import RoundTripRepresenter
 
 from judgments.core.errors import InputError, Problem
+from judgments.core.json_text import RepeatedKeyError, with_unique_keys
 
 MAX_CHARACTERS = 500_000
 MAX_DEPTH = 30
@@ -80,7 +81,12 @@ def _unwrapped(text: str) -> str:
 def _parse(text: str) -> Any:
     json_fault = None
     try:
-        return json.loads(text, object_pairs_hook=lambda pairs: _json_map(pairs, text))
+        return with_unique_keys(text)
+    except RepeatedKeyError as key:
+        # Only the YAML parser knows lines, and it reads nearly all JSON.
+        with suppress(YAMLError, ValueError):
+            _Expansion().value(_compose(text.replace("\t", " ")))
+        raise InputError(_repeated(str(key), None)) from None
     except json.JSONDecodeError as error:
         remedy = "Check the commas, quotes and brackets there; JSON has no comments."
         json_fault = Problem(f"This is not valid JSON: {error.msg}.", remedy, error.lineno)
@@ -106,18 +112,6 @@ def _yaml_fault(error: Exception) -> Problem:
     if isinstance(error, MarkedYAMLError) and error.problem_mark:
         return Problem(f"This is not valid YAML: {error.problem}.", remedy, error.problem_mark.line + 1)
     return Problem(f"This is not valid YAML: {str(error).splitlines()[0]}.", remedy)
-
-
-def _json_map(pairs: list[tuple[str, Any]], text: str) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in values:
-            # Only the YAML parser knows lines, and it reads nearly all JSON.
-            with suppress(YAMLError, ValueError):
-                _Expansion().value(_compose(text.replace("\t", " ")))
-            raise InputError(_repeated(key, None))
-        values[key] = value
-    return values
 
 
 def _repeated(key: str, line: int | None) -> Problem:

@@ -11,7 +11,7 @@ from judgments.core import sizes
 from judgments.core.errors import InputError, Problem, Reject
 from judgments.core.files.json_values import FIX_THE_JSON, Values, too_deep
 from judgments.core.files.text import Text, check_empty_rows, require_utf8
-from judgments.core.json_text import as_json
+from judgments.core.json_text import as_json, is_deeper_than
 
 _decode = msgspec.json.Decoder().decode
 # A line that ends before its object does, and a key on the next.
@@ -58,7 +58,7 @@ def row_from(source: str, line: int) -> dict[str, Any]:
             raise InputError(Problem(f"This is not valid JSON: {detail}.", FIX_THE_JSON, line)) from None
     if not isinstance(row, dict):
         raise InputError(Problem("This is not a JSON object.", 'Write each row as {"name": value}.', line))
-    if source.count("{") + source.count("[") > sizes.MAX_NESTING and _is_too_deep(row):
+    if source.count("{") + source.count("[") > sizes.MAX_NESTING and is_deeper_than(sizes.MAX_NESTING, row):
         raise InputError(too_deep(line))
     return row
 
@@ -69,12 +69,3 @@ def _as_python_writes_it(source: str) -> Any:
         return _decode(as_json(json.loads(source)))
     except (ValueError, msgspec.DecodeError, RecursionError):
         return None
-
-
-def _is_too_deep(row: dict[str, Any]) -> bool:
-    level: list[Any] = [row]
-    for _ in range(sizes.MAX_NESTING):
-        children = (child for value in level for child in (value.values() if type(value) is dict else value))
-        if not (level := [child for child in children if isinstance(child, dict | list)]):
-            return False
-    return True

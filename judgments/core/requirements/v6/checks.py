@@ -25,10 +25,6 @@ _WORDS = {
 }
 
 
-def status_of(judgment: v6.RecordedJudgment) -> Status:
-    return Status(judgment.producer_status.upper())
-
-
 def derived_status(verdict: v6.Verdict) -> Status:
     """The status that a verdict stands for, once it and every child that it used are found consistent."""
     if len(verdict.seats) != len(verdict.individual):
@@ -48,7 +44,7 @@ def derived_status(verdict: v6.Verdict) -> Status:
                 return _repeated(verdict, only, children[0])
             expected = _voted(verdict)
         case "undecided":
-            expected = None if status_of(verdict.judgment) in (Status.ERROR, Status.ABSTAIN) else Status.ERROR
+            expected = None if verdict.judgment.status in (Status.ERROR, Status.ABSTAIN) else Status.ERROR
     return _confirm(verdict, expected)
 
 
@@ -84,7 +80,7 @@ def _parts(value: Any, *, with_refused: bool = True) -> Iterator[v6.Shape]:
 
 
 def check_judgment(judgment: v6.RecordedJudgment) -> None:
-    status, ids = status_of(judgment), [check.id for check in judgment.checks]
+    status, ids = judgment.status, [check.id for check in judgment.checks]
     has_finding = judgment.finding or judgment.confidence
     masses = judgment.probability_distribution
     faults = {
@@ -105,7 +101,7 @@ def check_judgment(judgment: v6.RecordedJudgment) -> None:
 
 
 def _confirm(verdict: v6.Verdict, expected: Status | None) -> Status:
-    recorded = status_of(verdict.judgment)
+    recorded = verdict.judgment.status
     if expected not in (None, recorded):
         raise InputError(f"A verdict is recorded as {recorded}, but its parts come to {expected}.")
     return recorded
@@ -121,7 +117,7 @@ def _check_members(verdict: v6.Verdict, requirements: list[v6.Requirement]) -> N
             answered = {part.id for part in (used.requirement, used.judgment.requirement) if part}
             if answered - {requirement.id}:
                 raise InputError(f"The attempt “{attempt.name}” counts an answer about another requirement.")
-            if status_of(used.judgment) == Status.NOT_APPLICABLE and _always_applies(requirement):
+            if used.judgment.status == Status.NOT_APPLICABLE and _always_applies(requirement):
                 raise InputError(f"{requirement.id} counts as not applicable, but declares no condition.")
 
 
@@ -147,7 +143,7 @@ def _adopted(verdict: v6.Verdict, children: list[Status]) -> Status:
         raise InputError(
             f"A cascade stopped at “{verdict.provenance.tier}”, which is not its last answered tier."
         )
-    opinions = [status_of(opinion) for opinion in last.verdict.individual]
+    opinions = [opinion.status for opinion in last.verdict.individual]
     if verdict.provenance.basis == "individual_rejection":
         if Status.FAIL not in opinions:
             raise InputError(f"The tier “{last.name}” is said to reject, but has no FAIL vote.")
@@ -171,7 +167,7 @@ def stops(rule: v6.StopRule, status: Status, votes: list[Status]) -> bool:
 
 def _repeated(verdict: v6.Verdict, child: v6.Attempt, status: Status) -> Status:
     """For a verdict that takes its judgment, and so its conclusion, from one child."""
-    _confirm(verdict, status_of(child.used.judgment) if child.used else Status.ERROR)
+    _confirm(verdict, child.used.judgment.status if child.used else Status.ERROR)
     return status
 
 
@@ -187,10 +183,10 @@ def _voted(verdict: v6.Verdict) -> Status | None:
     for opinion in opinions:
         check_judgment(opinion)
     if len(opinions) == 1 and verdict.seats[0].participation == "IDENTITY":
-        return status_of(opinions[0])
+        return opinions[0].status
     if verdict.rule is None or len(opinions) == 1 or _rests_on_scores(verdict.rule, opinions):
-        return None if _may_come_from(status_of(verdict.judgment), opinions) else Status.ABSTAIN
-    votes = [Opinion(status_of(opinion), "", opinion.reason_code) for opinion in opinions]
+        return None if _may_come_from(verdict.judgment.status, opinions) else Status.ABSTAIN
+    votes = [Opinion(opinion.status, "", opinion.reason_code) for opinion in opinions]
     return vote(_panel(verdict.rule, verdict.seats), votes).status
 
 
@@ -202,7 +198,7 @@ def _rests_on_scores(rule: v6.Rule, opinions: list[v6.RecordedJudgment]) -> bool
 
 def _may_come_from(status: Status, opinions: list[v6.RecordedJudgment]) -> bool:
     """Whatever the rule was, a PASS needs a vote for it or a score."""
-    return status != Status.PASS or any(status_of(part) == Status.PASS or part.finding for part in opinions)
+    return status != Status.PASS or any(part.status == Status.PASS or part.finding for part in opinions)
 
 
 def _panel(rule: v6.Rule, seats: list[v6.Seat]) -> Panel:

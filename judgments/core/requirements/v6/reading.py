@@ -10,21 +10,17 @@ from judgments.core.areas.requirements.opinion import Opinion, Status
 from judgments.core.areas.requirements.roster import Requirement
 from judgments.core.decisions import Failure
 from judgments.core.errors import InputError, Problem
+from judgments.core.json_text import RepeatedKeyError, is_deeper_than, with_unique_keys
 from judgments.core.requirements.reliance import Reliance
 from judgments.core.requirements.v6 import shapes as v6
-from judgments.core.requirements.v6.checks import (
-    attempt_status,
-    check_judgment,
-    derived_status,
-    invocations_of,
-    status_of,
-)
+from judgments.core.requirements.v6.checks import attempt_status, check_judgment, derived_status, invocations_of
 from judgments.core.requirements.verdict import Attempt, Invocation, Member, Verdict
 
 MAX_BYTES = 2**20
 MAX_LEVELS = 64
 
 UNNAMED = Requirement("judgment", "The record names no requirement.")
+_SHAPE_BY_KEY = {"verdict": v6.Evaluation, "judgment": v6.Verdict}
 
 
 def read_v6(content: bytes) -> tuple[Verdict, Reliance | None]:
@@ -32,13 +28,7 @@ def read_v6(content: bytes) -> tuple[Verdict, Reliance | None]:
     document = _strict_json(content)
     if not isinstance(document, dict) or document.get("schemaVersion") != 6:
         raise InputError("This is not a V6 record: it needs “schemaVersion”: 6. Older ones are not migrated.")
-    shape = (
-        v6.Evaluation
-        if "verdict" in document
-        else v6.Verdict
-        if "judgment" in document
-        else v6.RecordedJudgment
-    )
+    shape = next((shape for key, shape in _SHAPE_BY_KEY.items() if key in document), v6.RecordedJudgment)
     try:
         record = msgspec.convert(document, shape)
         members = _members(record.verdict if isinstance(record, v6.Evaluation) else record)
@@ -52,32 +42,17 @@ def _strict_json(content: bytes) -> Any:
     if len(content) > MAX_BYTES:
         raise InputError("The record is larger than 1 MiB, which no V6 record may be.")
     try:
-        # Only this reader shows repeated keys; only msgspec's refuses NaN and half characters.
         text = content.decode("utf-8-sig")
-        document = json.loads(text, object_pairs_hook=_without_repeats)
-        _check_depth(document)
+        if is_deeper_than(MAX_LEVELS, with_unique_keys(text)):
+            raise InputError(f"The record is nested more than {MAX_LEVELS} levels deep.")
+        # Only this reader refuses NaN and half characters.
         return msgspec.json.decode(text)
+    except RepeatedKeyError as key:
+        raise InputError(f"The key {str(key)!r} appears twice in one object.") from None
     except json.JSONDecodeError as error:
         raise InputError(Problem(f"This is not one JSON document: {error.msg}.", line=error.lineno)) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"This is not JSON that can be read: {error}.") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise InputError(f"The key {key!r} appears twice in one object.")
-        found[key] = value
-    return found
-
-
-def _check_depth(value: Any, level: int = 1) -> None:
-    if isinstance(value, list | dict):
-        if level > MAX_LEVELS:
-            raise InputError(f"The record is nested more than {MAX_LEVELS} levels deep.")
-        for child in value.values() if isinstance(value, dict) else value:
-            _check_depth(child, level + 1)
 
 
 def _members(record: Any) -> list[Member]:
@@ -126,7 +101,7 @@ def _refusals(judgment: v6.RecordedJudgment, name: str = "judge") -> list[Attemp
 
 def _judgment(judgment: v6.RecordedJudgment, status: Status | None = None) -> Opinion:
     return Opinion(
-        status or status_of(judgment),
+        status or judgment.status,
         judgment.reasoning,
         judgment.reason_code,
         checks={check.id: _judgment(check.judgment) for check in judgment.checks},

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from judgments.core.areas.requirements.opinion import Status
 from judgments.core.requirements.reliance import Action
 from judgments.core.thresholds import Probability
 
@@ -166,6 +167,10 @@ class RecordedJudgment(Shape):
     finding: RecordedFinding | None = None
     confidence: Confidence | None = None
     probability_distribution: Distribution | None = None
+
+    @property
+    def status(self) -> Status:
+        return Status(self.producer_status.upper())
 
 
 class Seat(Shape):
