@@ -27,7 +27,7 @@ def coverage_chart(readout: Readout) -> Figure:
     traces, lowest = [], 1.0
     for name, items in _labelled_items(readout):
         scores, is_right, _ = enforceable(items)
-        if points := risk_coverage(scores, is_right, len(items)).points:
+        if points := risk_coverage(scores, is_right, len(items)):
             accuracies = [1 - point.risk for point in points]
             traces.append(
                 _line(readout, name, [point.coverage for point in points], accuracies)

@@ -6,7 +6,8 @@ from itertools import count
 import numpy as np
 
 from judgments.core.statistics import gate
-from judgments.core.statistics.targets import clean_labels_needed, p_values
+from judgments.core.statistics.floors import clean_labels_needed
+from judgments.core.statistics.targets import p_values
 from tests.simulations.tables import Cell, Table, at_most
 
 LIMIT = DELTA = 0.05

@@ -13,17 +13,10 @@ import numpy as np
 from judgments.core.limits import check_shares
 from judgments.core.statistics.arrays import Bools, Floats, Groups
 from judgments.core.statistics.cuts import middle_cut, short_cut
+from judgments.core.statistics.floors import DELTA, clean_labels_needed
 from judgments.core.statistics.groups import cases_worth, count_groups, equal_group_weights, group_codes
 from judgments.core.statistics.risk_coverage import thin
-from judgments.core.statistics.targets import (
-    DELTA,
-    Advice,
-    advise,
-    cases_needed,
-    clean_labels_needed,
-    clearly_misses,
-    p_values,
-)
+from judgments.core.statistics.targets import Advice, advise, cases_needed, clearly_misses, p_values
 from judgments.core.thresholds import Thresholds
 
 Obstacle = Literal["too_few_labels", "fixed_mistakes", "confident_mistakes", "no_single_cut"]

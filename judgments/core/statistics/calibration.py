@@ -9,7 +9,7 @@ import numpy as np
 import scipy  # Its optimize package is slow to import, and loads on first use.
 
 from judgments.core.statistics.arrays import Bools, Floats, Groups, Integers
-from judgments.core.statistics.redraws import Redraws, redraw, score_bins
+from judgments.core.statistics.redraws import Tally, redraw, score_bins
 from judgments.core.statistics.risk_coverage import risk_table, thin
 
 ECE_BINS = 10
@@ -55,15 +55,6 @@ class Reliability:
     histogram: list[int]
     band: ChanceBand
     noise_floor: NoiseFloor
-
-
-@dataclass(frozen=True, eq=False)
-class _Tally:
-    """The distinct scores, rising, with the items and the hits at each."""
-
-    scores: Floats
-    items: Floats
-    hits: Floats
 
 
 def calibration(scores: Floats, outcomes: Bools) -> Calibration:
@@ -116,19 +107,19 @@ def auroc(scores: Floats, outcomes: Bools) -> float | None:
     return _auroc(_tally_any(scores, outcomes))
 
 
-def _tally(scores: Floats, outcomes: Bools) -> _Tally:
+def _tally(scores: Floats, outcomes: Bools) -> Tally:
     if scores.min() < 0 or scores.max() > 1:
         raise ValueError("Calibration needs scores between 0 and 1")
     return _tally_any(scores, outcomes)
 
 
-def _tally_any(scores: Floats, outcomes: Bools) -> _Tally:
+def _tally_any(scores: Floats, outcomes: Bools) -> Tally:
     table = risk_table(scores, outcomes)
     items, misses = np.diff(table.enforced, prepend=0), np.diff(table.mistakes, prepend=0)
-    return _Tally(table.thresholds[::-1], items[::-1], (items - misses)[::-1])
+    return Tally(table.thresholds[::-1], items[::-1], (items - misses)[::-1])
 
 
-def _brier(tally: _Tally, forecasts: Floats) -> float:
+def _brier(tally: Tally, forecasts: Floats) -> float:
     losses = tally.hits * (1 - forecasts) ** 2 + (tally.items - tally.hits) * forecasts**2
     return float(losses.sum() / tally.items.sum())
 
@@ -138,7 +129,7 @@ def _ece(scores: Floats, items: Floats, hits: Floats) -> float:
     return float(np.abs(gaps).sum() / items.sum())
 
 
-def _auroc(tally: _Tally) -> float | None:
+def _auroc(tally: Tally) -> float | None:
     misses = tally.items - tally.hits
     pairs = tally.hits.sum() * misses.sum()
     return float((tally.hits * (np.cumsum(misses) - misses / 2)).sum() / pairs) if pairs else None
@@ -155,12 +146,12 @@ def _corners(steps: Floats) -> Integers:
     return np.flatnonzero(changes[:-1] | changes[1:])
 
 
-def _chance_band(redraws: Redraws) -> ChanceBand:
+def _chance_band(redraws: Tally) -> ChanceBand:
     curves = [_isotonic(hits, redraws.items) for hits in redraws.hits]
     low, high = np.percentile(curves, [5, 95], axis=0).clip(0, 1)
     return ChanceBand(redraws.scores.tolist(), low.tolist(), high.tolist())
 
 
-def _noise_floor(redraws: Redraws) -> NoiseFloor:
+def _noise_floor(redraws: Tally) -> NoiseFloor:
     errors = [_ece(redraws.scores, redraws.items, hits) for hits in redraws.hits]
     return NoiseFloor(float(np.mean(errors)), float(np.percentile(errors, 95)))

@@ -7,17 +7,10 @@ import numpy as np
 
 from judgments.core.limits import check_shares
 from judgments.core.statistics.arrays import Bools, Floats, Groups, Integers
+from judgments.core.statistics.floors import DELTA, clean_labels_needed
 from judgments.core.statistics.groups import cases_worth, count_groups
 from judgments.core.statistics.risk_coverage import RiskTable, risk_table
-from judgments.core.statistics.targets import (
-    DELTA,
-    Advice,
-    advise,
-    cases_needed,
-    clean_labels_needed,
-    clearly_misses,
-    p_values,
-)
+from judgments.core.statistics.targets import Advice, advise, cases_needed, clearly_misses, p_values
 
 START_SHARES = (0.02, 0.10, 0.25, 0.50)
 ADVICE_SHARES = (0.10, 0.25, 0.50, 1.0)

@@ -12,7 +12,7 @@ from scipy.special import xlogy
 
 from judgments.core.limits import check_shares
 from judgments.core.statistics.arrays import Bools
-from judgments.core.statistics.targets import DELTA
+from judgments.core.statistics.floors import DELTA
 
 # Each is a bet that the true rate is this fraction of the one under test (Robbins' method of mixtures).
 BETS = np.arange(10) / 10

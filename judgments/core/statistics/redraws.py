@@ -17,8 +17,8 @@ MAX_EXACT_CELLS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Redraws:
-    """A column per level of score, rising; `hits` has a row per redraw."""
+class Tally:
+    """The distinct scores, rising, with the items and the hits at each."""
 
     scores: Floats
     items: Floats
@@ -30,8 +30,11 @@ def score_bins(scores: Floats, count: int) -> Integers:
     return np.maximum(np.ceil(np.round(scores * count, 9)).astype(np.int64), 1) - 1
 
 
-def redraw(scores: Floats, groups: Groups = None) -> Redraws:
-    """Each group draws one uniform number; its items are hits where their score exceeds it."""
+def redraw(scores: Floats, groups: Groups = None) -> Tally:
+    """Each group draws one uniform number; its items are hits where their score exceeds it.
+
+    Scores are pooled into levels, and `hits` has a row per redraw.
+    """
     bins = score_bins(scores, LEVELS)
     levels = (np.cumsum(np.bincount(bins) > 0) - 1)[bins]
     items = np.bincount(levels).astype(float)
@@ -39,7 +42,7 @@ def redraw(scores: Floats, groups: Groups = None) -> Redraws:
     means = np.bincount(levels, weights=np.rint(scores * 1e9)) / items / 1e9
     cells = scipy.sparse.csc_array((np.ones(len(scores)), (shuffled_codes(groups, means[levels]), levels)))
     draw = _draw_each_group if cells.nnz <= MAX_EXACT_CELLS else _draw_totals
-    return Redraws(means, items, draw(cells, means, np.random.default_rng(SEED)))
+    return Tally(means, items, draw(cells, means, np.random.default_rng(SEED)))
 
 
 def _draw_each_group(cells: "scipy.sparse.csc_array", means: Floats, random: np.random.Generator) -> Floats:

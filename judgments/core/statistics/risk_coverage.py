@@ -28,12 +28,6 @@ class RiskPoint:
     risk: float
 
 
-@dataclass(frozen=True)
-class RiskCoverage:
-    points: list[RiskPoint]
-    augrc: float | None
-
-
 def risk_table(scores: Floats, correct: Bools, groups: Groups = None, *, by_case: bool = False) -> RiskTable:
     """With groups, a row holds the number of unrelated answers that it is worth.
 
@@ -55,16 +49,13 @@ def risk_table(scores: Floats, correct: Bools, groups: Groups = None, *, by_case
     return RiskTable(ranked[rows], enforced[rows], mistakes[rows])
 
 
-def risk_coverage(
-    scores: Floats, correct: Bools, labelled: int | None = None, max_points: int = MAX_POINTS
-) -> RiskCoverage:
-    """The thinned curve and its exact area. `labelled` includes the cases that got no scored answer."""
+def risk_coverage(scores: Floats, correct: Bools, labelled: int | None = None) -> list[RiskPoint]:
+    """The thinned curve. `labelled` includes the cases that got no scored answer."""
     table = risk_table(scores, correct)
     cases = labelled or len(scores)
-    rows = thin(table.enforced, max_points)
+    rows = thin(table.enforced)
     columns = (table.thresholds[rows].tolist(), table.enforced[rows].tolist(), table.mistakes[rows].tolist())
-    points = [RiskPoint(t, int(n), int(k), n / cases, k / n) for t, n, k in zip(*columns, strict=True)]
-    return RiskCoverage(points, augrc(table))
+    return [RiskPoint(t, int(n), int(k), n / cases, k / n) for t, n, k in zip(*columns, strict=True)]
 
 
 def thin(positions: Floats, max_points: int = MAX_POINTS) -> Integers:

@@ -12,8 +12,6 @@ from numpy.typing import ArrayLike
 from scipy.special import betainc, betaincinv, ndtri
 
 from judgments.core.statistics.arrays import Bools, Floats
-from judgments.core.statistics.floors import DELTA as DELTA
-from judgments.core.statistics.floors import clean_labels_needed as clean_labels_needed
 
 # Advice on sample size aims to succeed four times out of five.
 POWER = 0.8

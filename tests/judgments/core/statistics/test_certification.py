@@ -5,8 +5,9 @@ from scipy.stats import binom
 
 from judgments.core.errors import InputError
 from judgments.core.statistics.certification import certify_threshold, lowest_passing_row, starts
+from judgments.core.statistics.floors import clean_labels_needed
 from judgments.core.statistics.risk_coverage import RiskTable, risk_table
-from judgments.core.statistics.targets import Advice, clean_labels_needed, p_values
+from judgments.core.statistics.targets import Advice, p_values
 from tests.judgments.core.statistics.samples import SEEDS, answers, copied, shuffled
 
 

@@ -3,36 +3,39 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from judgments.core.statistics.risk_coverage import RiskCoverage, risk_coverage, risk_table
+from judgments.core.statistics.risk_coverage import augrc, risk_coverage, risk_table
 from tests.judgments.core.statistics.samples import CORRECT, SCORES, SEEDS, answers, shuffled
 
 
 def test_tied_scores_make_one_point():
     curve = risk_coverage(SCORES, CORRECT)
-    assert [(point.enforced, point.mistakes) for point in curve.points] == [(3, 1), (5, 1), (7, 2), (8, 3)]
-    assert curve.augrc == pytest.approx(0.140625)
+    assert [(point.enforced, point.mistakes) for point in curve] == [(3, 1), (5, 1), (7, 2), (8, 3)]
+    assert augrc(risk_table(SCORES, CORRECT)) == pytest.approx(0.140625)
 
 
 def test_cases_without_an_answer_lower_the_coverage():
-    assert risk_coverage(SCORES, CORRECT, labelled=10).points[-1].coverage == 0.8
+    assert risk_coverage(SCORES, CORRECT, labelled=10)[-1].coverage == 0.8
 
 
 def test_no_answers_make_no_curve():
-    assert risk_coverage(SCORES[:0], CORRECT[:0]) == RiskCoverage([], None)
+    assert risk_coverage(SCORES[:0], CORRECT[:0]) == []
+    assert augrc(risk_table(SCORES[:0], CORRECT[:0])) is None
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_augrc_follows_from_auroc_in_any_row_order(seed):
     scores, correct, groups = answers(seed)
-    curve, accuracy = risk_coverage(scores, correct), correct.mean()
+    area, accuracy = augrc(risk_table(scores, correct)), correct.mean()
     expected = (1 - roc_auc_score(correct, scores)) * accuracy * (1 - accuracy) + (1 - accuracy) ** 2 / 2
-    assert curve.augrc == pytest.approx(expected)
-    assert risk_coverage(*shuffled(scores, correct, groups)[:2]) == curve
+    assert area == pytest.approx(expected)
+    reordered = shuffled(scores, correct, groups)[:2]
+    assert risk_coverage(*reordered) == risk_coverage(scores, correct)
+    assert augrc(risk_table(*reordered)) == area
 
 
 def test_a_long_curve_is_thinned_and_keeps_both_ends():
     scores, correct, _ = answers(0, 50_000)
-    points = msgspec.to_builtins(risk_coverage(scores, correct))["points"]
+    points = msgspec.to_builtins(risk_coverage(scores, correct))
     assert len(points) == 200
     assert (points[0]["threshold"], points[-1]["threshold"]) == (scores.max(), scores.min())
 
