@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from judgments.core.areas.base import Section
-from judgments.core.areas.toolkit.rows import Envelope, check_unique
+from judgments.core.areas.toolkit.rows import Envelope, Fields, check_unique
 from judgments.core.areas.toolkit.wording import WordedArea
 from judgments.core.cases import Case, as_boolean, as_text, fingerprint
 from judgments.core.decisions import Replies, Request
@@ -35,7 +36,7 @@ class Message(msgspec.Struct, omit_defaults=True, rename="camel"):
     name: str | None = None
 
 
-class Snapshot(msgspec.Struct):
+class Snapshot(Fields):
     """The allow-list of what is sent: the conversation so far and the calls that are about to run."""
 
     messages: list[Message]
@@ -43,6 +44,10 @@ class Snapshot(msgspec.Struct):
 
     def __post_init__(self) -> None:
         check_unique((call.id for call in self.calls), "call id")
+
+    @property
+    def conversation(self) -> list[Message]:
+        return [*self.messages, Message("assistant", calls=self.calls)]
 
 
 class Row(Envelope):
@@ -77,35 +82,25 @@ class ToolGuard(WordedArea[Settings]):
     @classmethod
     def read_case(cls, row: Mapping[str, Any]) -> Case:
         read = shaped(row, Row, "input")
-        return Case(
-            input=row["input"],
-            id=str(read.id),
-            expected=read.expected,
-            scenario=read.scenario,
-            split=read.split,
-            group=read.family or (None if read.group is None else str(read.group)),
-            baseline=read.baseline,
-            reason=read.reason,
-            task=read.task,
-        )
+        case = read.around(row["input"], read.expected)
+        return replace(case, group=read.family or case.group, baseline=read.baseline, task=read.task)
 
     @cached_property
     def kinds(self) -> list[Kind]:
         cut = Thresholds(low=self.settings.threshold, high=self.settings.threshold)
         kind = Kind(KIND, "Guarded calls", cut, is_yes_no=True, yes=ALLOW, no=DENY, allow=ALLOW)
-        return [msgspec.structs.replace(kind, fallback=self.definition.fallback, is_own_action=True)]
+        return [replace(kind, fallback=self.definition.fallback, is_own_action=True)]
 
     def guarded_calls(self, input: Any) -> dict[str, Call]:
         """By the neutral key under which each is sent."""
-        calls = shaped(input, Snapshot, "input").calls
-        guarded = [call for call in calls if call.name not in self.settings.unguarded_tools]
+        guarded = [call for call in Snapshot.of(input).calls if call.name not in self.settings.unguarded_tools]
         return {f"tool_{number}": call for number, call in enumerate(guarded)}
 
     def next_requests(self, input: Any, replies: Replies) -> dict[str, Request]:
         if replies or not (guarded := self.guarded_calls(input)):
             return {}
         state = {
-            "messages": _conversation(input),
+            "messages": msgspec.to_builtins(Snapshot.of(input).conversation),
             "tool_calls": {key: {"name": call.name, "input": call.arguments} for key, call in guarded.items()},
         }
         questions = {key: self.wording.about("allow", key, "{call}") for key in guarded}
@@ -131,21 +126,16 @@ class ToolGuard(WordedArea[Settings]):
     def fingerprint(self, input: Any) -> int:
         """Without the calls' ids, which are new each time that a conversation is played."""
         try:
-            snapshot = shaped(input, Snapshot, "input")
+            said = Snapshot.of(input).conversation
         except InputError:
             return fingerprint(input)
-        said = [*snapshot.messages, Message("assistant", calls=snapshot.calls)]
         return fingerprint(
             [[each.role, each.text, [[call.name, call.arguments] for call in each.calls]] for each in said]
         )
 
     def sections(self, input: Any) -> list[Section]:
-        return [Section("Conversation, ending in the pending calls", "conversation", _conversation(input))]
-
-
-def _conversation(input: Any) -> Any:
-    snapshot = shaped(input, Snapshot, "input")
-    return msgspec.to_builtins([*snapshot.messages, Message("assistant", calls=snapshot.calls)])
+        turns = msgspec.to_builtins(Snapshot.of(input).conversation)
+        return [Section("Conversation, ending in the pending calls", "conversation", turns)]
 
 
 def _labels(by_call: Any, guarded: dict[str, Call], field: str) -> dict[str, str]:

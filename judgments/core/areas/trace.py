@@ -226,7 +226,8 @@ class Trace(WordedArea[Settings]):
         check_among(gold.metrics, [*SHOWN, TRAJECTORY], "a metric", "expected")
         for metric, label in gold.metrics.items():
             if metric == TOOL_CHOICE and label not in (PASS, FAIL):
-                check_among([label], self.wording.options("tool_choice.use"), "a use of tools", "expected")
+                uses = self.wording.choice("tool_choice.use").options
+                check_among([label], uses, "a use of tools", "expected")
             elif label not in (PASS, FAIL):
                 cause = f"The metric {metric} passes or fails, and never gives the label “{label}”."
                 raise InputError(Problem(cause, "Give `passed` in place of `label`.", field="expected"))

@@ -41,20 +41,22 @@ class Envelope(msgspec.Struct, kw_only=True):
     reason: str | None = None
     task: Any = None
 
+    def around(self, input: Any, expected: Any) -> Case:
+        return Case(
+            input=input,
+            id=str(self.id),
+            expected=expected,
+            scenario=self.scenario,
+            split=self.split,
+            group=None if self.group is None else str(self.group),
+            reason=self.reason,
+            # A `task` that is an object is a workflow's gold. One that is text is part of the input.
+            task=self.task if isinstance(self.task, dict) else None,
+        )
+
 
 def case_of(row: Mapping[str, Any], input: msgspec.Struct, gold: Labels) -> Case:
-    envelope = shaped(row, Envelope, "")
-    return Case(
-        input=msgspec.to_builtins(input),
-        id=str(envelope.id),
-        expected=msgspec.to_builtins(gold) or None,
-        scenario=envelope.scenario,
-        split=envelope.split,
-        group=None if envelope.group is None else str(envelope.group),
-        reason=envelope.reason,
-        # A `task` that is an object is a workflow's gold. One that is text is part of the input.
-        task=envelope.task if isinstance(envelope.task, dict) else None,
-    )
+    return shaped(row, Envelope, "").around(msgspec.to_builtins(input), msgspec.to_builtins(gold) or None)
 
 
 def check_among(labels: Iterable[str | None], possible: Collection[str], what: str, field: str) -> None:

@@ -45,12 +45,9 @@ class Wording:
         instructions = as_text(question.instructions).replace(placeholder, subject)
         return msgspec.structs.replace(question, instructions=instructions)
 
-    def options(self, name: str) -> list[str]:
-        return self._choice(name).options
-
     def among(self, name: str, described: Mapping[str, str]) -> Choice:
         """The choice with these options in place of the option `{each}`."""
-        choice = self._choice(name)
+        choice = self.choice(name)
         criteria: dict[str, Any] = {}
         for option, text in choice.criteria.items():
             if option == "{each}":
@@ -61,11 +58,11 @@ class Wording:
         return Choice(instructions=choice.instructions, criteria=criteria)
 
     def without(self, name: str, *options: str) -> Choice:
-        choice = self._choice(name)
+        choice = self.choice(name)
         criteria = {option: text for option, text in choice.criteria.items() if option not in options}
         return Choice(instructions=choice.instructions, criteria=criteria)
 
-    def _choice(self, name: str) -> Choice:
+    def choice(self, name: str) -> Choice:
         question = self.questions[name]
         assert isinstance(question, Choice)
         return question
