@@ -84,8 +84,10 @@ def from_pick(question: Question, pick: str, score: float | None) -> Answer:
     return answer
 
 
-def from_distribution(question: Choice | Score, probabilities: dict[str, float]) -> Answer:
+def from_distribution(question: Question, probabilities: dict[str, float]) -> Answer:
     """The answer of a backend that gives a distribution alone. A tie goes to the first name in sort order."""
+    if isinstance(question, YesNo):
+        return Answer(probability=probabilities[YES] if YES in probabilities else 1 - probabilities[NO])
     pick = max(sorted(probabilities), key=probabilities.__getitem__)
     if len(probabilities) == 1:
         return from_pick(question, pick, probabilities[pick])

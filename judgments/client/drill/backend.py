@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import threading
 
 from judgments.core.areas.base import Area
 from judgments.core.backends.base import Backend
@@ -19,10 +18,8 @@ class ScriptedBackend(Backend):
         self.allowing = {kind.name: kind.allow == kind.yes for kind in area.kinds}
         self.asked: list[str] = []
         self.open: set[str] = set()
-        self._released = threading.Event()
-
-    def release(self) -> None:
-        self._released.set()
+        # Calls whose script is to wait stay open until this is set.
+        self.is_released = False
 
     async def ask(self, request: Request, body: bytes) -> Reply:
         found = re.search(r"drill-(allow|deny|fail|hang|wait)-(\d+)", body.decode())
@@ -33,7 +30,7 @@ class ScriptedBackend(Backend):
         try:
             # Answers come back in another order than the calls were made in.
             await asyncio.sleep(HANG_S if script == "hang" else -number % 7 / 1000)
-            while script == "wait" and not self._released.is_set():  # noqa: ASYNC110
+            while script == "wait" and not self.is_released:  # noqa: ASYNC110
                 await asyncio.sleep(0.01)
         finally:
             self.open.discard(ticket)

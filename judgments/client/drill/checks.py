@@ -76,7 +76,7 @@ async def cancellation(stage: Stage) -> str:
     for call in calls[::2]:
         call.cancel()
     await stage.expect_soon(lambda: len(stage.backend.open) == CALLS // 2, "Cancelled requests stayed open.")
-    stage.backend.release()
+    stage.backend.is_released = True
     await asyncio.wait(calls)
     for trial in stage.trials[::2]:
         expect(trial.runs == 0, "A cancelled call was dispatched.")

@@ -15,7 +15,6 @@ from judgments.client.guards import Denied, Guard
 from judgments.client.options import Options
 from judgments.client.outbox import log
 from judgments.core.areas import BUILT_IN, area_of
-from judgments.core.areas.base import Area
 from judgments.core.decisions import Mode
 from judgments.core.errors import InputError, Problem
 from judgments.core.telemetry import Line, Receipt, Record, ServedPolicy
@@ -57,14 +56,13 @@ class Trial:
 class Stage:
     def __init__(self, policy: ServedPolicy) -> None:
         definition = policy.definition or BUILT_IN["tool-guard"].default_definition()
-        area = area_of(definition)
+        self.area = area_of(definition)
         # The stand-in is never the policy's model, and each check chooses its own mode.
         self.policy = replace(policy, definition=definition, served_model=None, is_default_mode=False)
-        self.area = area
         self.fallback = policy.fallback or definition.fallback
-        self.is_guard = any(kind.allow is not None for kind in area.kinds)
-        self._check_can_drill(area)
-        self.backend = ScriptedBackend(area)
+        self.is_guard = any(kind.allow is not None for kind in self.area.kinds)
+        self._check_can_drill()
+        self.backend = ScriptedBackend(self.area)
         self.trials: list[Trial] = []
         self.lines: list[Line] = []
         self.is_observer_failing = False
@@ -76,7 +74,7 @@ class Stage:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        self.backend.release()
+        self.backend.is_released = True
         await asyncio.to_thread(self._client.close)
         log.removeFilter(self._is_unscripted)
 
@@ -153,13 +151,13 @@ class Stage:
             stand_in="synthetic",
         )
 
-    def _check_can_drill(self, area: Area) -> None:
+    def _check_can_drill(self) -> None:
         try:
-            requests = area.next_requests(self._input(Trial("allow", 0)), {})
+            requests = self.area.next_requests(self._input(Trial("allow", 0)), {})
         except InputError:
             requests = {}
         if not requests:
-            cause = f"The drill cannot make up an input for the area “{area.name}”."
+            cause = f"The drill cannot make up an input for the area “{self.area.name}”."
             raise InputError(Problem(cause, "It covers the tool guard and definitions of your own."))
 
     def _input(self, trial: Trial) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from typing import Any
 import msgspec
 
 from judgments.core.backends.base import Backend, BackendSpec
-from judgments.core.cases import NO, YES, as_text
+from judgments.core.cases import as_text
 from judgments.core.decisions import Failure, Reply, Request
 from judgments.core.errors import InputError, Problem
 from judgments.core.questions import (
@@ -192,11 +192,9 @@ def _from_probabilities(question: Question, returned: dict[str, float]) -> Answe
     shares = {_option(question, label, spellings): float(share) for label, share in returned.items()}
     if len(shares) != len(returned):
         raise ValueError("The function gave one option two probabilities.")
-    if not isinstance(question, YesNo):
-        return from_distribution(question, shares)
-    if len(shares) > 1 and (fault := fault_in_distribution(shares)):
+    if isinstance(question, YesNo) and len(shares) > 1 and (fault := fault_in_distribution(shares)):
         raise ValueError(f"The answer {fault}.")
-    return Answer(probability=shares[YES] if YES in shares else 1 - shares[NO])
+    return from_distribution(question, shares)
 
 
 def _option(question: Question, label: Any, spellings: dict[str, str] | None = None) -> str:

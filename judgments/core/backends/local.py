@@ -11,7 +11,7 @@ from judgments.core.backends.specs import BUILT_IN
 from judgments.core.cases import NO, YES, as_text
 from judgments.core.decisions import Failure, Reply, Request
 from judgments.core.errors import InputError, Problem
-from judgments.core.questions import Answer, Choice, Question, Score, YesNo, from_distribution
+from judgments.core.questions import Choice, Question, Score, YesNo, answers_to, from_distribution
 
 if TYPE_CHECKING:
     from judgments.core.backends.similarity import Embedder
@@ -57,10 +57,7 @@ class LocalBackend(EmbeddingBackend):
         state = self.embedder.embed(text)
         for name, question in request.questions.items():
             shares = self.embedder.shares(state, option_texts(question))
-            if isinstance(question, YesNo):
-                answers[name] = Answer(probability=shares[0])
-            else:
-                answers[name] = from_distribution(question, dict(zip(question.options, shares, strict=True)))
+            answers[name] = from_distribution(question, dict(zip(answers_to(question), shares, strict=True)))
         return Reply(answers=answers, model=BUILT_IN["local"].model, ahead_ms=self.embedder.ahead_ms(text))
 
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from judgments.core.areas.base import Area
 from judgments.core.backends.base import TRAINED
 from judgments.core.backends.local import EmbeddingBackend
-from judgments.core.cases import YES, as_text
+from judgments.core.cases import as_text
 from judgments.core.decisions import Failure, Reply, Request
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem
-from judgments.core.questions import Answer, YesNo, answers_to, from_distribution
+from judgments.core.questions import answers_to, from_distribution
 
 if TYPE_CHECKING:
     from judgments.core.backends.weights import Weights
@@ -43,11 +43,7 @@ class TrainedBackend(EmbeddingBackend):
             if set(weights.options.get(name, ())) != set(answers_to(question)):
                 detail = f"The model was not trained on the question “{name}” with these options."
                 return Reply(failure=Failure("UNSUPPORTED_QUESTION", detail))
-            shares = weights.probabilities(name, vector, grams)
-            if isinstance(question, YesNo):
-                answers[name] = Answer(probability=shares[YES])
-            else:
-                answers[name] = from_distribution(question, shares)
+            answers[name] = from_distribution(question, weights.probabilities(name, vector, grams))
         return Reply(answers=answers, model=weights.name, ahead_ms=self.embedder.ahead_ms(text))
 
 
