@@ -5,36 +5,21 @@ from typing import Any
 
 import click
 
-from evalsite.cli import (
-    accounts,
-    calibration,
-    datasets,
-    drill,
-    imports,
-    operations,
-    purposes,
-    reports,
-    runs,
-    serve,
-    verdicts,
-)
-from evalsite.cli.terminal import print_json, printable, say
-from evalsite.collector import collect_less_often
+from evalsite.cli import calibration, drill, operations, reports, runs, serve, storing, verdicts
+from evalsite.cli.terminal import collect_less_often, print_json, printable, say
 from judgments.core.errors import InputError
 
 BAD_INPUT = 2
 
 COMMANDS = [
-    accounts.sign_in_link,
-    accounts.token,
     calibration.calibrate,
-    datasets.upload,
     drill.drill,
-    imports.import_results,
     operations.backup,
     operations.check,
+    operations.prune,
     operations.restore,
-    purposes.prune,
+    operations.sign_in_link,
+    operations.token,
     reports.report,
     runs.compare,
     runs.resume,
@@ -43,6 +28,8 @@ COMMANDS = [
     serve.demo,
     serve.serve,
     serve.worker,
+    storing.import_results,
+    storing.upload,
     verdicts.judge,
 ]
 

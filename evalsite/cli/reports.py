@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec.structs import asdict
@@ -52,9 +52,7 @@ def report(
     kind: str,
     versus: str | None,
     pair: tuple[str, str] | None,
-    require: tuple[str, ...],
-    output: Path | None,
-    as_json: bool,
+    **printing: Any,
 ) -> None:
     """Read a stored run, at any threshold. It calls no backend."""
     thresholds = Thresholds.parse(threshold, band, minimum).with_classes(by_class)
@@ -66,15 +64,7 @@ def report(
 
     selection = Selection(scenario, split, kind, thresholds, fallback)
     other = Run.numbered(versus) if versus else None
-    print_report(
-        Run.numbered(number),
-        selection,
-        as_json=as_json,
-        output=output,
-        require=require,
-        versus=other,
-        pair=pair or (),
-    )
+    print_report(Run.numbered(number), selection, versus=other, pair=pair or (), **printing)
 
 
 def print_report(

@@ -14,8 +14,7 @@ from typing import Any
 import click
 
 from evalsite.cli.operations import check_secret_key
-from evalsite.cli.terminal import open_store
-from evalsite.collector import collect_less_often
+from evalsite.cli.terminal import collect_less_often, open_store
 from judgments.core.errors import InputError
 
 SHUTDOWN_DEADLINE_S = 9

@@ -1,5 +1,6 @@
-"""What the commands share: opening the store, and printing."""
+"""What the commands share: setting the process up, opening the store, and printing."""
 
+import gc
 import os
 import re
 from collections.abc import Iterator
@@ -12,21 +13,20 @@ import msgspec
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+def collect_less_often() -> None:
+    """Work goes in batches of many thousands of short-lived objects.
+
+    At the usual 700, the collector looks through each batch again and again: a fifth of an import's time.
+    """
+    gc.set_threshold(50_000)
+
+
 def open_store() -> None:
     """Set Django up for the rest of the command, and create or migrate the database if it needs that."""
     click.get_current_context().with_resource(store_as_it_is())
     from evalsite.database import migrate
 
     migrate()
-
-
-def open_existing_store() -> None:
-    """For a command that is of no use on a new store, where a mistyped folder would otherwise make one."""
-    with store_as_it_is():
-        from evalsite.database import require_store
-
-        require_store()
-    open_store()
 
 
 @contextmanager

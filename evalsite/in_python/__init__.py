@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.apps import apps
 from django.conf import ENVIRONMENT_VARIABLE, settings
+from django.db import connections
 
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError
@@ -52,17 +53,22 @@ def compare(
     Raises `InputError` before any call is made, or `IncompleteRunError` if a backend stops.
     """
     _load_apps()
+    from evalsite.database import migrate
     from evalsite.in_python.running import comparison_of, run_to_the_end
 
     is_interrupted = threading.Event()
 
     def work() -> "ReportWithItems":
-        comparison = comparison_of(definition, backends, reuse, options)
-        return run_to_the_end(comparison, cases, name, columns or {}, is_interrupted)
+        try:
+            migrate()
+            comparison = comparison_of(definition, backends, reuse, options)
+            return run_to_the_end(comparison, cases, name, columns or {}, is_interrupted)
+        finally:
+            connections.close_all()
 
     # Neither Django nor a run's own event loop can work on a thread where the caller's loop is running.
     with _interpreter_restored(), ThreadPoolExecutor(1, "evalsite") as thread:
-        outcome = thread.submit(_with_store, work)
+        outcome = thread.submit(work)
         try:
             wait([outcome])
         finally:
@@ -92,18 +98,6 @@ def _load_apps() -> None:
                 os.environ[name] = value
         if hasattr(time, "tzset"):
             time.tzset()
-
-
-def _with_store(work: Callable[[], "ReportWithItems"]) -> "ReportWithItems":
-    from django.db import connections
-
-    from evalsite.database import migrate
-
-    try:
-        migrate()
-        return work()
-    finally:
-        connections.close_all()
 
 
 @contextmanager

@@ -1,15 +1,40 @@
-"""Importing recorded results from a terminal."""
+"""The commands that store a file: of cases, or of recorded results."""
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import click
 
 from evalsite.cli.files import file_options, name_of, seekable
 from evalsite.cli.options import FALLBACKS, json_option, output_option
 from evalsite.cli.reports import print_report
-from evalsite.cli.terminal import open_store, say
+from evalsite.cli.terminal import open_store, print_json, say
+from judgments.core.files.columns import parse_mapping
+from judgments.core.files.options import FileOptions
+
+
+@click.command()
+@click.argument("cases", type=click.File("rb"))
+@click.option("--name", help="The dataset to add a version to. The file's name by default.")
+@file_options
+@click.option("--area", help="Read the file as this area's, if it is not recognised.")
+@click.option("--split-seed", type=int, help="Divide cases without a split into calibration and test.")
+@json_option
+def upload(cases: IO[bytes], pairs: tuple[str, ...], as_json: bool, **given: Any) -> None:
+    """Store a file of cases as a dataset version. CASES may be - for standard input."""
+    open_store()
+    from benchmarks.datasets.describing import describe, describe_in_words
+    from benchmarks.datasets.mapping import FIELDS
+    from benchmarks.datasets.storing import store_file
+
+    mapping, options = parse_mapping(pairs, FIELDS), FileOptions.taken_from(given)
+    with seekable(cases) as stream:
+        dataset = store_file(stream, name_of(cases), mapping=mapping, options=options, **given)
+    if as_json:
+        print_json(describe(dataset))
+    else:
+        say(describe_in_words(dataset))
 
 
 @click.command("import-results")
@@ -42,8 +67,6 @@ def import_results(
     from benchmarks.imports.choices import Choices
     from benchmarks.imports.columns import FIELDS
     from benchmarks.runs.models import Run
-    from judgments.core.files.columns import parse_mapping
-    from judgments.core.files.options import FileOptions
     from judgments.core.files.rows import File
 
     options = FileOptions.taken_from(chosen)
