@@ -22,6 +22,27 @@ from judgments.purposes.conflicts import ConflictError
 
 logger = logging.getLogger(__name__)
 
+# Each has its routes in `api` and its pages in `urls`.
+SUBJECTS = [
+    "judgments.accounts",
+    "judgments.definitions",
+    "judgments.backends",
+    "judgments.policies",
+    "judgments.purposes",
+    "judgments.verdicts",
+    "benchmarks.datasets",
+    "benchmarks.labelling",
+    "benchmarks.examples",
+    "benchmarks.runs",
+    "benchmarks.reports",
+    "benchmarks.exports",
+    "benchmarks.panels",
+    "benchmarks.calibration",
+    "benchmarks.run_labelling",
+    "benchmarks.imports",
+    "benchmarks.proposals",
+]
+
 
 class Renderer(BaseRenderer):
     media_type = "application/json"
@@ -35,24 +56,8 @@ def _plain(value: Any) -> Any:
 
 
 api = NinjaAPI(title="Evalsite", version="1", auth=Bearer(Role.VIEWER), renderer=Renderer(), openapi_url=None)
-
-api.add_router("", "judgments.accounts.api.router")
-api.add_router("", "judgments.definitions.api.router")
-api.add_router("", "judgments.backends.api.router")
-api.add_router("", "judgments.policies.api.router")
-api.add_router("", "judgments.purposes.api.router")
-api.add_router("", "judgments.verdicts.api.router")
-api.add_router("", "benchmarks.datasets.api.router")
-api.add_router("", "benchmarks.labelling.api.router")
-api.add_router("", "benchmarks.examples.api.router")
-api.add_router("", "benchmarks.runs.api.router")
-api.add_router("", "benchmarks.reports.api.router")
-api.add_router("", "benchmarks.exports.api.router")
-api.add_router("", "benchmarks.panels.api.router")
-api.add_router("", "benchmarks.calibration.api.router")
-api.add_router("", "benchmarks.run_labelling.api.router")
-api.add_router("", "benchmarks.imports.api.router")
-api.add_router("", "benchmarks.proposals.api.router")
+for subject in SUBJECTS:
+    api.add_router("", f"{subject}.api.router")
 
 
 @api.get("/openapi.json", auth=[Bearer(Role.VIEWER), SessionAuth()], include_in_schema=False)

@@ -8,8 +8,10 @@ import msgspec
 from django import template
 from django.urls import reverse
 
+from evalsite.steps import STEPS, place_of
 from judgments.core import figures_as_text
 from judgments.core.cases import as_text
+from judgments.core.decisions import Mode
 from judgments.core.words import excerpt
 from judgments.links import full_address
 
@@ -27,6 +29,14 @@ register.filter(excerpt)
 def site_address(context: template.RequestContext) -> str:
     """As an application's settings name it."""
     return full_address(reverse("home"), context.request).rstrip("/")
+
+
+@register.inclusion_tag("parts/path.html", takes_context=True)
+def the_path(context: template.RequestContext) -> dict[str, object]:
+    request, purpose = context.request, context.get("purpose")
+    is_signing = "ready" in request.GET or getattr(purpose, "mode", None) == Mode.ENFORCE
+    step, section = place_of(request.path_info, is_signing)
+    return {"steps": STEPS, "this_step": step, "this_section": section}
 
 
 @register.filter
