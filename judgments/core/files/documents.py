@@ -115,7 +115,9 @@ def _yaml_fault(error: Exception) -> Problem:
 
 
 def _repeated(key: str, line: int | None) -> Problem:
-    return Problem(f"“{key}” is given twice.", "Remove or rename one of them.", line)
+    # An escape may stand for half a character, which neither a page nor a terminal can show.
+    shown = key.encode(errors="backslashreplace").decode()
+    return Problem(f"“{shown}” is given twice.", "Remove or rename one of them.", line)
 
 
 def _line(node: Node) -> int:

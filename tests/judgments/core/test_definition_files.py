@@ -74,6 +74,7 @@ def test_it_follows_aliases_and_merges():
         ("name: x", None, "at least one question"),
         (TEAM + "      a: x\n      a: y", 6, "“a” is given twice"),
         ('{"questions": {},\n"questions": {}}', 2, "given twice"),
+        (r'{"\ud83d": 1, "\ud83d": 2}', 1, r"“\ud83d” is given twice"),
         ('{"questions": {\n"a": 1 "b": 2}}', 2, "not valid JSON"),
         ('// mine\n{\n"questions": {}}', 1, "JSON has no comments"),
         (FRAUD + "\tfallback: deny", 5, "not valid YAML"),
