@@ -95,7 +95,7 @@ def _before_disputes(run: Run, checked: set[str]) -> Iterator[tuple[int, Case]]:
     if not before:
         return
     asker = asker_for(run.dataset, run.definition)
-    for position, case in run.dataset.cases_at(before).items():
+    for position, case in run.dataset.each_case_at(before):
         if (case.split or "") not in checked and before[position].keys() <= asker.labels(case).keys():
             yield position, msgspec.structs.replace(case, expected=asker.expected(case, before[position]))
 
@@ -112,7 +112,7 @@ def _as_run_before(run: Run, checked: set[str]) -> Iterator[tuple[int, Case]]:
             for new, old in matching.same_cases().items()
             if matching.old[old].gold != now[new].gold and (now[new].split or "") not in checked_since
         }
-        yield from ((changed[position], case) for position, case in version.cases_at(changed).items())
+        yield from ((changed[position], case) for position, case in version.each_case_at(changed))
 
 
 def _versions_run_before(run: Run) -> list[DatasetVersion]:

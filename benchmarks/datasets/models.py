@@ -115,17 +115,19 @@ class DatasetVersion(models.Model):
         for start in range(0, self.case_count, at_once):
             yield from self.cases_between(start, start + at_once, split).items()
 
-    def cases_at(self, positions: Iterable[int]) -> dict[int, Case]:
-        """By position. Raises `InputError` for one that the version does not have."""
-        wanted, cases = sorted(set(positions)), dict[int, Case]()
+    def each_case_at(self, positions: Iterable[int]) -> Iterator[tuple[int, Case]]:
+        """Like `each_case`. Raises `InputError` for a position that the version does not have."""
+        wanted = sorted(set(positions))
         for position in wanted:
             if not 0 <= position < self.case_count:
                 cause = f"{self} has no case at position {position}."
                 raise InputError(Problem(cause, f"They run from 0 to {self.case_count - 1}.", field="position"))
         for start in range(0, len(wanted), _CASES_A_QUERY):
-            rows = self.stored_cases().filter(position__in=wanted[start : start + _CASES_A_QUERY])
-            cases |= {stored.position: stored.case for stored in rows}
-        return cases
+            for stored in self.stored_cases().filter(position__in=wanted[start : start + _CASES_A_QUERY]):
+                yield stored.position, stored.case
+
+    def cases_at(self, positions: Iterable[int]) -> dict[int, Case]:
+        return dict(self.each_case_at(positions))
 
     def case_at(self, position: int) -> Case:
         return self.cases_at([position])[position]
