@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.planning import Part, plan
-from judgments.core.backends.pricing import rough_cost_usd
 
 # Beyond this many cases the rest are taken to be like the first.
 SAMPLE_CASES = 5000
@@ -35,8 +34,8 @@ def estimate(dataset: DatasetVersion, parts: Sequence[Part], options: RunOptions
     backends = []
     for spec, _ in parts:
         scale = 0 if spec.is_baseline else sample.passes(spec) * cases / sample.cases
-        cost = rough_cost_usd(
-            spec, sample.requests * scale, request_bytes * scale, sample.answer_options * scale
+        cost = spec.rough_cost_usd(
+            sample.requests * scale, request_bytes * scale, sample.answer_options * scale
         )
         backends.append(BackendEstimate(spec.name, round(sample.requests * scale), cost))
     requests = sum(each.requests for each in backends)

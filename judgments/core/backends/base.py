@@ -16,6 +16,9 @@ TRAINED = "trained"
 # Imported answers, with nothing behind them to ask.
 RECORDED = "recorded"
 
+# Rough figures that err on the dear side.
+BYTES_PER_TOKEN, PROMPT_TOKENS, TOKENS_PER_OPTION = 3, 200, 10
+
 
 class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """All that a run records about a backend. It never holds a key."""
@@ -87,6 +90,11 @@ class BackendSpec(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.usd_per_million_cached_input is not None:
             cost -= cached_tokens * (self.usd_per_million_input - self.usd_per_million_cached_input)
         return cost / 1e6
+
+    def rough_cost_usd(self, requests: float, request_bytes: float, options: float) -> float | None:
+        """Before any call is made. `options` counts the possible answers to all the requests' questions."""
+        tokens_in = request_bytes / BYTES_PER_TOKEN + requests * PROMPT_TOKENS
+        return self.cost_usd(tokens_in, options * TOKENS_PER_OPTION) if self.url else 0.0
 
 
 class Backend(ABC):

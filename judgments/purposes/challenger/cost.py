@@ -8,7 +8,6 @@ import msgspec
 
 from judgments.core.areas.base import Area
 from judgments.core.backends.base import BackendSpec
-from judgments.core.backends.pricing import rough_cost_usd
 from judgments.core.decisions import Request
 from judgments.core.errors import InputError
 from judgments.core.questions import answers_to
@@ -54,5 +53,5 @@ def _usd_per_call(spec: BackendSpec, area: Area, inputs: list[object]) -> float 
             requests += area.next_requests(input, {}).values()
     size = sum(len(msgspec.json.encode(request)) for request in requests)
     options = sum(len(answers_to(question)) for request in requests for question in request.questions.values())
-    usd = rough_cost_usd(spec, len(requests), size, options)
+    usd = spec.rough_cost_usd(len(requests), size, options)
     return usd / len(inputs) if usd is not None and requests else None
