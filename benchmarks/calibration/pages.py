@@ -14,7 +14,7 @@ from benchmarks.calibration.documents import Costs
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.accounts.access import actor, requires
-from judgments.accounts.buttons import refusal_as_notice
+from judgments.accounts.buttons import button
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
@@ -167,17 +167,14 @@ def second_look(request: HttpRequest, run_id: int) -> HttpResponse:
     return screen.answer(request, SecondLook(request, run, kind, checks_all=checks_all))
 
 
-@require_POST
-@requires(Role.EDITOR)
+@button(Role.EDITOR, back_to="suspect-labels")
 def score_again(request: HttpRequest, run_id: int) -> HttpResponse:
     from benchmarks.calibration.relabelling import score_again
 
     run = get_object_or_404(Run, pk=run_id)
-    with refusal_as_notice(request):
-        rescored = score_again(run, actor(request))
-        messages.success(request, f"The stored answers are now scored against {rescored.dataset}.")
-        return redirect(rescored)
-    return redirect("suspect-labels", run.pk)
+    rescored = score_again(run, actor(request))
+    messages.success(request, f"The stored answers are now scored against {rescored.dataset}.")
+    return redirect(rescored)
 
 
 @requires(Role.VIEWER)

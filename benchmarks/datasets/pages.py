@@ -5,7 +5,7 @@ from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods
 
 from benchmarks.datasets.browsing import CaseFilters, sent_state
 from benchmarks.datasets.checks import checks, conclusion
@@ -13,7 +13,7 @@ from benchmarks.datasets.deleting import being_deleted, delete_version, dependen
 from benchmarks.datasets.from_reviews import dataset_from_reviews
 from benchmarks.datasets.models import DatasetVersion
 from judgments.accounts.access import requires
-from judgments.accounts.buttons import refusal_as_notice
+from judgments.accounts.buttons import button
 from judgments.accounts.models import Role
 from judgments.core import sizes
 from judgments.core.areas import default_area
@@ -95,11 +95,8 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("datasets")
 
 
-@require_POST
-@requires(Role.EDITOR)
+@button(Role.EDITOR, back_to="reviews")
 def from_reviews(request: HttpRequest, pk: int) -> HttpResponse:
-    with refusal_as_notice(request):
-        version = dataset_from_reviews(purpose_at(pk))
-        messages.success(request, f"{version} holds {version.case_count:,} reviewed records.")
-        return redirect(version)
-    return redirect("reviews", pk)
+    version = dataset_from_reviews(purpose_at(pk))
+    messages.success(request, f"{version} holds {version.case_count:,} reviewed records.")
+    return redirect(version)

@@ -16,7 +16,7 @@ from benchmarks.labelling.models import Draft
 from benchmarks.labelling.sources import InOrder, OneCase
 from benchmarks.proposals.labels import check_labels, propose_definition
 from judgments.accounts.access import actor, requires, signed_in_person
-from judgments.accounts.buttons import refusal_as_notice
+from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.definitions.editor import Editor
@@ -28,22 +28,19 @@ _PAGE_SIZE = 25
 _OFFERED_DEFINITIONS = 100
 
 
-@require_POST
-@requires(Role.REVIEWER)
+@button(Role.REVIEWER, back_to="dataset")
 def start(request: HttpRequest, pk: int) -> HttpResponse:
     """Leads to the cases that lack a label, or to the one that is named."""
     dataset = get_object_or_404(DatasetVersion, pk=pk)
-    with refusal_as_notice(request):
-        draft = draft_of(dataset, actor(request))
-        if draft.lacks_questions:
-            must_write = signed_in_person(request).can_edit and not DefinitionVersion.objects.exists()
-            return redirect("draft-question" if must_write else "draft", draft.pk)
-        query = {}
-        if "case" in request.POST:
-            last = draft.changes.aggregate(last=Max("pk", default=0))["last"]
-            query = {"case": request.POST["case"], "after": last}
-        return redirect(reverse("draft-label", args=[draft.pk], query=query))
-    return redirect(dataset)
+    draft = draft_of(dataset, actor(request))
+    if draft.lacks_questions:
+        must_write = signed_in_person(request).can_edit and not DefinitionVersion.objects.exists()
+        return redirect("draft-question" if must_write else "draft", draft.pk)
+    query = {}
+    if "case" in request.POST:
+        last = draft.changes.aggregate(last=Max("pk", default=0))["last"]
+        query = {"case": request.POST["case"], "after": last}
+    return redirect(reverse("draft-label", args=[draft.pk], query=query))
 
 
 @requires(Role.REVIEWER)
@@ -102,26 +99,20 @@ def question(request: HttpRequest, pk: int) -> HttpResponse:
     return editor.respond(request)
 
 
-@require_POST
-@requires(Role.EDITOR)
+@button(Role.EDITOR, back_to="draft")
 def choose_definition(request: HttpRequest, pk: int) -> HttpResponse:
     draft = get_object_or_404(Draft, pk=pk)
     definition = get_object_or_404(DefinitionVersion, pk=whole_number(request.POST.get("definition", "")))
-    with refusal_as_notice(request):
-        use_definition(draft, definition)
-        return redirect("draft-label", draft.pk)
-    return redirect(draft)
+    use_definition(draft, definition)
+    return redirect("draft-label", draft.pk)
 
 
-@require_POST
-@requires(Role.EDITOR)
+@button(Role.EDITOR, back_to="draft")
 def publish(request: HttpRequest, pk: int) -> HttpResponse:
     draft = get_object_or_404(Draft, pk=pk)
-    with refusal_as_notice(request):
-        version = publishing.publish(draft, actor(request))
-        messages.success(request, f"Published {version}.")
-        return redirect(version)
-    return redirect(draft)
+    version = publishing.publish(draft, actor(request))
+    messages.success(request, f"Published {version}.")
+    return redirect(version)
 
 
 @require_POST

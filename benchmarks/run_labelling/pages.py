@@ -1,13 +1,12 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from benchmarks.run_labelling.eligibility import check_run, offered_backends
 from benchmarks.run_labelling.models import Goal, Labelling
 from benchmarks.runs.models import Run
 from judgments.accounts.access import actor, requires
-from judgments.accounts.buttons import refusal_as_notice
+from judgments.accounts.buttons import button
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.labelling import screen
@@ -39,16 +38,13 @@ def overview(request: HttpRequest, run_id: int) -> HttpResponse:
     return render(request, "run_labelling/overview.html", context)
 
 
-@require_POST
-@requires(Role.EDITOR)
+@button(Role.EDITOR, back_to="run-labelling")
 def start(request: HttpRequest, run_id: int) -> HttpResponse:
     from benchmarks.run_labelling.session import Session
 
     run = get_object_or_404(Run, pk=run_id)
-    with refusal_as_notice(request):
-        Session.start(run, GoalForm(request.POST).goal())
-        return redirect("label-run", run_id)
-    return redirect("run-labelling", run_id)
+    Session.start(run, GoalForm(request.POST).goal())
+    return redirect("label-run", run_id)
 
 
 @requires(Role.REVIEWER)
@@ -62,16 +58,13 @@ def label(request: HttpRequest, run_id: int) -> HttpResponse:
     return screen.answer(request, ByScore(request, Session(labelling)))
 
 
-@require_POST
-@requires(Role.EDITOR)
+@button(Role.EDITOR, back_to="run-labelling")
 def save(request: HttpRequest, run_id: int) -> HttpResponse:
     from benchmarks.run_labelling.saving import save_policy
     from benchmarks.run_labelling.session import Session
 
     labelling = get_object_or_404(Labelling, pk=run_id)
-    with refusal_as_notice(request):
-        if GoalForm(request.POST).goal() != Goal(labelling.backend, round(labelling.max_error, 12)):
-            raise InputError("The backend or the limit was changed since you opened the page. Look again.")
-        name = request.POST.get("name", "")
-        return redirect(save_policy(Session(labelling), name=name, created_by=actor(request)))
-    return redirect(labelling)
+    if GoalForm(request.POST).goal() != Goal(labelling.backend, round(labelling.max_error, 12)):
+        raise InputError("The backend or the limit was changed since you opened the page. Look again.")
+    name = request.POST.get("name", "")
+    return redirect(save_policy(Session(labelling), name=name, created_by=actor(request)))

@@ -14,13 +14,17 @@ from judgments.core.errors import InputError
 
 
 def button(role: Role, back_to: str) -> Callable[[Callable[..., HttpResponse | None]], View]:
-    """Takes only a POST. Done or refused, it leads `back_to` the page of its `pk`, unless it answers itself."""
+    """Takes only a POST. Done or refused, it leads to the page `back_to`, unless it answers itself.
+
+    That page's address takes the first id of the button's own.
+    """
 
     def as_view(act: Callable[..., HttpResponse | None]) -> View:
-        def view(request: HttpRequest, pk: int, **more: object) -> HttpResponse:
+        def view(request: HttpRequest, **ids: object) -> HttpResponse:
+            back = redirect(back_to, next(iter(ids.values())))
             with refusal_as_notice(request):
-                return act(request, pk, **more) or redirect(back_to, pk)
-            return redirect(back_to, pk)
+                return act(request, **ids) or back
+            return back
 
         return require_POST(requires(role)(view))
 
