@@ -1,5 +1,6 @@
 """Against today's way: baselines, what was done, and the application's own fields."""
 
+import re
 from urllib.parse import urlencode
 
 import pytest
@@ -61,6 +62,18 @@ def test_it_counts_agreement_and_which_was_right(guard):
     guard.start(**routing(0.2))
     guard.review_all()
     assert guard.read()["against_today"]["reviewed"] == reviewed
+
+
+def test_the_page_counts_what_each_of_its_links_lists(guard, signed_in):
+    guard.send(routed("a", "x", "x"), routed("b", "x", "y"), routed("c", "x", "y"), routed("d", "x", "y", "y"))
+    guard.send(*(receipt("executed", decision_id="a") for _ in range(2)))
+    guard.start(**routing(0.25))
+    guard.review_all()
+    page = signed_in("viewer").get(guard.page).text
+    counts = {show: int(count) for show, count in re.findall(r'records/\?show=(\w+)">(\d+)</a>', page)}
+    assert counts == {show: len(ids(guard, f"show={show}")) for show in counts}
+    expected = {"differs": 3, "only_model_right": 2, "only_today_right": 1, "executed_twice": 1}
+    assert counts.items() >= (expected | {"denied_yet_executed": 0}).items()
 
 
 def test_a_selection_agrees_only_if_every_candidate_does(guard):
