@@ -38,7 +38,7 @@ def tokens(request: HttpRequest) -> HttpResponse:
             problems = error.problems
     context = {
         "tokens": _managed_by(person),
-        "roles": _roles_for(person),
+        "roles": [(role, role.label) for role in _roles_for(person)],
         "chosen_role": (request.POST or request.GET).get("role"),
         "secret": secret,
         "problems": problems,

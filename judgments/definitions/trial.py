@@ -25,8 +25,8 @@ class Trial(msgspec.Struct):
     replies: dict[str, Reply]
 
 
-def backends_to_try() -> list[BackendSpec]:
-    return [spec for spec in offered_specs() if spec.answers_anywhere]
+def backends_to_try() -> list[str]:
+    return [spec.name for spec in offered_specs() if spec.answers_anywhere]
 
 
 def typed_input(text: str) -> Any:
