@@ -46,7 +46,7 @@ def main():
 
 
 def _options():
-    listed = "\n".join(f"  {name:<10}{workload.__doc__}" for name, workload in WORKLOADS.items())
+    listed = "\n".join(f"  {name:<13}{workload.__doc__}" for name, workload in WORKLOADS.items())
     parser = argparse.ArgumentParser(
         "python -m tests.perf",
         description=__doc__,

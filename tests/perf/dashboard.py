@@ -2,6 +2,7 @@
 
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import httpx
 
@@ -56,6 +57,19 @@ class Dashboard:
         for body in bodies:
             answer = self.api.post("/records", content=body).json()
             assert not answer["rejected"], answer
+
+    def labelling(self, screen):
+        """A function that labels the item on a labelling screen, in the request that also brings the next."""
+        self.pages.get(screen)
+        send = partial(self.pages.post, screen, headers={"X-CSRFToken": self.pages.cookies["csrftoken"]})
+        items = send().json()["items"]
+
+        def label(label):
+            answer = send(data={"item": items[0]["id"], "label": label}).json()
+            assert not answer["refusal"], answer
+            items[:] = answer["items"]
+
+        return label
 
     def purpose(self, name):
         return self.api.get(f"/purposes/{name}").json()

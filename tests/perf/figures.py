@@ -48,6 +48,11 @@ class Figure:
         return asdict(self) | {"ratio": self.ratio, "verdict": self.verdict or None}
 
 
+def quick(work, milliseconds):
+    """For what a person does hundreds of times in a row, or what runs all the time."""
+    return Figure(work, "ms", milliseconds, "limit", 50, at_most=1)
+
+
 def table_of(figures):
     table = Table("Work", "Evalsite", "Against", "Ratio", "Must", "", box=None)
     for figure in figures:

@@ -21,8 +21,8 @@ def write_definition(path):
     return _write_lines(path, [DEFINITION])
 
 
-def write_cases(path, count):
-    """Labelled yes/no cases, each with 1 KB of input that no other has."""
+def write_cases(path, count, labels=("yes", "no")):
+    """Yes/no cases, each with 1 KB of input that no other has."""
     dice = random.Random(0)
     prose = " ".join(dice.choices(_WORDS, k=200_000))
     starts = (dice.randrange(len(prose) - 1000) for _ in range(count))
@@ -30,7 +30,7 @@ def write_cases(path, count):
         {
             "id": f"case-{number}",
             "input": {"order": f"A{number}", "message": prose[start : start + 1000]},
-            "expected": dice.choice(["yes", "no"]),
+            "expected": dice.choice(labels),
             "scenario": dice.choice(SCENARIOS),
             "split": dice.choice(["calibration", "test"]),
         }
@@ -85,19 +85,35 @@ def write_results(path, cases, backends):
     return path
 
 
-def record_batches(purpose, numbers):
-    """Request bodies of decision records, each record with a short input."""
+def write_answered_cases(path, count, corrected_share=0):
+    """Short cases, each with one recorded answer. Correcting some labels changes nothing else."""
+    dice = random.Random(0)
+    with path.open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["id", "input", "expected", "probability"])
+        for number in range(count):
+            chance = dice.random()
+            is_yes = (dice.random() < chance) != (dice.random() < corrected_share)
+            table.writerow([number, " ".join(dice.choices(_WORDS, k=12)), "yes" if is_yes else "no", chance])
+    return path
+
+
+def record_batches(purpose, numbers, new_id=None):
+    """Request bodies of decision records, each with a short input, and by default a random id."""
     dice = random.Random(numbers.start)
+    new_id = new_id or (lambda: f"{dice.getrandbits(128):032x}")
     for start in range(numbers.start, numbers.stop, BATCH_RECORDS):
         batch = range(start, min(start + BATCH_RECORDS, numbers.stop))
-        yield msgspec.json.Encoder().encode_lines([_record(purpose, number, dice) for number in batch])
+        yield msgspec.json.Encoder().encode_lines(
+            [_record(new_id(), purpose, number, dice) for number in batch]
+        )
 
 
-def _record(purpose, number, dice):
+def _record(id, purpose, number, dice):
     probability = dice.random()
     recommendation = "allow" if probability >= 0.5 else "deny"
     return {
-        "id": f"{dice.getrandbits(128):032x}",
+        "id": id,
         "purpose": purpose,
         "version": "v1",
         "mode": "SHADOW",

@@ -1,6 +1,6 @@
 """A workload takes the bench and yields figures."""
 
-from tests.perf.workloads import features, large_purpose, large_run, recorded, runs, serving
+from tests.perf.workloads import features, labelling, large_purpose, large_run, recorded, runs, serving
 
 WORKLOADS = {
     "rate": runs.rate,
@@ -11,8 +11,11 @@ WORKLOADS = {
     "ingest": serving.ingest,
     "large-run": large_run.large_run,
     "recorded": recorded.recorded,
+    "rescore": recorded.rescore,
     "wide-report": large_run.wide_report,
     "purpose": large_purpose.large_purpose,
+    "home": large_purpose.home,
+    "labelling": labelling.labelling,
     "areas": features.areas,
     "analysis": features.analysis,
     "commands": features.commands,

@@ -36,6 +36,19 @@ def recorded(bench):
             yield Figure(f"Export them as {extension.upper()}", "s", took, "to_csv", written, at_most=1.5)
 
 
+def rescore(bench):
+    """score 100,000 recorded answers against corrected labels, beside importing them"""
+    count, path = bench.size(100_000), bench.folder / "answers.csv"
+    with bench.evalsite() as site:
+        # The first import of all also loads its libraries.
+        site.send_file("/imports", inputs.write_answered_cases(path, 5_000))
+        imported = seconds(site.send_file, "/imports", inputs.write_answered_cases(path, count))
+        corrected = site.upload(inputs.write_answered_cases(path, count, corrected_share=0.05))
+        took = seconds(site.api.post, "/runs/2/rescore", json={"dataset": corrected})
+        assert site.api.get("/runs/3").json()["complete"]
+    yield Figure(f"Score {count:,} answers against new labels", "s", took, "import", imported, at_most=1)
+
+
 def _results(bench, answers):
     return inputs.write_results(bench.folder / "results.csv", answers // len(BACKENDS), BACKENDS)
 

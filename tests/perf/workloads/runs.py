@@ -24,7 +24,7 @@ class Measured(NamedTuple):
 def rate(bench):
     """20,000 cases of 1 KB with no delay and 64 in flight"""
     ours, theirs = _side_by_side(bench, bench.size(20_000), delay_ms=0, in_flight=64)
-    yield Figure("Run, no delay, 64 in flight", "/s", ours.rate, PEER, theirs.rate, at_least=2)
+    yield Figure("Run, no delay, 64 in flight", "/s", ours.rate, PEER, theirs.rate, at_least=3.4)
 
 
 def latency(bench):
