@@ -61,7 +61,8 @@ class Dashboard:
     def labelling(self, screen):
         """A function that labels the item on a labelling screen, in the request that also brings the next."""
         self.pages.get(screen)
-        send = partial(self.pages.post, screen, headers={"X-CSRFToken": self.pages.cookies["csrftoken"]})
+        [token] = [value for name, value in self.pages.cookies.items() if name.endswith("-csrf")]
+        send = partial(self.pages.post, screen, headers={"X-CSRFToken": token})
         items = send().json()["items"]
 
         def label(label):
