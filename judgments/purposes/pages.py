@@ -20,7 +20,7 @@ from judgments.purposes.creating import attach_policy, create_purpose
 from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.lookup import purpose_at
 from judgments.purposes.overview import overview_of, purposes
-from judgments.purposes.standings import catch_up, glance_at
+from judgments.purposes.standings import catch_up, glances_at
 from judgments.purposes.traffic.pages import traffic_context
 from judgments.purposes.traffic.selection import Selection
 from judgments.purposes.watch.starting import watched_attempt
@@ -51,13 +51,12 @@ class PurposeForm(PolicyForm):
 @requires(Role.VIEWER)
 def purpose_list(request: HttpRequest) -> HttpResponse:
     """With `?policy=ID` it offers to attach that policy. With `?ready` it lists those at the last step."""
+    catch_up()
     listed = purposes()
     if "ready" in request.GET:
-        catch_up()
         listed = listed.filter(Q(mode=Mode.ENFORCE) | Q(standing__gate_state="open"))
     page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
-    glances = [(purpose, glance_at(overview_of(purpose))) for purpose in page]
-    context = {"page": page, "glances": glances, "offered": PolicyForm(request.GET).chosen()}
+    context = {"page": page, "glances": glances_at(page), "offered": PolicyForm(request.GET).chosen()}
     return render(request, "purposes/ready.html" if "ready" in request.GET else "purposes/list.html", context)
 
 

@@ -1,5 +1,6 @@
 """Checking purposes while nobody looks, and storing how each stands for pages that show many."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -51,6 +52,13 @@ def glance_at(overview: Overview) -> Glance:
         more_alerts=len(alerts[ALERTS_SHOWN:]),
         next_step=overview.next_step,
     )
+
+
+def glances_at(purposes: Collection[Purpose]) -> list[tuple[Purpose, Glance]]:
+    """As they are stored, unless the workers have fallen behind."""
+    current = Standing.objects.filter(purpose__in=list(purposes)).exclude(purpose__in=out_of_date())
+    stored = {standing.pk: stored_glance(standing) for standing in current}
+    return [(each, stored.get(each.pk) or glance_at(overview_of(each))) for each in purposes]
 
 
 def stored_glance(standing: Standing) -> Glance:

@@ -7,6 +7,7 @@ from functools import partial
 import httpx
 
 from tests.perf import inputs
+from tests.perf.meters import median_ms
 
 PATIENCE_S = 3600
 
@@ -58,19 +59,19 @@ class Dashboard:
             answer = self.api.post("/records", content=body).json()
             assert not answer["rejected"], answer
 
-    def labelling(self, screen):
-        """A function that labels the item on a labelling screen, in the request that also brings the next."""
+    def label_ms(self, screen, label_of, count=100):
+        """The median time of a labelling screen's request, which stores a label and brings the next items."""
         self.pages.get(screen)
         [token] = [value for name, value in self.pages.cookies.items() if name.endswith("-csrf")]
         send = partial(self.pages.post, screen, headers={"X-CSRFToken": token})
         items = send().json()["items"]
 
-        def label(label):
-            answer = send(data={"item": items[0]["id"], "label": label}).json()
+        def label(_):
+            answer = send(data={"item": items[0]["id"], "label": label_of(items[0]["sections"])}).json()
             assert not answer["refusal"], answer
             items[:] = answer["items"]
 
-        return label
+        return median_ms(label, range(count))
 
     def purpose(self, name):
         return self.api.get(f"/purposes/{name}").json()

@@ -21,8 +21,8 @@ def write_definition(path):
     return _write_lines(path, [DEFINITION])
 
 
-def write_cases(path, count, labels=("yes", "no")):
-    """Yes/no cases, each with 1 KB of input that no other has."""
+def write_cases(path, count):
+    """Labelled yes/no cases, each with 1 KB of input that no other has."""
     dice = random.Random(0)
     prose = " ".join(dice.choices(_WORDS, k=200_000))
     starts = (dice.randrange(len(prose) - 1000) for _ in range(count))
@@ -30,7 +30,7 @@ def write_cases(path, count, labels=("yes", "no")):
         {
             "id": f"case-{number}",
             "input": {"order": f"A{number}", "message": prose[start : start + 1000]},
-            "expected": dice.choice(labels),
+            "expected": dice.choice(["yes", "no"]),
             "scenario": dice.choice(SCENARIOS),
             "split": dice.choice(["calibration", "test"]),
         }
@@ -96,6 +96,21 @@ def write_answered_cases(path, count, corrected_share=0):
             is_yes = (dice.random() < chance) != (dice.random() < corrected_share)
             table.writerow([number, " ".join(dice.choices(_WORDS, k=12)), "yes" if is_yes else "no", chance])
     return path
+
+
+def write_unlabelled_answers(path, count):
+    """A good model's recorded answers. Each input says what its label would be."""
+    dice = random.Random(0)
+    chances = (dice.betavariate(0.1, 0.1) for _ in range(count))
+    rows = (
+        {
+            "input": f"order {n} is {'fine' if dice.random() < chance else 'fraud'}",
+            "expected": None,
+            "probability": chance,
+        }
+        for n, chance in enumerate(chances)
+    )
+    return _write_lines(path, rows)
 
 
 def record_batches(purpose, numbers, new_id=None):

@@ -9,7 +9,7 @@ import msgspec
 from judgments.core.telemetry import NOT_ASKED, WHOLE
 from judgments.purposes.actions import baseline_for
 from judgments.purposes.challenger.pool import ChallengerPool
-from judgments.purposes.gate.rates import first_gap
+from judgments.purposes.gate.rates import Stream
 from judgments.purposes.models import CANNOT_TELL, Challenger, Draw, Record
 from judgments.purposes.reviews.queue import open_draws
 
@@ -53,7 +53,7 @@ def compare(pool: ChallengerPool) -> Comparison:
     """On the draws that its gate counts."""
     from judgments.core.statistics.gate import lower_bound
 
-    gap = first_gap(pool)
+    gap = Stream(pool).first_gap
     draws = pool.draws().filter(number__lt=gap, origin=Draw.Origin.MAIN).exclude(state=Draw.State.SET_ASIDE)
     fates, differences, unpaired = Counter[tuple[Fate, Fate]](), list[Pair](), 0
     withheld = set(open_draws(pool.attempt.purpose).values_list("record", flat=True))

@@ -15,14 +15,14 @@ from judgments.purposes.conflicts import Blocker
 from judgments.purposes.gate.expecting import expected_further
 from judgments.purposes.gate.pool import Pool, cohorts_of
 from judgments.purposes.gate.rates import (
+    NO_GAP,
     ErrorRate,
     Reviewed,
     State,
-    counted_reviews,
+    Stream,
     error_rates,
     further_reviews,
     lagging_scenarios,
-    reviews_before,
 )
 from judgments.purposes.models import Attempt, Cohort, Draw, Purpose
 from judgments.purposes.totals import Figures
@@ -98,12 +98,12 @@ def assess_gate(purpose: Purpose) -> Gate:
 
 def assess_pool(purpose: Purpose, pool: Pool, known: list[Blocker]) -> Gate:
     """`known` are the blockers that the caller has found, which come first."""
-    attempt, reviews = pool.attempt, counted_reviews(pool)
+    attempt, stream = pool.attempt, Stream(pool)
+    reviews = stream.counted_reviews()
     gate = Gate([], attempt, error_rates(attempt, reviews), pool.figures(), pool.since, counted=len(reviews))
-    gate.held_back = max(pool.draws().exclude(label="").count() - gate.counted, 0)
+    gate.held_back, gate.set_aside = stream.labels - gate.counted, stream.set_aside
     inputs = [row.input_hash for row in reviews if row.input_hash]
     gate.repeated_inputs = len(inputs) - len(set(inputs))
-    gate.set_aside = pool.draws().filter(state=Draw.State.SET_ASIDE).count()
     gate.dropped, gate.rejected = purpose.dropped, purpose.rejected
     gate.reviews_needed = further_reviews(gate.rates)
     gate.needs_traffic = bool(gate.reviews_needed) and not _has_more_to_review(pool)
@@ -116,7 +116,7 @@ def assess_pool(purpose: Purpose, pool: Pool, known: list[Blocker]) -> Gate:
         *_missing_reviews(pool, gate),
     ]
     if not gate.blockers:
-        gate.blockers = [*_limits_too_weak(pool, reviews), *_unfinished_reviews(pool, gate)]
+        gate.blockers = [*_limits_too_weak(pool, reviews), *_unfinished_reviews(attempt, stream, gate)]
     return gate
 
 
@@ -224,12 +224,12 @@ def _limits_too_weak(pool: Pool, reviews: list[Reviewed]) -> Iterator[Blocker]:
             yield Blocker("weak_limits", f"A guard that always {verb} would meet this limit too.", step)
 
 
-def _unfinished_reviews(pool: Pool, gate: Gate) -> Iterator[Blocker]:
+def _unfinished_reviews(attempt: Attempt, stream: Stream, gate: Gate) -> Iterator[Blocker]:
     """What does not count yet cannot open the gate, but a known doubt must not be signed past."""
-    with_held_back = error_rates(pool.attempt, reviews_before(pool)) if gate.held_back else []
+    with_held_back = error_rates(attempt, stream.reviews_before(NO_GAP)) if gate.held_back else []
     if any(rate.state != "open" for rate in with_held_back):
         text = "Reviews that wait for an earlier draw have found mistakes."
         yield Blocker("reviews", text, "Label the earlier draws, so that all of them count.")
-    if waiting := pool.attempt.draws.filter(origin=Draw.Origin.HAND_PICKED, state__in=Draw.UNLABELLED).count():
+    if waiting := attempt.draws.filter(origin=Draw.Origin.HAND_PICKED, state__in=Draw.UNLABELLED).count():
         text = f"{counted(waiting, 'hand-picked item')} could still veto the gate."
         yield Blocker("hand_picked", text, "Review what was hand-picked.")

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from django.db.models import Min, Q
-
 from judgments.core.rule import ALLOW, DENY
 from judgments.purposes.gate.pool import Pool
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw
@@ -17,11 +15,11 @@ State = Literal["open", "failing", "collecting"]
 
 
 class Reviewed(NamedTuple):
+    is_main: bool
     scenario: str
     answer: str | None
     label: str
     is_error: bool
-    is_main: bool
     input_hash: str
     task_id: str | None
     record: int
@@ -55,22 +53,28 @@ class ErrorRate:
         return self.upper <= self.limit and self.state != "open"
 
 
-def first_gap(pool: Pool) -> int:
-    """The number of the first draw that nobody has labelled."""
-    return pool.draws().filter(state__in=Draw.UNLABELLED).aggregate(first=Min("number"))["first"] or NO_GAP
+class Stream:
+    """The pool's draws, all read at one moment."""
 
+    def __init__(self, pool: Pool) -> None:
+        facts = ["scenario", "answer", "label", "is_error", "input_hash", "record__run_id", "record"]
+        draws = list(pool.draws().values_list("number", "state", "origin", "main_from", *facts, named=True))
+        # The number of the first draw that nobody has labelled.
+        self.first_gap = min((draw.number for draw in draws if draw.state in Draw.UNLABELLED), default=NO_GAP)
+        self._labelled = [draw for draw in draws if draw.label]
+        self.labels = len(self._labelled)
+        self.set_aside = sum(draw.state == Draw.State.SET_ASIDE for draw in draws)
 
-def counted_reviews(pool: Pool) -> list[Reviewed]:
-    """Up to the first gap: otherwise skipping the hard ones would open the gate."""
-    return reviews_before(pool, first_gap(pool))
+    def counted_reviews(self) -> list[Reviewed]:
+        """Up to the first gap: otherwise skipping the hard ones would open the gate."""
+        return self.reviews_before(self.first_gap)
 
-
-def reviews_before(pool: Pool, number: int = NO_GAP) -> list[Reviewed]:
-    draws = pool.draws().filter(number__lt=number).exclude(label="")
-    rows = draws.annotate(is_main=Q(origin=Draw.Origin.MAIN, main_from__lt=number)).values_list(
-        "scenario", "answer", "label", "is_error", "is_main", "input_hash", "record__run_id", "record"
-    )
-    return [Reviewed(*row) for row in rows]
+    def reviews_before(self, gap: int) -> list[Reviewed]:
+        return [
+            Reviewed(origin == Draw.Origin.MAIN and main_from < gap, *facts)
+            for number, _, origin, main_from, *facts in self._labelled
+            if number < gap
+        ]
 
 
 def error_rates(attempt: Attempt, reviews: list[Reviewed]) -> list[ErrorRate]:
@@ -98,7 +102,7 @@ def further_reviews(rates: list[ErrorRate]) -> int | None:
 
 def lagging_scenarios(pool: Pool) -> list[str]:
     """Those that still need reviews once all traffic has enough. They get extra draws."""
-    rates = error_rates(pool.attempt, counted_reviews(pool)) if pool.attempt.scenarios else []
+    rates = error_rates(pool.attempt, Stream(pool).counted_reviews()) if pool.attempt.scenarios else []
     if any(rate.scenario is None and rate.state != "open" for rate in rates):
         return []
     return sorted({rate.scenario for rate in rates if rate.scenario and rate.state == "collecting"})

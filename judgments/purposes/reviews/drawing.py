@@ -54,7 +54,9 @@ def _watch_to_draw_for(attempt: Attempt) -> Watch | None:
     """Until a sign-off the gate needs reviews too, and gets those beyond the week's quota."""
     purpose = attempt.purpose
     watch, watched = watch_of(purpose), watched_attempt(purpose)
-    if watch is None or watched is None or attempt.pk != purpose.attempt_id or attempt not in watched.alike():
+    if watch is None or watched is None or attempt.pk != purpose.attempt_id:
+        return None
+    if attempt != watched and attempt not in watched.alike():
         return None
     if purpose.is_signed_off:
         return watch

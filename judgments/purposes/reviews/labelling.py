@@ -120,10 +120,10 @@ def _share_first_label(draw: Draw) -> None:
 
 def _share_mistake(draw: Draw) -> None:
     """It holds wherever the record was drawn, so that going back to an earlier attempt cannot hide it."""
-    same = Draw.objects.filter(record=draw.record_id, item=draw.item, is_error=False)
-    reviewer = draw.reviews.filter(label=draw.label).latest("pk").reviewer
+    same = Draw.objects.filter(record=draw.record_id, item=draw.item, is_error=False).exclude(pk=draw.pk)
     for other in same.exclude(label="").exclude(origin=Draw.Origin.HAND_PICKED):
         if other.attempt.is_error(other.answer, draw.label):
+            reviewer = draw.reviews.filter(label=draw.label).latest("pk").reviewer
             other.reviews.create(kind=Review.Kind.CARRIED, reviewer=reviewer, label=draw.label)
             other.label, other.is_error = draw.label, True
             other.save(update_fields=["label", "is_error"])

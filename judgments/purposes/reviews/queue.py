@@ -143,6 +143,8 @@ def _is_watch_due(purpose: Purpose) -> bool:
 
 
 def _get_ready(purpose: Purpose, attempt: Attempt) -> None:
+    # The locked one, which spares reading it and its parts again.
+    attempt.purpose = purpose
     if not attempt.labels:
         # The attempt was started before any record showed what the answers are.
         attempt.labels = offered_labels(purpose)

@@ -19,7 +19,7 @@ def traffic(seed, wrong):
     chance, reviews = random.Random(seed), []
     for number in range(1500):
         label, is_error = "deny" if chance.random() < 0.2 else "allow", chance.random() < wrong
-        reviews.append(Reviewed("", "allow", label, is_error, True, str(number), None, number))
+        reviews.append(Reviewed(True, "", "allow", label, is_error, str(number), None, number))
     return reviews
 
 

@@ -97,8 +97,8 @@ def _reading(site):
 def _reviews(site, mode):
     by_api = statistics.median(seconds(_review, site) for _ in range(REVIEWS)) * 1000
     yield quick(f"Review and next in {mode}, by API", by_api)
-    label = site.labelling(f"{site.purpose('guard')['url']}review/")
-    yield quick(f"Review and next in {mode}, on the screen", median_ms(label, ["allow"] * REVIEWS))
+    on_screen = site.label_ms(f"{site.purpose('guard')['url']}review/", lambda _: "allow")
+    yield quick(f"Review and next in {mode}, on the screen", on_screen)
 
 
 def _review(site):
