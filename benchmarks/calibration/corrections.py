@@ -21,7 +21,7 @@ from benchmarks.labelling.models import provenance_of
 from benchmarks.labelling.provenance import Origin
 from benchmarks.results.frames import Frames, Results, remembered
 from benchmarks.results.outcomes import judge
-from benchmarks.runs.matching import Matching, outlines
+from benchmarks.runs.matching import Matching
 from benchmarks.runs.models import Run
 from judgments.core.cases import Case
 from judgments.core.errors import InputError
@@ -102,15 +102,12 @@ def _before_disputes(run: Run, checked: set[str]) -> Iterator[tuple[int, Case]]:
 
 def _as_run_before(run: Run, checked: set[str]) -> Iterator[tuple[int, Case]]:
     """Relabelled cases as they were in each version that was run, since a file can be corrected too."""
-    versions = _versions_run_before(run)
-    now = outlines(run.dataset) if versions else []
-    for version in versions:
-        matching = Matching.of(outlines(version), now)
+    for version in _versions_run_before(run):
         checked_since = checked and checked - _splits_checked_whole(version)
         changed = {
             old: new
-            for new, old in matching.same_cases().items()
-            if matching.old[old].gold != now[new].gold and (now[new].split or "") not in checked_since
+            for old, new, before, now in Matching.between(version, run.dataset).kept()
+            if before.gold != now.gold and (now.split or "") not in checked_since
         }
         yield from ((changed[position], case) for position, case in version.each_case_at(changed))
 

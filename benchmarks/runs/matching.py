@@ -1,24 +1,48 @@
 """Which case of one dataset version is which case of another."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import NamedTuple
+import sqlite3
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self
 
 import msgspec
 
 from benchmarks.datasets.models import DatasetVersion
+from judgments.core import sizes
 from judgments.core.cases import Case
 from judgments.storage import in_pages
 
 _NULL = msgspec.Raw(b"null")
 
+_TABLES = """
+    PRAGMA journal_mode = OFF;
+    CREATE TABLE old (position INTEGER PRIMARY KEY, id, input, gold, split);
+    CREATE TABLE new (position INTEGER PRIMARY KEY, id, input, gold, split);
+    CREATE TABLE pairs (new INTEGER PRIMARY KEY, old UNIQUE, is_same);
+"""
+_PAIR_THE_EQUAL = """
+    INSERT INTO pairs SELECT n.position, o.position, TRUE
+    FROM new AS n JOIN old AS o ON n.id = o.id AND n.input IS o.input
+"""
+# Of the unpaired cases that share a key, the first old one goes with the first new one, and so on.
+_PAIR_THE_REST = """
+    INSERT INTO pairs SELECT n.position, o.position, IFNULL(n.input = o.input, TRUE)
+    FROM ({new}) AS n JOIN ({old}) AS o USING (key, turn)
+"""
+_UNPAIRED = """
+    SELECT position, input, {key} AS key, ROW_NUMBER() OVER (PARTITION BY {key} ORDER BY position) AS turn
+    FROM {side} WHERE key IS NOT NULL AND position NOT IN (SELECT {side} FROM pairs)
+"""
+_KEPT = """
+    SELECT o.*, n.* FROM pairs JOIN old AS o ON old = o.position JOIN new AS n ON new = n.position WHERE is_same
+"""
+
 
 class Outline(NamedTuple):
     """Enough of a case to find it again. Its hashes hold within this process only."""
 
-    id: str
-    # None where the case came without one, as imported results may.
+    # These two are None where the case came without one, as imported results may.
+    id: int | None
     input: int | None
     gold: int
     split: str | None
@@ -28,54 +52,51 @@ class Outline(NamedTuple):
         return _outline(msgspec.json.encode(case), has_input=True)
 
 
-@dataclass(frozen=True)
 class Matching:
-    old: list[Outline]
-    new: list[Outline]
-    # From a position among the new cases to one among the old. No old case stands for two new ones.
-    positions: dict[int, int]
+    """By id and input, then by input alone, then by id alone. No old case stands for two new ones.
+
+    It lives in a temporary database, so that memory stays flat.
+    """
+
+    def __init__(self, old: Iterable[Outline], new: Iterable[Outline]) -> None:
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database.executescript(_TABLES)
+        weakref.finalize(self, self._database.close)
+        left = min(self._add("old", old), self._add("new", new))
+        left -= self._database.execute(_PAIR_THE_EQUAL).rowcount
+        for key in ("input", "id") if left else ():
+            sides = {side: _UNPAIRED.format(side=side, key=key) for side in ("old", "new")}
+            self._database.execute(_PAIR_THE_REST.format(**sides))
 
     @classmethod
-    def between(cls, old: DatasetVersion, new: DatasetVersion) -> "Matching":
-        before = outlines(old)
-        return cls.of(before, before if old.pk == new.pk else outlines(new))
+    def between(cls, old: DatasetVersion, new: DatasetVersion) -> Self:
+        return cls(outlines(old), outlines(new))
 
-    @classmethod
-    def of(cls, old: list[Outline], new: list[Outline]) -> "Matching":
-        """By id and input, then by input alone, then by id alone."""
-        known = {case[:2]: position for position, case in enumerate(old) if case.id}
-        matching = cls(old, new, {at: known.pop(case[:2]) for at, case in enumerate(new) if case[:2] in known})
-        matching._pair_the_rest(lambda case: case.input)
-        matching._pair_the_rest(lambda case: case.id or None)
-        return matching
+    def positions(self, start: int, stop: int) -> dict[int, int]:
+        """From these positions among the new cases to those among the old."""
+        query = "SELECT new, old FROM pairs WHERE new >= ? AND new < ?"
+        return dict(self._database.execute(query, [start, stop]))
 
-    def same_case(self, position: int) -> int | None:
-        """The old position, unless only the id is the same and the input is known to differ."""
-        if (before := self.positions.get(position)) is None:
-            return None
-        old, new = self.old[before].input, self.new[position].input
-        return before if old == new or old is None or new is None else None
+    def same_cases(self, start: int = 0, stop: int = sizes.MAX_CASES) -> dict[int, int]:
+        """Likewise, but not where only the id is the same and the input is known to differ."""
+        query = "SELECT new, old FROM pairs WHERE new >= ? AND new < ? AND is_same"
+        return dict(self._database.execute(query, [start, stop]))
 
-    def same_cases(self) -> dict[int, int]:
-        return {new: old for new in self.positions if (old := self.same_case(new)) is not None}
+    def kept(self) -> Iterator[tuple[int, int, Outline, Outline]]:
+        """Each of the same cases: its old position and its new one, and how it was and is."""
+        for row in self._database.execute(_KEPT):
+            yield row[0], row[5], Outline(*row[1:5]), Outline(*row[6:])
 
-    def _pair_the_rest(self, key: Callable[[Outline], Hashable | None]) -> None:
-        if len(self.positions) in (len(self.old), len(self.new)):
-            return
-        taken, free = set(self.positions.values()), defaultdict(list)
-        for position in reversed(range(len(self.old))):
-            if position not in taken and (value := key(self.old[position])) is not None:
-                free[value].append(position)
-        for position, case in enumerate(self.new):
-            if position not in self.positions and (candidates := free.get(key(case))):
-                self.positions[position] = candidates.pop()
+    def _add(self, side: str, cases: Iterable[Outline]) -> int:
+        rows = ((position, *case) for position, case in enumerate(cases))
+        return self._database.executemany(f"INSERT INTO {side} VALUES (?, ?, ?, ?, ?)", rows).rowcount
 
 
-def outlines(dataset: DatasetVersion) -> list[Outline]:
+def outlines(dataset: DatasetVersion) -> Iterator[Outline]:
     """In the order of positions."""
     contents = in_pages(dataset.stored_cases().values_list("content", flat=True), by="position")
     has_inputs = dataset.has_inputs
-    return [_outline(content, has_input=has_inputs) for content in contents]
+    return (_outline(content, has_input=has_inputs) for content in contents)
 
 
 class _Undecoded(msgspec.Struct):
@@ -92,4 +113,5 @@ _read = msgspec.json.Decoder(_Undecoded).decode
 def _outline(content: str | bytes, *, has_input: bool) -> Outline:
     case = _read(content)
     input = hash(bytes(case.input)) if has_input and case.input != _NULL else None
-    return Outline(case.id, input, hash((bytes(case.expected), bytes(case.task))), case.split)
+    gold = hash((bytes(case.expected), bytes(case.task)))
+    return Outline(hash(case.id) if case.id else None, input, gold, case.split)

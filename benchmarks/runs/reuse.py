@@ -1,5 +1,6 @@
 """A new run that takes over the answers of an earlier one, and calls only for those that are missing."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -84,32 +85,33 @@ class Reuse:
         return Matching.between(self.source.dataset, self.dataset)
 
     @cached_property
-    def same_cases(self) -> dict[int, int]:
-        return self.matching.same_cases()
+    def _fates(self) -> Counter[str]:
+        """Counts of the source's cases that this dataset version still has."""
+        split, fates = self.source.options.split, Counter[str]()
+        for _, _, before, now in self.matching.kept():
+            if split in ("", before.split):
+                fates["kept"] += 1
+                fates["relabelled"] += before.gold != now.gold
+                fates["moved"] += before.split != now.split
+        return fates
 
-    @cached_property
+    @property
     def changes(self) -> Lineage:
         """What became of the source's cases in this dataset version."""
-        old, new, split = self.matching.old, self.matching.new, self.source.options.split
-        kept = [(old[before], new[now]) for now, before in self.same_cases.items()]
-        kept = [(before, now) for before, now in kept if split in ("", before.split)]
         return Lineage(
             run=self.source.pk,
             keys=[self.source.key],
             datasets=[self.source.dataset.name],
-            relabelled=sum(before.gold != now.gold for before, now in kept),
-            removed=sum(split in ("", case.split) for case in old) - len(kept),
-            moved=sum(before.split != now.split for before, now in kept),
+            relabelled=self._fates["relabelled"],
+            removed=self._in_split(self.source.dataset) - self._fates["kept"],
+            moved=self._fates["moved"],
         )
 
     @property
     def new_cases(self) -> int:
         """Those of the source's split that it has no answer to."""
-        old, split = self.matching.old, self.source.options.split
-        answered = {now for now, before in self.same_cases.items() if split in ("", old[before].split)}
-        return sum(
-            split in ("", case.split) and at not in answered for at, case in enumerate(self.matching.new)
-        )
+        stayed = self._fates["kept"] - (self._fates["moved"] if self.source.options.split else 0)
+        return self._in_split(self.dataset) - stayed
 
     def plan(self, parts: Sequence[Part], options: RunOptions | None = None) -> Plan:
         """Raises `InputError` on whatever would spoil the run. Without options, those of the source hold."""
@@ -174,14 +176,15 @@ class Reuse:
         from benchmarks.runs.recorded import NOT_RECORDED, store_batch
         from benchmarks.runs.sheets import Finished
 
-        spec, positions = backend.spec, self.matching.positions
+        spec, span = backend.spec, (min(cases), max(cases) + 1)
+        positions, same_cases = self.matching.positions(*span), self.matching.same_cases(*span)
         wanted = [positions[at] for at in cases if at in positions]
         earlier = donor.decisions(wanted, repeat, backend.run.options) if donor else {}
         finished, in_part = [], {}
         for at, case in cases.items():
             whole = None
             if donor and (decision := earlier.get(positions.get(at, -1))) is not None:
-                whole = donor.whole(decision, case, is_same_case=at in self.same_cases)
+                whole = donor.whole(decision, case, is_same_case=at in same_cases)
                 if whole is None and spec.can_be_asked and (held := donor.in_part(decision, case)):
                     in_part[at] = held
             if whole is None and not spec.can_be_asked:
@@ -201,9 +204,11 @@ class Reuse:
                 raise InputError(Problem(cause, "Leave this option out, or reuse nothing.", field=name))
         return msgspec.structs.replace(options, **limits)
 
+    def _in_split(self, dataset: DatasetVersion) -> int:
+        return dataset.stored_cases(self.source.options.split).count()
+
     def _unchanged_cases(self) -> set[int]:
-        old, new = self.matching.old, self.matching.new
-        return {at for at, before in self.same_cases.items() if old[before] == new[at]}
+        return {at for _, at, before, now in self.matching.kept() if before == now}
 
     def _never_run(self, planned: Plan) -> set[int]:
         """An import may cover only some cases of its dataset. While nothing is asked, the others stay out."""
@@ -211,11 +216,9 @@ class Reuse:
             return set()
         records = RunRecord.objects.filter(backend=self.source.backends.first())
         covered = set(records.values_list("position", flat=True))
-        split, new = planned.options.split, self.matching.new
+        split = planned.options.split
         return {
-            at
-            for at, before in self.same_cases.items()
-            if before not in covered and split in ("", new[at].split)
+            at for old, at, _, now in self.matching.kept() if old not in covered and split in ("", now.split)
         }
 
 

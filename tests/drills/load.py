@@ -12,7 +12,7 @@ import httpx
 from judgments.core.telemetry import MAX_BATCH_LINES
 from tests.drills.sender import RECORD
 from tests.install import wait_for
-from tests.perf.inputs import write_results
+from tests.perf.inputs import write_cases, write_results
 
 LONGEST_WAIT_S = 1
 SLOW_DOWNLOADS = 8
@@ -21,6 +21,7 @@ SLOW_DOWNLOADS = 8
 def under_load(stage):
     cases, quick_downloads, old_records = (7_000, 4, 2_000) if stage.is_short else (60_000, 20, 60_000)
     results = write_results(stage.set_up.folder / "results.csv", cases, "abc")
+    unrelated = write_cases(stage.set_up.folder / "cases.jsonl", cases // 3)
     api = httpx.Client(base_url=stage.api.base_url, headers=stage.api.headers, timeout=600)
     with api, Application(stage) as application:
         with application.during("import"), results.open("rb") as file:
@@ -32,6 +33,12 @@ def under_load(stage):
         with application.during("quick downloads"), ThreadPoolExecutor(quick_downloads) as people:
             lines = people.map(lambda _: _lines_of(api, f"{export}csv"), range(quick_downloads))
             assert set(lines) == {3 * cases + 1}, "a download was cut short"
+        with application.during("export on a worker"):
+            assert _lines_by_the_page(stage, run["run"]) == 3 * cases
+        with application.during("upload"), unrelated.open("rb") as file:
+            api.post("/datasets", files={"file": file}).raise_for_status()
+        with application.during("rescoring"):
+            api.post(f"/runs/{run['run']}/rescore", json={"dataset": run["dataset"]["id"]}).raise_for_status()
         with application.during("deletion"):
             _delete(stage, run["dataset"]["id"])
         _send(api, old_records, lambda number: {"purpose": "old", "at": "2020-01-01T00:00:00Z"})
@@ -101,6 +108,14 @@ def _download_slowly(api, path, application, lines):
             application.ask_once()
             time.sleep(0.2)
         assert {_count_lines(download) for download in downloads} == {lines}, "a download was cut short"
+
+
+def _lines_by_the_page(stage, run):
+    with httpx.Client(base_url=stage.set_up.site.url, timeout=600) as pages:
+        pages.get(stage.set_up.install.run("sign-in-link", "--port", stage.set_up.port).stdout.strip())
+        address = pages.get(f"/runs/{run}/export.jsonl").headers["Location"]
+        wait_for(lambda: "The file is ready" in pages.get(address).text, seconds=300, every_s=0.5)
+        return _lines_of(pages, f"{address}file")
 
 
 def _lines_of(api, path):

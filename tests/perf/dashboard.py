@@ -26,9 +26,9 @@ class Dashboard:
     def __init__(self, site, api, pages):
         self.site, self.api, self.pages, self.pid = site, api, pages, site.process.pid
 
-    def send_file(self, route, path):
+    def send_file(self, route, path, **form):
         with path.open("rb") as file:
-            return self.api.post(route, files={"file": file}).json()
+            return self.api.post(route, files={"file": file}, data=form).json()
 
     def upload(self, path):
         return self.send_file("/datasets", path)["id"]

@@ -122,10 +122,8 @@ def test_looks_at_held_out_cases_follow_the_answers_under_any_name():
 @pytest.mark.parametrize("seed", range(20))
 def test_matching_pairs_each_case_once_and_as_many_equal_inputs_as_there_are(seed):
     dice = random.Random(seed)
-    old, new = (
-        [Outline(str(id), dice.randrange(6), 0, None) for id in dice.sample(range(15), 10)] for _ in "ab"
-    )
-    same = Matching.of(old, new).same_cases()
+    old, new = ([Outline(id, dice.randrange(6), 0, None) for id in dice.sample(range(15), 10)] for _ in "ab")
+    same = Matching(old, new).same_cases()
     assert len(set(same.values())) == len(same)
     assert all(new[now].input == old[before].input for now, before in same.items())
     counts = ([[case.input for case in side].count(value) for side in (old, new)] for value in range(6))

@@ -11,6 +11,7 @@ WORKLOADS = {
     "ingest": serving.ingest,
     "large-run": large_run.large_run,
     "recorded": recorded.recorded,
+    "into": recorded.into,
     "rescore": recorded.rescore,
     "wide-report": large_run.wide_report,
     "purpose": large_purpose.large_purpose,

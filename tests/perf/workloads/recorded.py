@@ -8,7 +8,7 @@ import pandas as pd
 from tests.perf import inputs
 from tests.perf.figures import Figure
 from tests.perf.meters import seconds, watching
-from tests.perf.workloads.large_run import MOST_MEMORY
+from tests.perf.workloads.large_run import MOST_MEMORY, MOST_TIME
 
 BACKENDS = "abc"
 
@@ -47,6 +47,21 @@ def rescore(bench):
         took = seconds(site.api.post, "/runs/2/rescore", json={"dataset": corrected})
         assert site.api.get("/runs/3").json()["complete"]
     yield Figure(f"Score {count:,} answers against new labels", "s", took, "import", imported, at_most=1)
+
+
+def into(bench):
+    """import 300,000 answers into the run of their cases, against 30,000"""
+    seen = {}
+    for count in (bench.size(30_000), bench.size(300_000)):
+        answers = inputs.write_answered_cases(bench.folder / "answers.csv", count)
+        with bench.evalsite() as site:
+            site.send_file("/imports", answers)
+            with watching(site.pid) as seen[count]:
+                site.send_file("/imports", answers, into=1, backend="second")
+    (few, small), (many, large) = seen.items()
+    work, against = f"Import {many:,} answers into a run", f"{few:,}"
+    yield Figure(work, "s", large.seconds, against, small.seconds, at_most=MOST_TIME)
+    yield Figure(f"{work}, peak RSS", "MB", large.peak_mb, against, small.peak_mb, at_most=MOST_MEMORY)
 
 
 def _results(bench, answers):
