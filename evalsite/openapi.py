@@ -1,10 +1,10 @@
 """The API's description. A route's return annotation is its response, so mypy and OpenAPI read one type."""
 
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 from django.http.response import HttpResponseBase
-from ninja import NinjaAPI, Status
+from ninja import NinjaAPI
 from ninja.constants import NOT_SET
 from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
@@ -42,5 +42,5 @@ class Description(OpenAPISchema):
             # A document, or an answer without one such as "not modified".
             returned = get_args(returned)[0]
         place: dict[str, Any] = {}
-        self._returned.append((get_args(returned)[0] if get_origin(returned) is Status else returned, place))
+        self._returned.append((returned, place))
         return {"application/json": place}

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, Query, Router, Schema
 
 from benchmarks.calibration.documents import (
     Calibration,
@@ -15,8 +15,7 @@ from benchmarks.calibration.documents import (
 )
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import EDITORS, actor
 from judgments.core.limits import Limits
 from judgments.core.thresholds import Fallback, Thresholds
 from judgments.policies.models import SavedPolicy
@@ -143,12 +142,12 @@ def reliability(request: HttpRequest, run_id: int, query: Query[ReliabilityIn]) 
     return reliability_of(subject, query.of == "yes" and subject.has_band)
 
 
-@router.post("/runs/{int:run_id}/policies", auth=Bearer(Role.EDITOR), response={201: Any})
-def create_policy(request: HttpRequest, run_id: int, body: PolicyIn) -> Status[SavedPolicy]:
+@router.post("/runs/{int:run_id}/policies", auth=EDITORS, response={201: Any})
+def create_policy(request: HttpRequest, run_id: int, body: PolicyIn) -> SavedPolicy:
     from benchmarks.calibration.saving import save_policy
 
     given = Thresholds.parse(body.threshold, body.band, body.minimum)
     thresholds = None if given == Thresholds() else given
     subject, limits = body.subject(run_id), body.limits()
     policy = save_policy(subject, limits, thresholds, name=body.name, created_by=actor(request))
-    return Status(201, policy.described())
+    return policy.described()

@@ -3,7 +3,7 @@ from typing import IO, Annotated, Any, cast
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from msgspec import Struct
-from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Query, Router, Schema, UploadedFile
 from ninja.errors import HttpError
 
 from benchmarks.datasets.browsing import CaseFilters
@@ -16,8 +16,7 @@ from benchmarks.datasets.mapping import FIELDS
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.previews import CasesPreview, preview_of
 from benchmarks.datasets.storing import store_file
-from judgments.accounts.access import Bearer
-from judgments.accounts.models import Role
+from judgments.accounts.access import EDITORS
 from judgments.core import sizes
 from judgments.core.cases import Case
 from judgments.core.errors import InputError
@@ -46,10 +45,8 @@ class FoundCases(Struct):
     cases: list[Case]
 
 
-@router.post("/datasets", auth=Bearer(Role.EDITOR), response={201: Any})
-def upload_dataset(
-    request: HttpRequest, file: File[UploadedFile], form: Form[Upload]
-) -> Status[DatasetDocument]:
+@router.post("/datasets", auth=EDITORS, response={201: Any})
+def upload_dataset(request: HttpRequest, file: File[UploadedFile], form: Form[Upload]) -> DatasetDocument:
     """Store a file of cases. The same cases under the same name give the version that holds them already."""
     dataset = store_file(
         cast(IO[bytes], file),
@@ -60,10 +57,10 @@ def upload_dataset(
         area=form.area,
         split_seed=form.split_seed,
     )
-    return Status(201, describe(dataset))
+    return describe(dataset)
 
 
-@router.post("/datasets/preview", auth=Bearer(Role.EDITOR))
+@router.post("/datasets/preview", auth=EDITORS)
 def preview_dataset(
     request: HttpRequest, file: File[UploadedFile], form: Form[CaseFileOptions]
 ) -> CasesPreview:
@@ -93,17 +90,16 @@ def list_dataset_cases(
     return FoundCases(cases.count(), [stored.case for stored in shown])
 
 
-@router.delete("/datasets/{int:dataset_id}", auth=Bearer(Role.EDITOR), response={204: None})
-def delete_dataset(request: HttpRequest, dataset_id: int) -> Status[None]:
+@router.delete("/datasets/{int:dataset_id}", auth=EDITORS, response={204: None})
+def delete_dataset(request: HttpRequest, dataset_id: int) -> None:
     """Delete a version and its runs. 409 if it must be kept as evidence."""
     try:
         delete_version(get_object_or_404(DatasetVersion, pk=dataset_id))
     except InputError as error:
         raise HttpError(409, str(error)) from None
-    return Status(204, None)
 
 
-@router.post("/purposes/{name}/dataset", auth=Bearer(Role.EDITOR), response={201: Any}, tags=["purposes"])
-def add_dataset_from_reviews(request: HttpRequest, name: str) -> Status[DatasetDocument]:
+@router.post("/purposes/{name}/dataset", auth=EDITORS, response={201: Any}, tags=["purposes"])
+def add_dataset_from_reviews(request: HttpRequest, name: str) -> DatasetDocument:
     """Make the reviewed records a dataset version."""
-    return Status(201, describe(dataset_from_reviews(purpose_named(name))))
+    return describe(dataset_from_reviews(purpose_named(name)))

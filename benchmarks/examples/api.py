@@ -1,12 +1,11 @@
 from typing import Any
 
 from django.http import Http404, HttpRequest
-from ninja import Router, Status
+from ninja import Router
 
 from benchmarks.datasets.describing import DatasetDocument, describe
 from benchmarks.examples import sets
-from judgments.accounts.access import Bearer
-from judgments.accounts.models import Role
+from judgments.accounts.access import EDITORS
 
 router = Router(tags=["datasets"])
 
@@ -17,9 +16,9 @@ def list_examples(request: HttpRequest) -> list[sets.Example]:
     return list(sets.EXAMPLES.values())
 
 
-@router.post("/examples/{name}", auth=Bearer(Role.EDITOR), response={201: Any})
-def load_example(request: HttpRequest, name: str) -> Status[DatasetDocument]:
+@router.post("/examples/{name}", auth=EDITORS, response={201: Any})
+def load_example(request: HttpRequest, name: str) -> DatasetDocument:
     """Store an example set as a dataset. Loading it again gives the same version."""
     if name not in sets.EXAMPLES:
         raise Http404
-    return Status(201, describe(sets.load(name)))
+    return describe(sets.load(name))

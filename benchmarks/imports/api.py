@@ -2,7 +2,7 @@ from typing import Any
 
 from django.http import HttpRequest
 from msgspec.structs import asdict
-from ninja import Field, File, Form, Router, Status, UploadedFile
+from ninja import Field, File, Form, Router, UploadedFile
 
 from benchmarks.datasets.file_schema import FileFields
 from benchmarks.imports.choices import Choices
@@ -12,12 +12,11 @@ from benchmarks.imports.previews import ResultsPreview, preview_of
 from benchmarks.imports.tasks import wait_for
 from benchmarks.runs.models import Run
 from benchmarks.runs.summary import RunSummary, summary_of
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import EDITORS, actor
 from judgments.core.files.columns import parse_mapping
 from judgments.core.thresholds import Fallback
 
-router = Router(tags=["imports"], auth=Bearer(Role.EDITOR))
+router = Router(tags=["imports"], auth=EDITORS)
 
 
 class ImportOptions(FileFields):
@@ -36,13 +35,13 @@ class ImportedRun(RunSummary):
 @router.post("/imports", response={201: Any})
 def import_recorded_results(
     request: HttpRequest, file: File[list[UploadedFile]], form: Form[ImportOptions]
-) -> Status[ImportedRun]:
+) -> ImportedRun:
     """Store results as a run. `file` is a results table, or is given twice: AgentScope's manifest and rows."""
     from benchmarks.imports.importing import import_results
 
     files, choices = list(map(form.file, file)), _choices(request, form)
     run, notes = import_results(files, choices) if are_small(files) else wait_for(place_order(files, choices))
-    return Status(201, ImportedRun(**asdict(summary_of(run)), notes=notes))
+    return ImportedRun(**asdict(summary_of(run)), notes=notes)
 
 
 @router.post("/imports/preview")

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from msgspec import Struct
-from ninja import Router, Schema, Status
+from ninja import Router, Schema
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.labelling import publishing, queue
@@ -14,15 +14,13 @@ from benchmarks.labelling.asking import PLAIN
 from benchmarks.labelling.drafts import Given, asker_of, continued, draft_of, record, use_definition
 from benchmarks.labelling.models import Draft, provenance_of
 from benchmarks.labelling.provenance import Origin, Provenance
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import EDITORS, REVIEWERS, actor
 from judgments.core.cases import as_text
 from judgments.core.errors import InputError, Problem
 from judgments.definitions.models import DefinitionVersion
 from judgments.labelling.items import Option
 
 router = Router(tags=["labelling"])
-reviewer, editor = Bearer(Role.REVIEWER), Bearer(Role.EDITOR)
 PAGE_SIZE = 500
 
 
@@ -83,7 +81,7 @@ class ChangePage(Struct):
     has_more: bool
 
 
-@router.post("/datasets/{int:id}/draft", auth=reviewer)
+@router.post("/datasets/{int:id}/draft", auth=REVIEWERS)
 def open_draft(request: HttpRequest, id: int) -> DraftDocument:
     """The version's one draft, which is begun if there is none."""
     return _document(draft_of(get_object_or_404(DatasetVersion, pk=id), actor(request)))
@@ -100,14 +98,14 @@ def read_draft(request: HttpRequest, id: int) -> DraftDocument:
     return _document(get_object_or_404(Draft, pk=id))
 
 
-@router.put("/drafts/{int:id}/definition", auth=editor)
+@router.put("/drafts/{int:id}/definition", auth=EDITORS)
 def set_draft_definition(request: HttpRequest, id: int, given: DraftDefinition) -> DraftDocument:
     draft = get_object_or_404(Draft, pk=id)
     use_definition(draft, get_object_or_404(DefinitionVersion, pk=given.definition))
     return _document(draft)
 
 
-@router.post("/drafts/{int:id}/next", auth=reviewer)
+@router.post("/drafts/{int:id}/next", auth=REVIEWERS)
 def next_draft_items(request: HttpRequest, id: int, count: int = 1) -> DraftItems:
     """Up to 20 questions in random order, held for you. Asking again gives the same ones."""
     draft = continued(get_object_or_404(Draft, pk=id), actor(request))
@@ -120,7 +118,7 @@ def next_draft_items(request: HttpRequest, id: int, count: int = 1) -> DraftItem
     return DraftItems(items)
 
 
-@router.post("/drafts/{int:id}/labels", auth=reviewer)
+@router.post("/drafts/{int:id}/labels", auth=REVIEWERS)
 def give_labels(request: HttpRequest, id: int, given: DraftLabels) -> DraftDocument:
     """Up to 1,000, all or none. A null label says that nobody can tell."""
     if given.origin == Origin.IN_ORDER:
@@ -147,18 +145,17 @@ def list_changes(request: HttpRequest, id: int, page: int = 1) -> ChangePage:
     return ChangePage([ChangeDocument(**row) for row in shown], shown.has_next())
 
 
-@router.post("/drafts/{int:id}/publish", auth=editor)
+@router.post("/drafts/{int:id}/publish", auth=EDITORS)
 def publish_draft(request: HttpRequest, id: int) -> DraftDocument:
     """`published` is the id of the new dataset version."""
     publishing.publish(draft := get_object_or_404(Draft, pk=id), actor(request))
     return _document(draft)
 
 
-@router.delete("/drafts/{int:id}", auth=editor, response={204: None})
-def discard_draft(request: HttpRequest, id: int) -> Status[None]:
+@router.delete("/drafts/{int:id}", auth=EDITORS, response={204: None})
+def discard_draft(request: HttpRequest, id: int) -> None:
     with (draft := get_object_or_404(Draft, pk=id)).locked():
         draft.delete()
-    return Status(204, None)
 
 
 def _document(draft: Draft) -> DraftDocument:

@@ -3,13 +3,12 @@ from typing import Annotated, Any, Literal
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from msgspec.structs import asdict
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Router, Schema
 
 from benchmarks.results.models import DerivedBackend
 from benchmarks.results.recipe import Recipe, Seat
 from benchmarks.runs.models import Run
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import EDITORS, actor
 from judgments.core.requirements.panels import RULE_TITLES
 from judgments.core.thresholds import Thresholds
 
@@ -48,19 +47,18 @@ def list_panels(request: HttpRequest, run_id: int) -> list[StoredPanel]:
     return [_described(derived) for derived in get_object_or_404(Run, pk=run_id).derived_backends.all()]
 
 
-@router.post("/runs/{int:run_id}/panels", auth=Bearer(Role.EDITOR), response={201: Any})
-def add_panel(request: HttpRequest, run_id: int, body: PanelIn) -> Status[StoredPanel]:
+@router.post("/runs/{int:run_id}/panels", auth=EDITORS, response={201: Any})
+def add_panel(request: HttpRequest, run_id: int, body: PanelIn) -> StoredPanel:
     """Add a panel or a cascade. It calls nothing, and the run's report lists it among the backends."""
     seats = [Seat.of(**member.model_dump()) for member in body.members]
     recipe = Recipe(body.rule, seats, Thresholds.parse(body.threshold, body.band), body.on_error)
     derived = DerivedBackend.add(get_object_or_404(Run, pk=run_id), recipe, body.name, actor(request))
-    return Status(201, _described(derived))
+    return _described(derived)
 
 
-@router.delete("/runs/{int:run_id}/panels/{int:pk}", auth=Bearer(Role.EDITOR), response={204: None})
-def remove_panel(request: HttpRequest, run_id: int, pk: int) -> Status[None]:
+@router.delete("/runs/{int:run_id}/panels/{int:pk}", auth=EDITORS, response={204: None})
+def remove_panel(request: HttpRequest, run_id: int, pk: int) -> None:
     get_object_or_404(DerivedBackend, run=run_id, pk=pk).delete()
-    return Status(204, None)
 
 
 def _described(derived: DerivedBackend) -> StoredPanel:

@@ -2,13 +2,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Router, Schema
 
 from benchmarks.run_labelling.documents import CasesToLabel, CaseToLabel, LabellingStatus
 from benchmarks.run_labelling.models import Goal, Labelling
 from benchmarks.runs.models import Run
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import EDITORS, REVIEWERS, actor
 from judgments.core.cases import as_text
 from judgments.policies.models import SavedPolicy
 
@@ -48,13 +47,13 @@ def _status(session: "Session") -> LabellingStatus:
     return status_of(session)
 
 
-@router.post("/runs/{int:run_id}/labelling", auth=Bearer(Role.EDITOR), response={201: Any})
-def start_labelling(request: HttpRequest, run_id: int, body: GoalIn) -> Status[LabellingStatus]:
+@router.post("/runs/{int:run_id}/labelling", auth=EDITORS, response={201: Any})
+def start_labelling(request: HttpRequest, run_id: int, body: GoalIn) -> LabellingStatus:
     """Another backend or limit keeps the labels, and gets a smaller `delta`."""
     from benchmarks.run_labelling.session import Session
 
     run = get_object_or_404(Run, pk=run_id)
-    return Status(201, _status(Session.start(run, Goal(body.backend, body.max_error))))
+    return _status(Session.start(run, Goal(body.backend, body.max_error)))
 
 
 @router.get("/runs/{int:run_id}/labelling")
@@ -62,7 +61,7 @@ def labelling_status(request: HttpRequest, run_id: int) -> LabellingStatus:
     return _status(_session(run_id))
 
 
-@router.post("/runs/{int:run_id}/labelling/next", auth=Bearer(Role.REVIEWER))
+@router.post("/runs/{int:run_id}/labelling/next", auth=REVIEWERS)
 def next_to_label(
     request: HttpRequest, run_id: int, count: Annotated[int, Field(ge=1, le=MAX_AT_ONCE)] = 1
 ) -> CasesToLabel:
@@ -72,15 +71,15 @@ def next_to_label(
     return CasesToLabel([CaseToLabel(id, case.input) for id, case in cases.items()], session.options)
 
 
-@router.post("/runs/{int:run_id}/labelling/policies", auth=Bearer(Role.EDITOR), response={201: Any})
-def create_labelled_policy(request: HttpRequest, run_id: int, body: LabelledPolicyIn) -> Status[SavedPolicy]:
+@router.post("/runs/{int:run_id}/labelling/policies", auth=EDITORS, response={201: Any})
+def create_labelled_policy(request: HttpRequest, run_id: int, body: LabelledPolicyIn) -> SavedPolicy:
     """Save the threshold that is certified now."""
     from benchmarks.run_labelling.saving import save_policy
 
-    return Status(201, save_policy(_session(run_id), name=body.name, created_by=actor(request)).described())
+    return save_policy(_session(run_id), name=body.name, created_by=actor(request)).described()
 
 
-@router.post("/runs/{int:run_id}/labelling/{int:item_id}", auth=Bearer(Role.REVIEWER))
+@router.post("/runs/{int:run_id}/labelling/{int:item_id}", auth=REVIEWERS)
 def label_drawn_case(request: HttpRequest, run_id: int, item_id: int, body: DrawnLabelIn) -> LabellingStatus:
     """A case that is given two different labels counts as a mistake."""
     session = _session(run_id)

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from msgspec.structs import asdict
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Router, Schema
 from pydantic import ConfigDict
 
 from benchmarks.datasets.models import DatasetVersion
@@ -15,15 +15,13 @@ from benchmarks.runs.options import RunOptions
 from benchmarks.runs.planning import Part, plan, side_by_side
 from benchmarks.runs.reuse import Reuse, add_backends, rescore, start_over
 from benchmarks.runs.summary import DecisionCount, RunSummary, listed_runs, summary_of
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import EDITORS, actor
 from judgments.backends.resolve import offered_spec
 from judgments.core.errors import InputError, Problem
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.choosing import chosen_definition
 
 router = Router(tags=["runs"])
-editors = Bearer(Role.EDITOR)
 
 RUNS_LISTED = 100
 
@@ -86,39 +84,36 @@ def list_runs(request: HttpRequest, offset: Annotated[int, Field(ge=0, le=10**9)
     return [summary_of(run) for run in listed_runs()[offset : offset + RUNS_LISTED]]
 
 
-@router.post("/runs", auth=editors, response={201: Any})
-def launch_run(request: HttpRequest, body: LaunchIn) -> Status[RunProgress]:
+@router.post("/runs", auth=EDITORS, response={201: Any})
+def launch_run(request: HttpRequest, body: LaunchIn) -> RunProgress:
     dataset, parts, options = body.chosen()
     if body.reuse is None:
-        return Status(201, _with_progress(launch(plan(dataset, parts, options), created_by=actor(request))))
+        return _with_progress(launch(plan(dataset, parts, options), created_by=actor(request)))
     reuse = Reuse(Run.numbered(str(body.reuse)), dataset)
-    return Status(201, _with_progress(reuse.launch(reuse.plan(parts, options), created_by=actor(request))))
+    return _with_progress(reuse.launch(reuse.plan(parts, options), created_by=actor(request)))
 
 
-@router.post("/runs/{int:run_id}/backends", auth=editors, response={201: Any})
-def add_backends_to_run(request: HttpRequest, run_id: int, body: BackendsIn) -> Status[RunProgress]:
+@router.post("/runs/{int:run_id}/backends", auth=EDITORS, response={201: Any})
+def add_backends_to_run(request: HttpRequest, run_id: int, body: BackendsIn) -> RunProgress:
     """A new run with this one's answers, in which these backends are asked too."""
-
     run, specs = get_object_or_404(Run, pk=run_id), [offered_spec(name) for name in body.backends]
-    return Status(201, _with_progress(add_backends(run, specs, created_by=actor(request))))
+    return _with_progress(add_backends(run, specs, created_by=actor(request)))
 
 
-@router.post("/runs/{int:run_id}/rescore", auth=editors, response={201: Any})
-def rescore_run(request: HttpRequest, run_id: int, body: RescoreIn) -> Status[RunProgress]:
+@router.post("/runs/{int:run_id}/rescore", auth=EDITORS, response={201: Any})
+def rescore_run(request: HttpRequest, run_id: int, body: RescoreIn) -> RunProgress:
     """A new run with this one's answers and that version's labels. Only new or changed cases are asked."""
-
     run, dataset = get_object_or_404(Run, pk=run_id), _dataset(body.dataset)
-    return Status(201, _with_progress(rescore(run, dataset, created_by=actor(request), may_call=True)))
+    return _with_progress(rescore(run, dataset, created_by=actor(request), may_call=True))
 
 
-@router.post("/runs/{int:run_id}/start-over", auth=editors, response={201: Any})
-def start_run_over(request: HttpRequest, run_id: int) -> Status[RunProgress]:
+@router.post("/runs/{int:run_id}/start-over", auth=EDITORS, response={201: Any})
+def start_run_over(request: HttpRequest, run_id: int) -> RunProgress:
     """A new run in which stopped backends begin again as they are now. The others' answers are reused."""
+    return _with_progress(start_over(get_object_or_404(Run, pk=run_id), created_by=actor(request)))
 
-    return Status(201, _with_progress(start_over(get_object_or_404(Run, pk=run_id), created_by=actor(request))))
 
-
-@router.post("/runs/estimate", auth=editors)
+@router.post("/runs/estimate", auth=EDITORS)
 def estimate_run(request: HttpRequest, body: RunIn) -> Estimate:
     """The requests and cost of a run, without launching it."""
     return estimate(*body.chosen())
@@ -129,25 +124,24 @@ def get_run(request: HttpRequest, run_id: int) -> RunProgress:
     return _with_progress(get_object_or_404(Run, pk=run_id))
 
 
-@router.post("/runs/{int:run_id}/cancel", auth=editors)
+@router.post("/runs/{int:run_id}/cancel", auth=EDITORS)
 def cancel_run(request: HttpRequest, run_id: int) -> RunProgress:
     run = get_object_or_404(Run, pk=run_id)
     control.cancel(run)
     return _with_progress(run)
 
 
-@router.post("/runs/{int:run_id}/resume", auth=editors)
+@router.post("/runs/{int:run_id}/resume", auth=EDITORS)
 def resume_run(request: HttpRequest, run_id: int) -> RunProgress:
     run = get_object_or_404(Run, pk=run_id)
     control.resume(run)
     return _with_progress(run)
 
 
-@router.delete("/runs/{int:run_id}", auth=editors, response={204: None})
-def delete_run(request: HttpRequest, run_id: int) -> Status[None]:
+@router.delete("/runs/{int:run_id}", auth=EDITORS, response={204: None})
+def delete_run(request: HttpRequest, run_id: int) -> None:
     """Its decision records go with it. Policies keep their own copy of the evidence."""
     deleting.delete_run(get_object_or_404(Run, pk=run_id))
-    return Status(204, None)
 
 
 def _dataset(version_id: int) -> DatasetVersion:

@@ -48,6 +48,9 @@ class Bearer(HttpBearer):
         return found
 
 
+REVIEWERS, EDITORS, ADMINS = Bearer(Role.REVIEWER), Bearer(Role.EDITOR), Bearer(Role.ADMIN)
+
+
 def signed_in_person(request: HttpRequest) -> User:
     """For a view behind `requires`."""
     assert isinstance(request.user, User)

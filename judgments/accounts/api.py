@@ -3,14 +3,14 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Router, Schema
 
 from judgments.accounts import people, tokens
-from judgments.accounts.access import Bearer, sent_token
+from judgments.accounts.access import ADMINS, sent_token
 from judgments.accounts.models import Role, Token, User
 from judgments.accounts.welcome import invitation_url
 
-router = Router(tags=["team"], auth=Bearer(Role.ADMIN))
+router = Router(tags=["team"], auth=ADMINS)
 
 
 class NameAndRole(Schema):
@@ -73,10 +73,9 @@ def change_role(request: HttpRequest, id: int, body: NewRole) -> Any:
 
 
 @router.delete("/people/{int:id}", response={204: None})
-def remove_person(request: HttpRequest, id: int) -> Any:
+def remove_person(request: HttpRequest, id: int) -> None:
     """Ends their sessions and revokes their tokens. Their reviews and sign-offs stay."""
     people.remove(get_object_or_404(people.members(), pk=id))
-    return Status(204, None)
 
 
 @router.get("/tokens", response=list[ListedToken])
@@ -89,14 +88,13 @@ def make_token(request: HttpRequest, body: NameAndRole) -> Any:
     """The secret is shown this once. But for an ingest token, it has the same owner as the token that asks."""
     asking = sent_token(request)
     secret = tokens.make_token(body.name, body.role, asking.owner if asking else None)
-    return Status(201, {"token": Token.find(secret), "secret": secret})
+    return {"token": Token.find(secret), "secret": secret}
 
 
 @router.delete("/tokens/{int:id}", response={204: None})
-def revoke_token(request: HttpRequest, id: int) -> Any:
+def revoke_token(request: HttpRequest, id: int) -> None:
     get_object_or_404(Token, pk=id).delete()
-    return Status(204, None)
 
 
 def _invitation(request: HttpRequest, person: User) -> Any:
-    return Status(201, {"person": person, "link": invitation_url(request, person)})
+    return {"person": person, "link": invitation_url(request, person)}

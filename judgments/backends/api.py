@@ -3,17 +3,15 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from ninja import Router, Schema, Status
+from ninja import Router, Schema
 
-from judgments.accounts.access import Bearer
-from judgments.accounts.models import Role
+from judgments.accounts.access import ADMINS
 from judgments.backends.connection_check import ConnectionCheck, check_connection
 from judgments.backends.forms import BackendForm
 from judgments.backends.models import Protocol, SavedBackend
 from judgments.core.backends.specs import BUILT_IN
 
 router = Router(tags=["backends"])
-admin = Bearer(Role.ADMIN)
 
 
 class BackendFields(Schema):
@@ -50,9 +48,9 @@ def list_backends(request: HttpRequest) -> Backends:
     return Backends(built_in=list(BUILT_IN), saved=list(map(BackendOut.from_orm, SavedBackend.objects.all())))
 
 
-@router.post("/backends", response={201: BackendOut}, auth=admin)
-def add_backend(request: HttpRequest, backend: BackendIn) -> Status[SavedBackend]:
-    return Status(201, _save(backend, None))
+@router.post("/backends", response={201: BackendOut}, auth=ADMINS)
+def add_backend(request: HttpRequest, backend: BackendIn) -> SavedBackend:
+    return _save(backend, None)
 
 
 @router.get("/backends/{int:pk}", response=BackendOut)
@@ -60,19 +58,18 @@ def get_backend(request: HttpRequest, pk: int) -> SavedBackend:
     return get_object_or_404(SavedBackend, pk=pk)
 
 
-@router.put("/backends/{int:pk}", response=BackendOut, auth=admin)
+@router.put("/backends/{int:pk}", response=BackendOut, auth=ADMINS)
 def edit_backend(request: HttpRequest, pk: int, backend: BackendIn) -> SavedBackend:
     """Without `key` or `key_variable` the key is kept, unless the address changes."""
     return _save(backend, get_object_or_404(SavedBackend, pk=pk))
 
 
-@router.delete("/backends/{int:pk}", response={204: None}, auth=admin)
-def delete_backend(request: HttpRequest, pk: int) -> Status[None]:
+@router.delete("/backends/{int:pk}", response={204: None}, auth=ADMINS)
+def delete_backend(request: HttpRequest, pk: int) -> None:
     get_object_or_404(SavedBackend, pk=pk).delete()
-    return Status(204, None)
 
 
-@router.post("/backends/{int:pk}/test", auth=admin)
+@router.post("/backends/{int:pk}/test", auth=ADMINS)
 def check_backend(request: HttpRequest, pk: int) -> ConnectionCheck:
     """Asks one test question, which a hosted backend bills like any other."""
     return check_connection(get_object_or_404(SavedBackend, pk=pk))

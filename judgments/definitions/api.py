@@ -5,10 +5,9 @@ import msgspec
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from msgspec.structs import asdict
-from ninja import Query, Router, Schema, Status
+from ninja import Query, Router, Schema
 
-from judgments.accounts.access import Bearer
-from judgments.accounts.models import Role
+from judgments.accounts.access import EDITORS
 from judgments.core.areas import BUILT_IN
 from judgments.core.definition_files import parse_definition
 from judgments.core.definitions import Definition
@@ -18,7 +17,6 @@ from judgments.definitions.choosing import built_in_area
 from judgments.definitions.models import DefinitionVersion
 
 router = Router(tags=["definitions"])
-editor = Bearer(Role.EDITOR)
 
 DEFINITION_BODY = {
     "requestBody": {
@@ -75,14 +73,14 @@ def list_definitions(
     return [_summary(version) for version in found[offset : offset + limit]]
 
 
-@router.post("/definitions", auth=editor, response={201: Any}, openapi_extra=DEFINITION_BODY)
-def create_definition(request: HttpRequest, name: str = "") -> Status[WholeDefinition]:
+@router.post("/definitions", auth=EDITORS, response={201: Any}, openapi_extra=DEFINITION_BODY)
+def create_definition(request: HttpRequest, name: str = "") -> WholeDefinition:
     """The body is the definition, in JSON or YAML. A name that exists gets its next version."""
     try:
         text = request.body.decode()
     except UnicodeDecodeError:
         raise InputError(Problem("The body is not UTF-8.", "Send it as UTF-8.")) from None
-    return Status(201, _whole(DefinitionVersion.store(parse_definition(text, name), as_latest=True)))
+    return _whole(DefinitionVersion.store(parse_definition(text, name), as_latest=True))
 
 
 @router.get("/definitions/{int:id}")
@@ -98,16 +96,15 @@ def diff_definition(request: HttpRequest, id: int, against: int | None = None) -
     return DefinitionDiff(old.pk, versions.diff(old, version)) if old else DefinitionDiff()
 
 
-@router.post("/definitions/{int:id}/try", auth=editor)
+@router.post("/definitions/{int:id}/try", auth=EDITORS)
 def try_definition(request: HttpRequest, id: int, case: OneCase) -> trial.Trial:
     """Ask one backend about one input. Nothing is stored."""
     return trial.try_case(get_object_or_404(DefinitionVersion, pk=id).area, case.backend, case.input)
 
 
-@router.delete("/definitions/{int:id}", auth=editor, response={204: None})
-def delete_definition(request: HttpRequest, id: int) -> Status[None]:
+@router.delete("/definitions/{int:id}", auth=EDITORS, response={204: None})
+def delete_definition(request: HttpRequest, id: int) -> None:
     versions.delete(get_object_or_404(DefinitionVersion, pk=id))
-    return Status(204, None)
 
 
 @router.get("/areas")
@@ -118,7 +115,7 @@ def list_areas(request: HttpRequest) -> list[BuiltInArea]:
     ]
 
 
-@router.post("/areas/{name}/try", auth=editor)
+@router.post("/areas/{name}/try", auth=EDITORS)
 def try_area(request: HttpRequest, name: str, case: OneCase) -> trial.Trial:
     return trial.try_case(built_in_area(name), case.backend, case.input)
 

@@ -5,9 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.cache import get_conditional_response, set_response_etag
-from ninja import Router, Schema, Status
+from ninja import Router, Schema
 
-from judgments.accounts.access import Bearer, actor
+from judgments.accounts.access import ADMINS, EDITORS, Bearer, actor
 from judgments.accounts.models import Role
 from judgments.core.telemetry import ServedPolicy
 from judgments.policies.models import PolicyVersion
@@ -77,9 +77,9 @@ def list_purposes(request: HttpRequest) -> list[ListedPurpose]:
     return [{**figures_document(overview.traffic), **_standing(overview)} for overview in overviews]
 
 
-@router.post("/purposes", auth=Bearer(Role.EDITOR), response={201: Any})
-def add_purpose(request: HttpRequest, new: NewPurpose) -> Status[PurposeDocument]:
-    return Status(201, _document(create_purpose(new.name, new.found(), actor(request))))
+@router.post("/purposes", auth=EDITORS, response={201: Any})
+def add_purpose(request: HttpRequest, new: NewPurpose) -> PurposeDocument:
+    return _document(create_purpose(new.name, new.found(), actor(request)))
 
 
 @router.get("/purposes/{name}")
@@ -90,7 +90,7 @@ def read_purpose(
     return _document(purpose_named(name), {"version": version, "model": model, "stand_in": stand_in})
 
 
-@router.delete("/purposes/{name}", auth=Bearer(Role.ADMIN))
+@router.delete("/purposes/{name}", auth=ADMINS)
 def remove_purpose(request: HttpRequest, name: str) -> Deletion:
     """409 while it is enforced. A worker finishes a large one. Its attempts count again if the name does."""
     delete_purpose(purpose := purpose_named(name), actor(request))
@@ -106,7 +106,7 @@ def read_policy(request: HttpRequest, name: str) -> ServedPolicy | HttpResponseB
     return get_conditional_response(request, etag=response["ETag"], response=response) or response
 
 
-@router.put("/purposes/{name}/policy", auth=Bearer(Role.EDITOR))
+@router.put("/purposes/{name}/policy", auth=EDITORS)
 def set_policy(request: HttpRequest, name: str, choice: PolicyChoice) -> PurposeDocument:
     """Attach a policy by its id, or detach it with null."""
     attach_policy(purpose := purpose_named(name), choice.found(), actor(request))

@@ -4,10 +4,9 @@ import msgspec
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Field, File, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Router, Schema, UploadedFile
 
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import ADMINS, EDITORS, REVIEWERS, actor
 from judgments.backends.resolve import offered_spec
 from judgments.core.areas.requirements.roster import Requirement, RosterMode, UnjudgedLine
 from judgments.core.requirements.document import (
@@ -26,7 +25,6 @@ from judgments.verdicts.rosters import DEFAULTS, settings_of
 from judgments.verdicts.summary import VerdictSummary, summarise
 
 router = Router(tags=["verdicts"])
-editor = Bearer(Role.EDITOR)
 
 Text = Annotated[str, Field(min_length=1)]
 
@@ -76,13 +74,13 @@ def parse(request: HttpRequest, body: Document) -> ParsedDocument:
     return parse_document(body.document)
 
 
-@router.post("/requirements", auth=editor, response={201: Any})
-def store_requirements(request: HttpRequest, body: NewRoster) -> Status[StoredRoster]:
+@router.post("/requirements", auth=EDITORS, response={201: Any})
+def store_requirements(request: HttpRequest, body: NewRoster) -> StoredRoster:
     """Store a roster as a definition version."""
     definition = definition_from_markdown(body.document, **body.model_dump(exclude={"document"}))
     version = DefinitionVersion.store(definition)
     unjudged = not_judged_in(settings := settings_of(version))
-    return Status(201, StoredRoster(version.pk, version.name, version.number, settings.roster, unjudged))
+    return StoredRoster(version.pk, version.name, version.number, settings.roster, unjudged)
 
 
 @router.get("/verdicts")
@@ -91,19 +89,18 @@ def list_verdicts(request: HttpRequest, page: int = 1) -> VerdictPage:
     return VerdictPage(list(map(summarise, found)), found.number, found.paginator.num_pages)
 
 
-@router.post("/verdicts", auth=editor, response={202: Any})
-def ask_for_verdict(request: HttpRequest, body: NewVerdict) -> Status[VerdictSummary]:
+@router.post("/verdicts", auth=EDITORS, response={202: Any})
+def ask_for_verdict(request: HttpRequest, body: NewVerdict) -> VerdictSummary:
     """A worker does the judging: poll the verdict until its `state` is no longer waiting or judging."""
     jury = Jury.of([offered_spec(name) for name in body.backends], body.rule, body.weights)
     version = get_object_or_404(DefinitionVersion, pk=body.definition)
-    stored = work.open_verdict(version, body.evidence, jury, actor(request))
-    return Status(202, summarise(stored))
+    return summarise(work.open_verdict(version, body.evidence, jury, actor(request)))
 
 
-@router.post("/verdicts/import", auth=editor, response={201: Any})
-def import_verdict(request: HttpRequest, file: File[UploadedFile]) -> Status[VerdictSummary]:
+@router.post("/verdicts/import", auth=EDITORS, response={201: Any})
+def import_verdict(request: HttpRequest, file: File[UploadedFile]) -> VerdictSummary:
     """Import one of Agent Eval's V6 records."""
-    return Status(201, summarise(import_upload(file, actor(request))))
+    return summarise(import_upload(file, actor(request)))
 
 
 @router.get("/verdicts/{int:pk}")
@@ -111,11 +108,10 @@ def read_verdict(request: HttpRequest, pk: int) -> VerdictSummary:
     return summarise(_stored(pk))
 
 
-@router.delete("/verdicts/{int:pk}", auth=Bearer(Role.ADMIN), response={204: None})
-def delete_verdict(request: HttpRequest, pk: int) -> Status[None]:
+@router.delete("/verdicts/{int:pk}", auth=ADMINS, response={204: None})
+def delete_verdict(request: HttpRequest, pk: int) -> None:
     """Remove its evidence, replies and decisions. Its `state` is then deleted, and its `note` says by whom."""
     work.delete(_stored(pk), actor(request))
-    return Status(204, None)
 
 
 @router.get("/verdicts/{int:pk}/export")
@@ -129,32 +125,31 @@ def imported_original(request: HttpRequest, pk: int) -> HttpResponse:
     return as_imported(_stored(pk))
 
 
-@router.post("/verdicts/{int:pk}/reliance", auth=Bearer(Role.REVIEWER), response={201: Any})
-def decide_reliance(request: HttpRequest, pk: int, body: NewReliance) -> Status[VerdictSummary]:
+@router.post("/verdicts/{int:pk}/reliance", auth=REVIEWERS, response={201: Any})
+def decide_reliance(request: HttpRequest, pk: int, body: NewReliance) -> VerdictSummary:
     """Add a decision. Earlier ones, and the conclusion, stay as they are."""
     stored = _stored(pk)
     stored.add_reliance(Reliance(Action(body.action), body.reason, actor(request)))
-    return Status(201, summarise(stored))
+    return summarise(stored)
 
 
-@router.post("/verdicts/{int:pk}/cancel", auth=editor)
+@router.post("/verdicts/{int:pk}/cancel", auth=EDITORS)
 def cancel_verdict(request: HttpRequest, pk: int) -> VerdictSummary:
     stored = _stored(pk)
     work.cancel(stored)
     return summarise(stored)
 
 
-@router.post("/verdicts/{int:pk}/again", auth=editor, response={202: Any})
-def judge_again(request: HttpRequest, pk: int) -> Status[VerdictSummary]:
+@router.post("/verdicts/{int:pk}/again", auth=EDITORS, response={202: Any})
+def judge_again(request: HttpRequest, pk: int) -> VerdictSummary:
     """A new verdict from the same backends, as they are saved now, on the same evidence."""
-    stored = work.open_again(_stored(pk), actor(request))
-    return Status(202, summarise(stored))
+    return summarise(work.open_again(_stored(pk), actor(request)))
 
 
-@router.post("/verdicts/{int:pk}/replay", auth=editor, response={201: Any})
-def replay_verdict(request: HttpRequest, pk: int) -> Status[VerdictSummary]:
+@router.post("/verdicts/{int:pk}/replay", auth=EDITORS, response={201: Any})
+def replay_verdict(request: HttpRequest, pk: int) -> VerdictSummary:
     """A new verdict from this one's archived replies. Nothing is called."""
-    return Status(201, summarise(work.replay(_stored(pk), actor(request))))
+    return summarise(work.replay(_stored(pk), actor(request)))
 
 
 def _stored(pk: int) -> StoredVerdict:

@@ -1,10 +1,9 @@
 from typing import TypedDict
 
 from django.http import Http404, HttpRequest
-from ninja import Body, Router, Status
+from ninja import Body, Router
 
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import ADMINS, EDITORS, actor
 from judgments.purposes.challenger import naming, promoting
 from judgments.purposes.challenger.cost import ChallengerCost, cost_of
 from judgments.purposes.challenger.documents import ChallengerDocument, challenger_document
@@ -14,7 +13,6 @@ from judgments.purposes.lookup import purpose_named
 from judgments.purposes.modes.api import Signing
 
 router = Router()
-editor = Bearer(Role.EDITOR)
 
 
 class Promotion(Signing):
@@ -26,14 +24,14 @@ class Promoted(TypedDict):
     handover: Handover | None
 
 
-@router.post("/purposes/{name}/challenger/estimate", auth=editor)
+@router.post("/purposes/{name}/challenger/estimate", auth=EDITORS)
 def estimate_challenger(request: HttpRequest, name: str, entry: Body[naming.Entry]) -> ChallengerCost:
     """The reviews, calls and cost of a challenger, without naming it."""
     purpose = purpose_named(name)
     return cost_of(purpose, naming.planned(purpose, entry))
 
 
-@router.put("/purposes/{name}/challenger", auth=editor)
+@router.put("/purposes/{name}/challenger", auth=EDITORS)
 def name_challenger(request: HttpRequest, name: str, entry: Body[naming.Entry]) -> ChallengerDocument:
     """Try a `policy` on a `backend`, or the records of a `version` and `served_model`. Enforcement goes on."""
     challenger = naming.name_challenger(purpose := purpose_named(name), entry, actor(request))
@@ -49,13 +47,12 @@ def read_challenger(request: HttpRequest, name: str) -> ChallengerDocument:
     return challenger_document(purpose, challenger, assess_challenger(purpose, challenger))
 
 
-@router.delete("/purposes/{name}/challenger", auth=editor, response={204: None})
-def withdraw_challenger(request: HttpRequest, name: str) -> Status[None]:
+@router.delete("/purposes/{name}/challenger", auth=EDITORS, response={204: None})
+def withdraw_challenger(request: HttpRequest, name: str) -> None:
     naming.withdraw(purpose_named(name), actor(request))
-    return Status(204, None)
 
 
-@router.post("/purposes/{name}/challenger/promote", auth=Bearer(Role.ADMIN))
+@router.post("/purposes/{name}/challenger/promote", auth=ADMINS)
 def promote_challenger(request: HttpRequest, name: str, given: Promotion) -> Promoted:
     """A sign-off: 409 with the blockers while anything stands in its way."""
     promoting.promote(purpose := purpose_named(name), given.signed_by(actor(request)))
@@ -70,8 +67,7 @@ def read_handover(request: HttpRequest, name: str) -> Handover:
     return handover
 
 
-@router.delete("/purposes/{name}/handover", auth=editor, response={204: None})
-def end_handover(request: HttpRequest, name: str) -> Status[None]:
+@router.delete("/purposes/{name}/handover", auth=EDITORS, response={204: None})
+def end_handover(request: HttpRequest, name: str) -> None:
     """Stop enforcing the earlier model. An application that still asks it gets no decision."""
     promoting.end_handover(purpose_named(name), actor(request))
-    return Status(204, None)

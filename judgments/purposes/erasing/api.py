@@ -6,8 +6,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Router, Schema
 from pydantic import ConfigDict
 
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import ADMINS, actor
 from judgments.purposes.erasing.inputs import Erasure, erase_inputs
 from judgments.purposes.erasing.uploads import delete_upload, newest_uploads
 from judgments.purposes.lookup import purpose_named
@@ -38,7 +37,7 @@ class UploadEntry(TypedDict):
     state: str
 
 
-@router.post("/erasures", auth=Bearer(Role.ADMIN))
+@router.post("/erasures", auth=ADMINS)
 def erase(request: HttpRequest, what: WhatToErase) -> Erasure:
     """Erase the inputs of these records and tasks, with every copy. Labels and counts stay."""
     purpose = None if what.purpose is None else purpose_named(what.purpose)
@@ -52,7 +51,7 @@ def list_uploads(request: HttpRequest, page: int = 1) -> list[UploadEntry]:
     return [_entry(upload) for upload in newest_uploads()[start : start + PAGE_SIZE]]
 
 
-@router.delete("/uploads/{int:upload_id}", auth=Bearer(Role.ADMIN))
+@router.delete("/uploads/{int:upload_id}", auth=ADMINS)
 def remove_upload(request: HttpRequest, upload_id: int) -> UploadEntry:
     """A worker finishes a large one. 409 while it is evidence against a gate, or enforcement rests on it."""
     delete_upload(upload := get_object_or_404(Upload, pk=upload_id), actor(request))

@@ -1,10 +1,9 @@
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Body, Router, Status
+from ninja import Body, Router
 
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import EDITORS, actor
 from judgments.purposes.gate.assessment import assess_gate
 from judgments.purposes.gate.attempts import start_attempt
 from judgments.purposes.gate.documents import AttemptDocument, GateDocument, attempt_document, gate_document
@@ -14,11 +13,11 @@ from judgments.purposes.terms import Terms
 router = Router()
 
 
-@router.post("/purposes/{name}/attempts", auth=Bearer(Role.EDITOR), response={201: Any})
-def add_attempt(request: HttpRequest, name: str, terms: Body[Terms]) -> Status[GateDocument]:
+@router.post("/purposes/{name}/attempts", auth=EDITORS, response={201: Any})
+def add_attempt(request: HttpRequest, name: str, terms: Body[Terms]) -> GateDocument:
     """Start an attempt at the gate, and answer with the gate. The same terms continue the same attempt."""
     start_attempt(purpose := purpose_named(name), actor(request), terms)
-    return Status(201, gate_document(assess_gate(purpose)))
+    return gate_document(assess_gate(purpose))
 
 
 @router.get("/purposes/{name}/attempts")

@@ -5,8 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Router, Schema
 from ninja.errors import HttpError
 
-from judgments.accounts.access import Bearer, actor, is_admin
-from judgments.accounts.models import Role
+from judgments.accounts.access import ADMINS, EDITORS, actor, is_admin
 from judgments.core.decisions import Mode
 from judgments.purposes.lookup import purpose_named
 from judgments.purposes.modes import changes
@@ -49,7 +48,7 @@ class AuditEntry(TypedDict):
     evidence: Any
 
 
-@router.put("/purposes/{name}/mode", auth=Bearer(Role.EDITOR))
+@router.put("/purposes/{name}/mode", auth=EDITORS)
 def set_mode(request: HttpRequest, name: str, change: ModeChange) -> ModeNow:
     """ENFORCE is an admin's sign-off: 409 with the blockers while anything stands in its way."""
     purpose = purpose_named(name)
@@ -62,7 +61,7 @@ def set_mode(request: HttpRequest, name: str, change: ModeChange) -> ModeNow:
     return {"mode": purpose.mode}
 
 
-@router.post("/purposes/{name}/override", auth=Bearer(Role.ADMIN))
+@router.post("/purposes/{name}/override", auth=ADMINS)
 def override_gate(request: HttpRequest, name: str, given: Override) -> ModeNow:
     """Enforce whatever the gate says. The purpose shows as overridden for as long as that lasts."""
     changes.override(purpose := purpose_named(name), actor(request), given.reason)

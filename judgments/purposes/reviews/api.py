@@ -2,10 +2,9 @@ from typing import Any, TypedDict
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest
-from ninja import Router, Schema, Status
+from ninja import Router, Schema
 
-from judgments.accounts.access import Bearer, actor
-from judgments.accounts.models import Role
+from judgments.accounts.access import ADMINS, EDITORS, REVIEWERS, actor
 from judgments.purposes.gate.assessment import assess_gate
 from judgments.purposes.gate.documents import GateDocument, gate_document
 from judgments.purposes.lookup import draw_in, purpose_named, record_in
@@ -13,7 +12,6 @@ from judgments.purposes.reviews import labelling, queue
 from judgments.purposes.reviews.documents import BlindItem, RevealedItem, blind, revealed
 
 router = Router()
-reviewer = Bearer(Role.REVIEWER)
 PAGE_SIZE = 100
 
 
@@ -56,20 +54,19 @@ class LostInputs(TypedDict):
     cannot_tell: int
 
 
-@router.post("/purposes/{name}/reviews/next", auth=reviewer)
+@router.post("/purposes/{name}/reviews/next", auth=REVIEWERS)
 def next_items(request: HttpRequest, name: str, count: int = 1) -> HeldItems:
     """Up to 10 inputs to label, held for you for 10 minutes. Asking again gives the same ones."""
     return {"items": [blind(draw) for draw in queue.claim(purpose_named(name), actor(request), max(count, 1))]}
 
 
-@router.post("/purposes/{name}/reviews/release", auth=reviewer, response={204: None})
-def release_items(request: HttpRequest, name: str) -> Status[None]:
+@router.post("/purposes/{name}/reviews/release", auth=REVIEWERS, response={204: None})
+def release_items(request: HttpRequest, name: str) -> None:
     """Hand back what you hold, for others to review."""
     queue.release(purpose_named(name), actor(request))
-    return Status(204, None)
 
 
-@router.post("/purposes/{name}/reviews/{int:item}", auth=reviewer)
+@router.post("/purposes/{name}/reviews/{int:item}", auth=REVIEWERS)
 def label_item(request: HttpRequest, name: str, item: int, given: Label) -> LabelledItem:
     """Label an item that you hold. Only the answer reveals the recommendation."""
     draw = draw_in(purpose := purpose_named(name), item)
@@ -77,7 +74,7 @@ def label_item(request: HttpRequest, name: str, item: int, given: Label) -> Labe
     return {**revealed(draw), "gate": gate_document(assess_gate(purpose))}
 
 
-@router.post("/purposes/{name}/reviews/{int:item}/correction", auth=reviewer)
+@router.post("/purposes/{name}/reviews/{int:item}/correction", auth=REVIEWERS)
 def correct_item(request: HttpRequest, name: str, item: int, given: Label) -> CorrectedItem:
     """A correction that takes a mistake away holds only once a second reviewer gives the same label."""
     draw = draw_in(purpose := purpose_named(name), item)
@@ -85,7 +82,7 @@ def correct_item(request: HttpRequest, name: str, item: int, given: Label) -> Co
     return {**revealed(draw), "needs_second_review": draw.is_open}
 
 
-@router.post("/purposes/{name}/reviews/{int:item}/lift-veto", auth=Bearer(Role.ADMIN))
+@router.post("/purposes/{name}/reviews/{int:item}/lift-veto", auth=ADMINS)
 def lift_veto(request: HttpRequest, name: str, item: int, given: Reason) -> PickedItem:
     draw = draw_in(purpose := purpose_named(name), item)
     labelling.lift_veto(purpose, draw, actor(request), given.reason)
@@ -99,12 +96,12 @@ def list_reviews(request: HttpRequest, name: str, show: str = "", page: int = 1)
     return {"items": [revealed(draw) for draw in shown], "has_more": shown.has_next()}
 
 
-@router.post("/purposes/{name}/records/{int:record_number}/hand-pick", auth=reviewer, response={201: Any})
-def hand_pick(request: HttpRequest, name: str, record_number: int, given: Reason) -> Status[PickedItem]:
+@router.post("/purposes/{name}/records/{int:record_number}/hand-pick", auth=REVIEWERS, response={201: Any})
+def hand_pick(request: HttpRequest, name: str, record_number: int, given: Reason) -> PickedItem:
     """Queue a record for review. It can veto the gate, and enters no bound."""
     record = record_in(purpose := purpose_named(name), record_number)
     draw = queue.hand_pick(purpose, record, actor(request), given.reason)
-    return Status(201, PickedItem(id=draw.pk, is_veto=draw.is_veto))
+    return PickedItem(id=draw.pk, is_veto=draw.is_veto)
 
 
 @router.get("/purposes/{name}/missing-inputs")
@@ -113,7 +110,7 @@ def missing_inputs(request: HttpRequest, name: str) -> MissingInputs:
     return {"ids": queue.missing_input_ids(purpose_named(name))}
 
 
-@router.post("/purposes/{name}/missing-inputs/give-up", auth=Bearer(Role.EDITOR))
+@router.post("/purposes/{name}/missing-inputs/give-up", auth=EDITORS)
 def give_up_inputs(request: HttpRequest, name: str) -> LostInputs:
     """Count every drawn record that still has no input as "cannot tell"."""
     return {"cannot_tell": labelling.give_up_inputs(purpose_named(name), actor(request))}

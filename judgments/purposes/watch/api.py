@@ -6,8 +6,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Router, Schema
 
-from judgments.accounts.access import Bearer, actor, is_admin
-from judgments.accounts.models import Role
+from judgments.accounts.access import ADMINS, EDITORS, actor, is_admin
 from judgments.purposes.lookup import purpose_named
 from judgments.purposes.models import Alert
 from judgments.purposes.watch.assessment import Watched, assess_watch
@@ -48,7 +47,7 @@ class AlertDocument:
     url: str
 
 
-@router.put("/purposes/{name}/watch", auth=Bearer(Role.ADMIN))
+@router.put("/purposes/{name}/watch", auth=ADMINS)
 def change_watch(request: HttpRequest, name: str, change: WatchChange) -> Watched | None:
     change_terms(purpose := purpose_named(name), actor(request), change.terms())
     return assess_watch(purpose)
@@ -60,7 +59,7 @@ def list_alerts(request: HttpRequest, name: str) -> list[AlertDocument]:
     return [_document(alert) for alert in purpose_named(name).alerts.order_by("-pk")[:MAX_LISTED]]
 
 
-@router.post("/purposes/{name}/alerts/{int:id}/acknowledge", auth=Bearer(Role.EDITOR))
+@router.post("/purposes/{name}/alerts/{int:id}/acknowledge", auth=EDITORS)
 def acknowledge_alert(request: HttpRequest, name: str, id: int, given: Acknowledgement) -> AlertDocument:
     """It takes an admin where this ends the fallback."""
     purpose = purpose_named(name)
