@@ -2,6 +2,7 @@ import os
 from uuid import uuid4
 
 import pytest
+from django.db.models import Model
 from django.test import Client
 
 from judgments.accounts.models import Role, Token, User
@@ -24,6 +25,13 @@ def pytest_itemcollected(item):
 def own_policy_copies(monkeypatch):
     """Ports come round again, and no client is to start from another test's policy."""
     monkeypatch.setenv("EVALSITE_CLIENT_CACHE", f"{os.environ['EVALSITE_HOME']}/client-{uuid4().hex}")
+
+
+@pytest.fixture(autouse=True)
+def no_nameless_rows(monkeypatch):
+    """A page or message that shows a model without a `__str__` would say “Hold object (1)”."""
+    monkeypatch.setattr(Model, "__str__", lambda row: pytest.fail(f"{row!r} is shown, but has no __str__."))
+    monkeypatch.setattr(Model, "__repr__", lambda row: f"<{type(row).__name__} {row.pk}>")
 
 
 @pytest.fixture

@@ -139,9 +139,6 @@ class DeletedVersion(models.Model):
     name = models.TextField()
     number = models.PositiveIntegerField()
 
-    def __str__(self) -> str:
-        return f"{self.name} v{self.number}"
-
 
 class StoredCase(models.Model):
     dataset = models.ForeignKey(DatasetVersion, on_delete=models.CASCADE, db_index=False)
@@ -156,9 +153,6 @@ class StoredCase(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "position"], name="one_case_a_position")]
-
-    def __str__(self) -> str:
-        return self.case.id
 
     def get_absolute_url(self) -> str:
         return reverse("dataset-case", args=[self.dataset_id, self.position])

@@ -54,6 +54,3 @@ class ExportPart(models.Model):
     # Packed with Zstandard, from `size` bytes.
     content = models.BinaryField()
     size = models.PositiveIntegerField()
-
-    def __str__(self) -> str:
-        return f"Part of export {self.of_id}"

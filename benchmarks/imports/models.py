@@ -38,6 +38,3 @@ class FilePart(models.Model):
     # Its place among the import's files. The parts of one file follow each other by id.
     file = models.PositiveSmallIntegerField()
     content = models.BinaryField()
-
-    def __str__(self) -> str:
-        return f"Part of file {self.file}"

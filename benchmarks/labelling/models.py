@@ -87,9 +87,6 @@ class Change(models.Model):
     class Meta:
         indexes = [models.Index(fields=["draft", "position"])]
 
-    def __str__(self) -> str:
-        return f"{self.person}: {self.label}"
-
 
 class Hold(models.Model):
     """A case that is on somebody's screen."""
@@ -101,9 +98,6 @@ class Hold(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["draft", "position"], name="one_hold_a_case")]
-
-    def __str__(self) -> str:
-        return f"{self.person} holds case {self.position + 1}"
 
 
 def provenance_of(dataset: DatasetVersion) -> Provenance:

@@ -77,6 +77,3 @@ class Look(models.Model):
     class Meta:
         verbose_name, verbose_name_plural = "note of a threshold tried", "notes of thresholds tried"
         constraints = [models.UniqueConstraint(fields=["dataset", "at", "question"], name="each_look_once")]
-
-    def __str__(self) -> str:
-        return f"Look at {self.at}"

@@ -28,9 +28,6 @@ class Labelling(models.Model):
     # The id of the newest label that went into a figure which somebody has seen.
     shown_through = models.PositiveBigIntegerField(default=0)
 
-    def __str__(self) -> str:
-        return f"Labelling of run {self.pk}"
-
     def get_absolute_url(self) -> str:
         return reverse("run-labelling", args=[self.pk])
 
@@ -55,9 +52,6 @@ class DrawnCase(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["labelling", "position"], name="a_case_is_drawn_once")]
 
-    def __str__(self) -> str:
-        return f"Drawn case {self.position + 1}"
-
 
 class DrawnLabel(models.Model):
     """A case counts as right only if all of its labels agree with the pick."""
@@ -70,6 +64,3 @@ class DrawnLabel(models.Model):
     person = models.TextField()
     note = models.TextField(default="")
     at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return f"{self.person}: {self.label}"

@@ -257,9 +257,6 @@ class Pause(models.Model):
     class Meta:
         ordering = ["pk"]
 
-    def __str__(self) -> str:
-        return f"Pause for {self.reason}"
-
     @property
     def at(self) -> str:
         return self.started_at.isoformat(timespec="seconds")
@@ -286,9 +283,6 @@ class Batch(models.Model):
     class Meta:
         indexes = [models.Index(fields=["backend", "is_open", "id"], name="open_batches")]
 
-    def __str__(self) -> str:
-        return f"Cases {self.start} to {self.stop}"
-
     def records(self) -> "models.QuerySet[RunRecord]":
         of_pass = RunRecord.objects.filter(backend=self.backend_id, repeat=self.repeat)
         return of_pass.filter(position__gte=self.start, position__lt=self.stop).order_by("position")
@@ -301,9 +295,6 @@ class Sheet(models.Model):
     calls = models.BinaryField()
     items = models.BinaryField()
     measures = models.BinaryField()
-
-    def __str__(self) -> str:
-        return f"Sheet of batch {self.pk}"
 
 
 class RunRecord(DecisionRecord):
@@ -319,9 +310,6 @@ class RunRecord(DecisionRecord):
         constraints = [
             models.UniqueConstraint(fields=["backend", "position", "repeat"], name="each_decision_once")
         ]
-
-    def __str__(self) -> str:
-        return f"Decision on case {self.position}"
 
     @property
     def decision(self) -> Decision:

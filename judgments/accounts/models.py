@@ -69,9 +69,6 @@ class Token(models.Model):
     owner = models.ForeignKey(User, null=True, on_delete=models.CASCADE)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    def __str__(self) -> str:
-        return self.name
-
     @classmethod
     def issue(cls, name: str, role: Role, owner: User | None = None) -> str:
         """Returns the secret, which is stored only as a hash."""
@@ -97,9 +94,6 @@ class SignInLink(models.Model):
     user = models.OneToOneField(User, on_delete=models.CASCADE)
     sha256 = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"link for {self.user}"
 
     @classmethod
     def issue(cls, user: User) -> str:
@@ -127,9 +121,6 @@ class SignInAttempt(models.Model):
     allowance = models.CharField(max_length=64, db_index=True)
     at = models.DateTimeField(default=timezone.now, db_index=True)
 
-    def __str__(self) -> str:
-        return f"attempt at {self.at}"
-
 
 class SentForm(models.Model):
     """A form that is being carried out, or has been."""
@@ -138,9 +129,6 @@ class SentForm(models.Model):
     # Empty until it is done.
     led_to = models.TextField(default="")
     at = models.DateTimeField(default=timezone.now, db_index=True)
-
-    def __str__(self) -> str:
-        return f"form sent at {self.at}"
 
 
 def _hashed(secret: str) -> str:

@@ -33,9 +33,6 @@ class SavedBackend(models.Model):
     class Meta:
         ordering = ["name"]
 
-    def __str__(self) -> str:
-        return self.name
-
     def get_absolute_url(self) -> str:
         return reverse("backends") + f"#backend-{self.pk}"
 

@@ -18,9 +18,6 @@ class DeletedVersion(models.Model):
     name = models.TextField()
     number = models.PositiveIntegerField()
 
-    def __str__(self) -> str:
-        return f"{self.name} v{self.number}"
-
 
 class DefinitionVersion(models.Model):
     """Immutable. Versions of one definition share its name."""

@@ -31,6 +31,3 @@ class Delivery(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["message", "address_digest"], name="one_delivery")]
-
-    def __str__(self) -> str:
-        return f"“{self.message}” to {self.address_name}"

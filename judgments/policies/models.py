@@ -139,15 +139,9 @@ class MeasuredInputs(models.Model):
     policy = models.OneToOneField(PolicyVersion, on_delete=models.CASCADE, primary_key=True)
     fingerprints = models.BinaryField()
 
-    def __str__(self) -> str:
-        return f"Inputs of policy {self.policy_id}"
-
 
 class PolicyWeights(models.Model):
     """The trained model that a policy's `served_model` names, as `Weights.encode` wrote it."""
 
     policy = models.OneToOneField(PolicyVersion, on_delete=models.CASCADE, primary_key=True)
     content = models.BinaryField()
-
-    def __str__(self) -> str:
-        return f"Weights of policy {self.policy_id}"

@@ -137,6 +137,3 @@ class RelianceRow(models.Model):
 
     class Meta:
         ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return f"Reliance on verdict {self.verdict_id}"

@@ -11,9 +11,6 @@ class Embeddings(models.Model):
     class Meta:
         verbose_name_plural = "embeddings"
 
-    def __str__(self) -> str:
-        return f"Embeddings of run {self.run_id}"
-
 
 class Fold(models.Model):
     """A model that was fitted without one fifth of the cases, and answers those."""
@@ -25,15 +22,9 @@ class Fold(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["backend", "number"], name="each_fold_once")]
 
-    def __str__(self) -> str:
-        return f"Fold {self.number}"
-
 
 class Turn(models.Model):
     """A lease, so that the workers of one run do not all embed and fit the same cases."""
 
     run = models.OneToOneField("runs.Run", on_delete=models.CASCADE, primary_key=True)
     taken_until = models.DateTimeField(null=True)
-
-    def __str__(self) -> str:
-        return f"Turn in run {self.run_id}"

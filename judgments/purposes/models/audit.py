@@ -55,9 +55,6 @@ class AuditEvent(models.Model):
 
     objects = AppendOnlyRows.as_manager()
 
-    def __str__(self) -> str:
-        return f"{self.actor}: {self.summary}"
-
     def save(self, *args: Any, **options: Any) -> None:
         if not self._state.adding:
             raise AppendOnlyError

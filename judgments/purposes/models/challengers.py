@@ -58,9 +58,6 @@ class ChallengerCall(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["challenger", "record"], name="one_call_a_record")]
 
-    def __str__(self) -> str:
-        return f"call on record {self.record_id}"
-
     @property
     def acted_on(self) -> Actions:
         return Record.decode_actions(self.actions)

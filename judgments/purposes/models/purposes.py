@@ -147,9 +147,6 @@ class Tally(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["cohort", "by", "value"], name="one_tally")]
 
-    def __str__(self) -> str:
-        return f"{self.by} {self.value}"
-
     @classmethod
     def days_since(cls, since: datetime, cohorts: Iterable[Cohort]) -> models.QuerySet[Self]:
         """Whole days, from the one that `since` lies in."""

@@ -197,9 +197,6 @@ class Outcome(Line):
     class Meta(Line.Meta):
         constraints = [models.UniqueConstraint(fields=["subject", "measure"], name="one_outcome")]
 
-    def __str__(self) -> str:
-        return f"{self.measure} of {self.subject}"
-
     @staticmethod
     def subject_of(run_id: object = None, purpose: object = None, decision_key: object = None) -> str:
         return f"decision/{purpose}/{decision_key}" if run_id is None else f"run/{run_id}"
@@ -214,18 +211,12 @@ class EarlyInput(PurposeLine):
     class Meta(Line.Meta):
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_early_input")]
 
-    def __str__(self) -> str:
-        return self.key
-
 
 class DroppedCount(PurposeLine):
     count = models.BigIntegerField()
 
     class Meta(Line.Meta):
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_dropped_count")]
-
-    def __str__(self) -> str:
-        return f"{self.count} dropped"
 
 
 class DerivedRecord(PurposeLine):

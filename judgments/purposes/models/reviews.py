@@ -196,6 +196,3 @@ class Review(models.Model):
 
     class Meta:
         ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return f"{self.reviewer}: {self.label}"

@@ -26,9 +26,6 @@ class Watch(models.Model):
     # By an alert's subject, the last draw before it was acknowledged. Its detector starts again after that.
     restarts = models.JSONField(default=dict)
 
-    def __str__(self) -> str:
-        return f"watch since {self.started_at:%Y-%m-%d}"
-
 
 class Alert(models.Model):
     """Something that a person must look at. It is open until one acknowledges it."""
@@ -63,9 +60,6 @@ class Alert(models.Model):
     acknowledged_by = models.TextField(default="")
     reason = models.TextField(default="")
 
-    def __str__(self) -> str:
-        return self.text
-
     def get_absolute_url(self) -> str:
         return reverse("alert", args=[self.purpose_id, self.pk])
 
@@ -97,6 +91,3 @@ class Standing(models.Model):
     # A `Glance`, as JSON.
     glance = models.TextField()
     checked_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return self.watch_state or self.gate_state
