@@ -25,8 +25,7 @@ from judgments.core.errors import InputError, Problem
 from judgments.core.files.options import USUAL, FileOptions
 from judgments.core.files.rows import File
 from judgments.core.files.text import require_size
-from judgments.purposes.parts import with_pauses
-from judgments.storage import insert_rows, save_as_next_version
+from judgments.storage import insert_rows, save_as_next_version, with_pauses
 
 _ABANDONED_AFTER = timedelta(hours=6)
 

@@ -18,7 +18,7 @@ from judgments.core.files.options import FileOptions
 from judgments.core.files.rows import File
 from judgments.core.files.text import require_size
 from judgments.jobs import wake_workers
-from judgments.purposes.parts import with_pauses
+from judgments.storage import with_pauses
 
 # Files of up to this size take a moment, and are imported within the request.
 SMALL_BYTES = 256 * 1024

@@ -11,8 +11,8 @@ from benchmarks.proposals.labels import check_labels
 from benchmarks.runs.models import Run
 from judgments.core.areas import BUILT_IN
 from judgments.core.errors import InputError, Problem
+from judgments.core.typed_text import checked_text
 from judgments.definitions.models import DefinitionVersion
-from judgments.purposes.typed_text import checked_text
 
 MAX_LABELS_AT_ONCE = 1_000
 _MAX_LABEL = 20_000

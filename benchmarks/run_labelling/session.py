@@ -23,9 +23,9 @@ from judgments.core.errors import InputError, Problem
 from judgments.core.limits import check_shares
 from judgments.core.statistics.arrays import Integers
 from judgments.core.statistics.walk import NO_MATCH, delta_of_try
+from judgments.core.typed_text import checked_text
 from judgments.labelling.items import CANNOT_TELL, options_of
 from judgments.labelling.screen import SILENCE
-from judgments.purposes.typed_text import checked_text
 
 
 class Given(NamedTuple):

@@ -13,9 +13,9 @@ from judgments.core.errors import InputError, Problem
 from judgments.core.figures_as_text import counted
 from judgments.purposes import audit
 from judgments.purposes.models import AuditEvent, DerivedRecord, Draw, EarlyInput, Purpose, Record, Review
-from judgments.purposes.parts import in_parts
 from judgments.purposes.reviews.lost_inputs import lose_input
 from judgments.purposes.signals import ERASED, inputs_erased
+from judgments.storage import in_parts
 
 MAX_IDS = 1_000
 IDS_LOGGED = 20

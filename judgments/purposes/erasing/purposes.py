@@ -13,7 +13,7 @@ from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.erasing.removing import FEW_LINES, remove_records
 from judgments.purposes.gate.pool import LATEST_RECORDS, latest_records
 from judgments.purposes.models import SIDE_LINES, Cohort, Outcome, Purpose, Receipt, Record, Standing, Tally
-from judgments.purposes.parts import in_parts
+from judgments.storage import in_parts
 
 _COUNTERS = (
     *("in_other_mode", "dropped", "rejected", "derived_records"),

@@ -28,7 +28,7 @@ from judgments.purposes.models import (
     Record,
     Upload,
 )
-from judgments.purposes.parts import delete_in_parts, in_parts
+from judgments.storage import delete_in_parts, in_parts
 
 
 def newest_uploads() -> QuerySet[Upload]:

@@ -13,12 +13,12 @@ from judgments.core.files.json_rows import json_rows
 from judgments.core.files.rows import File, Format
 from judgments.core.files.text import Text, TooLargeError, check_empty_rows, require_utf8
 from judgments.core.telemetry import MAX_BATCH_BYTES, MAX_BATCH_LINES, Line, Record, StandIn
+from judgments.core.typed_text import checked_text
 from judgments.purposes.ingest import agentscope_records
 from judgments.purposes.ingest.limits import refusals
 from judgments.purposes.ingest.lines import checked, is_a_case, purpose_of
 from judgments.purposes.ingest.storing import store
 from judgments.purposes.models import Purpose, Upload
-from judgments.purposes.typed_text import checked_text
 
 # A file is stored in parts of this many lines, so that senders never wait long for their turn.
 PART_LINES = 2_000

@@ -1,3 +1,5 @@
+"""Every name here is for the rest of the project to import."""
+
 from judgments.labelling.items import CANNOT_TELL
 from judgments.purposes.models.audit import AuditEvent
 from judgments.purposes.models.challengers import Challenger, ChallengerCall
@@ -15,28 +17,3 @@ from judgments.purposes.models.records import (
 )
 from judgments.purposes.models.reviews import Attempt, Draw, Review
 from judgments.purposes.models.watch import Alert, Standing, Watch
-
-__all__ = [
-    "CANNOT_TELL",
-    "SIDE_LINES",
-    "Alert",
-    "Attempt",
-    "AuditEvent",
-    "Challenger",
-    "ChallengerCall",
-    "Cohort",
-    "DerivedRecord",
-    "Draw",
-    "DroppedCount",
-    "EarlyInput",
-    "Outcome",
-    "Purpose",
-    "Receipt",
-    "ReceiptFinding",
-    "Record",
-    "Review",
-    "Standing",
-    "Tally",
-    "Upload",
-    "Watch",
-]

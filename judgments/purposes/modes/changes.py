@@ -7,13 +7,13 @@ from msgspec import to_builtins
 
 from judgments.accounts.models import Role, User
 from judgments.core.decisions import Mode
+from judgments.core.typed_text import checked_text
 from judgments.purposes import audit
 from judgments.purposes.conflicts import Blocker, ConflictError
 from judgments.purposes.gate.assessment import Gate, assess_gate
 from judgments.purposes.gate.documents import gate_document
 from judgments.purposes.models import Alert, Attempt, AuditEvent, Purpose
 from judgments.purposes.overview import overview_of
-from judgments.purposes.typed_text import checked_text
 from judgments.purposes.watch.assessment import assess_watch
 from judgments.purposes.watch.events import halting_alerts
 from judgments.purposes.watch.reviewed import promise

@@ -1,6 +1,7 @@
 """Labels and corrections. Whatever could help the gate open takes two people."""
 
 from judgments.core.errors import InputError, Problem
+from judgments.core.typed_text import checked_text
 from judgments.purposes import audit
 from judgments.purposes.actions import MAX_LABEL_LENGTH, as_label
 from judgments.purposes.conflicts import ConflictError
@@ -8,7 +9,6 @@ from judgments.purposes.models import CANNOT_TELL, Attempt, Draw, Purpose, Revie
 from judgments.purposes.reviews.drawing import await_label
 from judgments.purposes.reviews.lost_inputs import lose_input
 from judgments.purposes.reviews.queue import may_label, without_input
-from judgments.purposes.typed_text import checked_text
 
 
 def give(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str, *, is_change: bool) -> None:

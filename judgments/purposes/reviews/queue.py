@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from judgments.accounts.access import OWNERLESS
 from judgments.core.errors import InputError
+from judgments.core.typed_text import checked_text
 from judgments.labelling.screen import HOLD, OVERTAKEN_BY, SILENCE
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
@@ -18,7 +19,6 @@ from judgments.purposes.gate.pool import Pool
 from judgments.purposes.gate.rates import NO_GAP, lagging_scenarios
 from judgments.purposes.models import Attempt, Draw, Purpose, Record, Review
 from judgments.purposes.reviews.drawing import draw_next, prepare, prepare_late
-from judgments.purposes.typed_text import checked_text
 from judgments.purposes.watch.assessment import assess_watch
 
 MAX_HELD = 10

@@ -7,11 +7,11 @@ from datetime import datetime
 from django.db.models import Case, Max, Q, QuerySet, When
 from django.utils import timezone
 
+from judgments.core.typed_text import checked_text
 from judgments.notifications.telling import tell
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.models import Alert, Purpose, Watch
-from judgments.purposes.typed_text import checked_text
 
 Cause = Alert.Cause
 MAX_RECORDS = 20
