@@ -11,6 +11,7 @@ from benchmarks.exports.models import Export
 from benchmarks.labelling.models import Change
 from benchmarks.runs.models import Batch, RunRecord, read_replies
 from judgments.core.areas.tool_guard import ToolGuard
+from judgments.core.cases import as_text
 from judgments.core.decisions import Failure, Reply
 from judgments.purposes.models import Purpose
 from judgments.purposes.signals import ERASED, inputs_erased
@@ -29,20 +30,20 @@ def erase_copies(purpose: Purpose, records: list[int], **_: Any) -> None:
 
 
 def _erase_case(dataset: DatasetVersion, stored: StoredCase) -> None:
-    stored.content = _json(msgspec.structs.replace(stored.case, input=_blank(dataset, stored.case.input)))
+    stored.content = as_text(msgspec.structs.replace(stored.case, input=_blank(dataset, stored.case.input)))
     stored.save(update_fields=["content"])
     position = stored.position
     changes = Change.objects.filter(Q(draft__base=dataset) | Q(draft__published=dataset), position=position)
     changes.exclude(note="").update(note=ERASED)
     for record in RunRecord.objects.filter(backend__run__dataset=dataset, position=position):
-        record.replies = _json(
+        record.replies = as_text(
             {name: _answers_only(reply) for name, reply in read_replies(record.replies).items()}
         )
         record.save(update_fields=["replies"])
     for batch in Batch.objects.filter(backend__run__dataset=dataset, start__lte=position, stop__gt=position):
         held = msgspec.json.decode(batch.held_replies)
         if held.pop(str(position), None):
-            Batch.objects.filter(pk=batch.pk).update(held_replies=_json(held))
+            Batch.objects.filter(pk=batch.pk).update(held_replies=as_text(held))
 
 
 def _blank(dataset: DatasetVersion, input: Any) -> Any:
@@ -57,7 +58,3 @@ def _answers_only(reply: Reply) -> Reply:
     """What was sent holds the input, and whatever the backend wrote may quote it."""
     failure = reply.failure and Failure(reply.failure.reason, ERASED)
     return msgspec.structs.replace(reply, sent=None, raw=None, text=None, workflow=None, failure=failure)
-
-
-def _json(value: Any) -> str:
-    return msgspec.json.encode(value).decode()

@@ -8,7 +8,6 @@ from io import BufferedIOBase
 from pathlib import PurePath
 from typing import IO, cast
 
-import msgspec
 from django.utils import timezone
 
 from benchmarks.datasets.case_files import CaseFile
@@ -19,7 +18,7 @@ from benchmarks.datasets.staging import COLUMNS, Staged
 from benchmarks.datasets.summary import Summary
 from benchmarks.removing import hide, remove_hidden
 from judgments.core import sizes
-from judgments.core.cases import Case
+from judgments.core.cases import Case, as_text
 from judgments.core.definitions import CUSTOM
 from judgments.core.errors import InputError, Problem
 from judgments.core.files.options import USUAL, FileOptions
@@ -124,7 +123,7 @@ def _store(staged: Staged, summary: Summary, name: str, sha256: str, is_example:
     version = DatasetVersion.with_incomplete.create(
         **identity,
         case_count=staged.count,
-        summary_json=msgspec.json.encode(summary).decode(),
+        summary_json=as_text(summary),
         is_complete=False,
     )
     try:

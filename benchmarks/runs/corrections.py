@@ -1,12 +1,11 @@
 """Carrying a correction of a saved backend into a run that stopped, without mixing two models' answers."""
 
-import msgspec
-
 from benchmarks.runs.models import RunBackend, RunRecord
 from judgments.backends.resolve import as_saved_now, key_for
 from judgments.core.backends.base import BackendSpec
 from judgments.core.backends.connect import check_can_answer
 from judgments.core.backends.function import PYTHON, as_named_now
+from judgments.core.cases import as_text
 from judgments.core.decisions import Status
 from judgments.core.errors import InputError, Problem
 
@@ -20,7 +19,7 @@ def correct(backend: RunBackend) -> None:
             raise InputError(Problem(cause, "One run cannot mix two models, so start a new one."))
         check_can_answer(spec, backend.definition.area)
     key_for(spec)
-    RunBackend.objects.filter(pk=backend.pk).update(description=msgspec.json.encode(spec).decode())
+    RunBackend.objects.filter(pk=backend.pk).update(description=as_text(spec))
 
 
 def as_it_is_now(spec: BackendSpec) -> BackendSpec:

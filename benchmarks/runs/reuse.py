@@ -21,7 +21,7 @@ from benchmarks.runs.models import Lineage, Run, RunBackend, RunRecord, Source, 
 from benchmarks.runs.options import RunOptions
 from benchmarks.runs.planning import Part, Plan, plan, side_by_side
 from judgments.core.backends.base import TRAINED, BackendSpec
-from judgments.core.cases import Case
+from judgments.core.cases import Case, as_text
 from judgments.core.decisions import Decision
 from judgments.core.errors import InputError, Problem
 from judgments.jobs import wake_workers
@@ -142,7 +142,7 @@ class Reuse:
             case_count=planned.cases,
             source=Source.IMPORTED,
             manifest=self.source.manifest,
-            lineage_json=msgspec.json.encode(self.changes.after(self.source.lineage)).decode(),
+            lineage_json=as_text(self.changes.after(self.source.lineage)),
             created_by=created_by,
             in_process=True,
         )

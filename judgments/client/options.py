@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import Any, Required, TypedDict, get_args
 
-import msgspec
-
 from judgments.client.policy import Policy
 from judgments.core.areas import BUILT_IN, area_of
 from judgments.core.backends.base import Backend
-from judgments.core.cases import digest
+from judgments.core.cases import as_text, digest
 from judgments.core.decisions import Mode
 from judgments.core.definition_files import build_definition, parse_definition
 from judgments.core.definitions import Definition
@@ -56,7 +54,7 @@ def _version(options: Options, definition: Definition, thresholds: Thresholds) -
     built_in = BUILT_IN.get(definition.area)
     if name and built_in and definition == built_in.default_definition() and thresholds == Thresholds():
         return name
-    fingerprint = digest(msgspec.json.encode([definition, thresholds]).decode()) % 16**8
+    fingerprint = digest(as_text([definition, thresholds])) % 16**8
     return f"{(name or definition.name)[:100]}-{fingerprint:08x}"
 
 

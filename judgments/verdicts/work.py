@@ -5,7 +5,6 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
 from asgiref.sync import async_to_sync, sync_to_async
 from django.db import transaction
 from django.db.models import QuerySet
@@ -16,6 +15,7 @@ from msgspec.structs import replace
 from judgments.backends.resolve import as_saved_now, key_for
 from judgments.core.backends.base import Backend, BackendSpec
 from judgments.core.backends.connect import connect
+from judgments.core.cases import as_text
 from judgments.core.errors import InputError
 from judgments.core.requirements import evidence as prepared
 from judgments.core.requirements.hearing import Hearing
@@ -52,7 +52,7 @@ def open_verdict(
         title=str(definition),
         definition=definition,
         evidence_json=encoded.decode(),
-        jury_json=msgspec.json.encode(jury).decode(),
+        jury_json=as_text(jury),
         calls_expected=hearing.calls_expected,
         state=State.JUDGING if in_process else State.WAITING,
         retries_left=0 if in_process else RETRIES,
@@ -83,7 +83,7 @@ def reach_verdict(
 
 
 def finish(stored: StoredVerdict, verdict: Verdict, reliance: Reliance | None) -> None:
-    encoded = msgspec.json.encode(verdict).decode()
+    encoded = as_text(verdict)
     with transaction.atomic():
         if _judging(stored).update(state=State.DONE, verdict_json=encoded, note=""):
             stored.refresh_from_db()

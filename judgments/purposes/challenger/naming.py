@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-import msgspec
 from django.utils import timezone
 
 from judgments.backends.resolve import key_for, offered_spec
 from judgments.core.backends.base import TRAINED, BackendSpec
 from judgments.core.backends.connect import check_can_answer
+from judgments.core.cases import as_text
 from judgments.core.errors import InputError, Problem, require
 from judgments.core.rule import ALLOW, DENY
 from judgments.core.telemetry import DEFAULT_BUDGET_MS, WHOLE
@@ -58,7 +58,7 @@ def planned(purpose: Purpose, entry: Entry, actor: str = "") -> Challenger:
     spec = _backend_of(purpose, entry, policy)
     kind = _kind_of(purpose, policy)
     terms = _terms_of(purpose, entry, policy, guards=kind == "guard")
-    backend = msgspec.json.encode(spec).decode() if spec else ""
+    backend = as_text(spec) if spec else ""
     earlier = Challenger.objects.filter(attempt__purpose=purpose, attempt__policy=policy, backend=backend)
     for each in earlier.filter(attempt__is_on_trial=True, attempt__is_closed=False).order_by("-pk"):
         learnt = {"served_model": each.attempt.served_model} if spec and entry.served_model is None else {}

@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-import msgspec
-
+from judgments.core.cases import as_text
 from judgments.core.decisions import Mode
 from judgments.core.rule import DENY
 from judgments.core.telemetry import WHOLE
@@ -36,7 +35,7 @@ def _name_calls(purpose: Purpose, cohort: Cohort, record: Record) -> None:
     told = (record.status, record.reason, record.recommendation_value)
     if record.acted_on == guesser.actions(*told):
         actions = guesser.actions(*told, record.input_value)
-        record.actions = msgspec.json.encode(actions).decode()
+        record.actions = as_text(actions)
         cohort.most_actions = max(cohort.most_actions, len(actions))
 
 

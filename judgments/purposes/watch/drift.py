@@ -12,9 +12,9 @@ from functools import partial
 from itertools import accumulate, pairwise
 from statistics import median
 
-import msgspec
 from django.utils import timezone
 
+from judgments.core.cases import as_text
 from judgments.core.figures_as_text import percent
 from judgments.purposes.gate.pool import latest_records, of_cohorts
 from judgments.purposes.models import Cohort, Record, Tally, Watch
@@ -146,7 +146,7 @@ def _signed_days(watch: Watch, cohorts: list[Cohort]) -> Days:
     days = {day: profile for day, profile in days_of(cohorts, watch.started_at).items() if day < today}
     if sum(day.actions for day in days.values()) < LEAST_NEW:
         return {}
-    watch.signed_days = msgspec.json.encode(days).decode()
+    watch.signed_days = as_text(days)
     watch.save(update_fields=["signed_days"])
     return days
 

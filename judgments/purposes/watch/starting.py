@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-import msgspec
-
+from judgments.core.cases import as_text
 from judgments.core.errors import InputError, Problem
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
@@ -82,7 +81,7 @@ def signed_days(purpose: Purpose) -> str:
     attempt, signed_at = watched_attempt(purpose), purpose.enforcement.at
     since = signed_at - timedelta(days=attempt.recent_days if attempt else RECENT_DAYS)
     days, last_day = days_of(watched_cohorts(purpose), since), signed_at.date().isoformat()
-    return msgspec.json.encode({day: days[day] for day in days if day <= last_day}).decode()
+    return as_text({day: days[day] for day in days if day <= last_day})
 
 
 def change_terms(purpose: Purpose, admin: str, terms: WatchTerms) -> None:
