@@ -16,7 +16,7 @@ from benchmarks.labelling.models import Draft, provenance_of
 from benchmarks.labelling.provenance import Origin, Provenance
 from judgments.accounts.access import EDITORS, REVIEWERS, actor
 from judgments.core.cases import as_text
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import require
 from judgments.definitions.models import DefinitionVersion
 from judgments.labelling.items import Option
 
@@ -121,8 +121,7 @@ def next_draft_items(request: HttpRequest, id: int, count: int = 1) -> DraftItem
 @router.post("/drafts/{int:id}/labels", auth=REVIEWERS)
 def give_labels(request: HttpRequest, id: int, given: DraftLabels) -> DraftDocument:
     """Up to 1,000, all or none. A null label says that nobody can tell."""
-    if given.origin == Origin.IN_ORDER:
-        raise InputError(Problem("Only the server can say that a case came in order.", field="origin"))
+    require(given.origin != Origin.IN_ORDER, "origin", "Only the server can say that a case came in order.")
     draft, person = continued(get_object_or_404(Draft, pk=id), actor(request)), actor(request)
     held = set(draft.holds.filter(person=person).values_list("position", flat=True))
     by_origin: dict[Origin, list[Given]] = {}

@@ -10,7 +10,7 @@ from benchmarks.labelling.provenance import Origin
 from benchmarks.proposals.labels import check_labels
 from benchmarks.runs.models import Run
 from judgments.core.areas import BUILT_IN
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, require
 from judgments.core.typed_text import checked_text
 from judgments.definitions.models import DefinitionVersion
 
@@ -76,8 +76,7 @@ def record(
 
     `prompted_by` names the backends whose dispute or score chose the cases.
     """
-    if len(labels) > MAX_LABELS_AT_ONCE:
-        raise InputError(Problem(f"Send at most {MAX_LABELS_AT_ONCE:,} labels at once.", field="labels"))
+    require(len(labels) <= MAX_LABELS_AT_ONCE, "labels", f"Send at most {MAX_LABELS_AT_ONCE:,} labels at once.")
     asker, positions = asker_of(draft), {given.position for given in labels}
     cases, changes = draft.dataset.cases_at(positions), []
     backends = sorted({checked_text(name, "backend", limit=200) for name in prompted_by})

@@ -23,7 +23,7 @@ from judgments.client.watch import PolicyWatch
 from judgments.core.cases import Case
 from judgments.core.decide import decide
 from judgments.core.decisions import Decision, Mode, Status
-from judgments.core.errors import InputError, Problem, shaped
+from judgments.core.errors import InputError, require, shaped
 from judgments.core.items import Item, ItemStatus
 from judgments.core.sizes import MAX_NAME_CHARACTERS
 from judgments.core.telemetry import (
@@ -52,8 +52,7 @@ class DecisionPoint:
             raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}.")
         self.purpose: str = shaped(purpose, Name, "purpose")
         self.budget_ms = options.get("budget_ms", DEFAULT_BUDGET_MS)
-        if not self.budget_ms > 0:
-            raise InputError(Problem("A budget must be above 0.", field="budget_ms"))
+        require(self.budget_ms > 0, "budget_ms", "A budget must be above 0.")
         self._link, self._options, self._stand_in = link, options, options.get("stand_in")
         self._warnings: set[str] = set()
         self._watch = PolicyWatch(purpose, configured_policy(options), link.url)

@@ -10,7 +10,7 @@ from judgments.core.cases import as_text, digest
 from judgments.core.decisions import Mode
 from judgments.core.definition_files import build_definition, parse_definition
 from judgments.core.definitions import Definition
-from judgments.core.errors import InputError, Problem, shaped
+from judgments.core.errors import InputError, Problem, require, shaped
 from judgments.core.telemetry import ServedPolicy, StandIn
 from judgments.core.thresholds import Fallback, Thresholds
 
@@ -41,8 +41,7 @@ def configured_policy(options: Options) -> Policy:
     definition = _read_definition(options.get("definition"))
     thresholds = Thresholds.parse(options.get("threshold"), options.get("band"))
     fallback = options.get("fallback", definition.fallback)
-    if fallback not in get_args(Fallback):
-        raise InputError(Problem("The fallback is deny, allow or escalate.", field="fallback"))
+    require(fallback in get_args(Fallback), "fallback", "The fallback is deny, allow or escalate.")
     mode = shaped(options.get("mode", Mode.SHADOW).upper(), Mode, "mode")
     version = _version(options, definition, thresholds)
     return Policy(mode, version, area_of(definition), thresholds, fallback)

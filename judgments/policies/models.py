@@ -8,7 +8,7 @@ import msgspec
 from django.db import models, transaction
 from django.urls import reverse
 
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import require
 from judgments.core.sizes import MAX_NAME_CHARACTERS, is_name
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
@@ -73,10 +73,8 @@ class PolicyVersion(models.Model):
         cls, name: str, fingerprints: Iterable[int] = (), weights: bytes | None = None, **fields: Any
     ) -> Self:
         """The next version under this name, with the fingerprints of the inputs that it was measured on."""
-        if not is_name(name := name.strip()):
-            raise InputError(
-                Problem(f"A policy needs a name of up to {MAX_NAME_CHARACTERS} characters.", field="name")
-            )
+        name = name.strip()
+        require(is_name(name), "name", f"A policy needs a name of up to {MAX_NAME_CHARACTERS} characters.")
         packed = b"".join(map(_FINGERPRINT.pack, set(fingerprints)))
         with transaction.atomic():
             policy = save_as_next_version(cls(name=name, **fields), cls.objects.filter(name=name))

@@ -7,7 +7,7 @@ from judgments.core.areas.base import Area
 from judgments.core.cases import Case, as_text
 from judgments.core.decisions import Replies, Request
 from judgments.core.definitions import CUSTOM, Definition
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, require
 from judgments.core.items import Item, ItemStatus, Kind
 from judgments.core.prompts import Prompt, filled_in, placeholders
 from judgments.core.questions import Question, YesNo
@@ -25,8 +25,7 @@ class Custom(Area):
 
     def __init__(self, definition: Definition) -> None:
         super().__init__(definition)
-        if not definition.questions:
-            raise InputError(Problem("A definition needs at least one question.", field="questions"))
+        require(definition.questions, "questions", "A definition needs at least one question.")
         self._options = {name: options_by_spelling(asked) for name, asked in definition.questions.items()}
 
     @cached_property

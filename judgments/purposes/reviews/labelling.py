@@ -1,6 +1,6 @@
 """Labels and corrections. Whatever could help the gate open takes two people."""
 
-from judgments.core.errors import InputError, Problem
+from judgments.core.errors import InputError, Problem, require
 from judgments.core.typed_text import checked_text
 from judgments.purposes import audit
 from judgments.purposes.actions import MAX_LABEL_LENGTH, as_label
@@ -58,8 +58,7 @@ def correct(purpose: Purpose, draw: Draw, reviewer: str, label: str, note: str =
             raise ConflictError("This item belongs to an earlier sample, whose reviews are closed.")
         if not draw.is_reviewed or draw.record.erased_at:
             raise ConflictError("This item has no input, so there is nothing to label.")
-        if label == draw.label:
-            raise InputError(Problem(f"The label is {label} already.", field="label"))
+        require(label != draw.label, "label", f"The label is {label} already.")
         draw.reviews.create(kind=Review.Kind.CORRECTION, reviewer=reviewer, label=label, note=note)
         if draw.attempt.is_error(draw.answer, label) and not (draw.is_error and label == CANNOT_TELL):
             summary = f"Changed {draw} from {draw.label} to {label}. {note}".strip()
