@@ -154,6 +154,9 @@ class StoredCase(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "position"], name="one_case_a_position")]
 
+    def __str__(self) -> str:
+        return self.case.id
+
     def get_absolute_url(self) -> str:
         return reverse("dataset-case", args=[self.dataset_id, self.position])
 
