@@ -7,7 +7,7 @@ import msgspec
 
 from judgments.core.charts import Figure
 from judgments.core.errors import InputError, Problem
-from judgments.core.figures import Rate
+from judgments.core.figures import Rate, ScoreFigures
 from judgments.core.thresholds import Fallback
 from judgments.policies.evidence import Grounds
 
@@ -154,17 +154,11 @@ class Diagnosis(Calibration, kw_only=True):
     savings: Savings | None
 
 
-class ReliabilityFigures(msgspec.Struct):
+class ReliabilityFigures(ScoreFigures, kw_only=True):
     labelled: int
     of: Literal["answer", "yes"]
-    scored: int
-    brier: float | None
     miscalibration: float | None
     discrimination: float | None
     uncertainty: float | None
-    multiclass_brier: float | None
-    ece: float | None
     ece_noise_floor: dict[str, float]
-    auroc: float | None
-    augrc: float | None
     chart: Figure

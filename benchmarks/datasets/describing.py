@@ -7,6 +7,7 @@ import msgspec
 from benchmarks.datasets.checks import checks
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.summary import Summary
+from judgments.core.structures import filled_from
 
 
 class DatasetDocument(Summary, kw_only=True):
@@ -24,20 +25,8 @@ class DatasetDocument(Summary, kw_only=True):
 
 
 def describe(dataset: DatasetVersion) -> DatasetDocument:
-    return DatasetDocument(
-        id=dataset.pk,
-        name=dataset.name,
-        version=dataset.number,
-        sha256=dataset.sha256,
-        cases_sha256=dataset.cases_sha256,
-        cases=dataset.case_count,
-        area=dataset.area,
-        is_example=dataset.is_example,
-        created_at=dataset.created_at,
-        has_leaks=dataset.has_leaks,
-        labels=dataset.labels,
-        **msgspec.structs.asdict(dataset.summary),
-    )
+    summary = msgspec.structs.asdict(dataset.summary)
+    return filled_from(dataset, DatasetDocument, version=dataset.number, cases=dataset.case_count, **summary)
 
 
 def describe_in_words(dataset: DatasetVersion) -> str:

@@ -9,6 +9,7 @@ from benchmarks.reports.documents import BackendOnCase, CaseInRun, StoredDecisio
 from benchmarks.results.reading import judged, read
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run, RunRecord
+from judgments.core.structures import filled_from
 
 
 def case_in_run(run: Run, position: int, selection: Selection) -> CaseInRun:
@@ -37,14 +38,6 @@ def case_in_run(run: Run, position: int, selection: Selection) -> CaseInRun:
 
 
 def describe_record(run: Run, record: RunRecord) -> StoredDecision:
-    return {
-        "repeat": record.repeat,
-        "variation": run.options.passes[record.repeat] if record.repeat >= run.options.repeats else "repeat",
-        "status": record.status,
-        "reason": record.reason or None,
-        "elapsed_ms": record.elapsed_ms,
-        "model": record.model or None,
-        "input_tokens": record.input_tokens,
-        "output_tokens": record.output_tokens,
-        "replies": record.decision.replies,
-    }
+    variation = run.options.passes[record.repeat] if record.repeat >= run.options.repeats else "repeat"
+    reason, model, replies = record.reason or None, record.model or None, record.decision.replies
+    return filled_from(record, StoredDecision, variation=variation, reason=reason, model=model, replies=replies)

@@ -26,10 +26,18 @@ router = Router(tags=["runs"])
 RUNS_LISTED = 100
 
 
-class RunIn(Schema):
+class DatasetIn(Schema):
     model_config = ConfigDict(extra="forbid")
 
     dataset: int = Field(description="The id of a dataset version.")
+
+    def version(self) -> DatasetVersion:
+        if not (found := DatasetVersion.objects.filter(pk=self.dataset).first()):
+            raise InputError(Problem(f"There is no dataset version {self.dataset}.", field="dataset"))
+        return found
+
+
+class RunIn(DatasetIn):
     definition: int | str = Field(description="The id of a definition version, or the name of a built-in area.")
     other_definitions: list[int] = Field([], max_length=20, description="Ids of versions to set beside it.")
     backends: list[str] = Field(description="baseline, offline, local, trained, or names of saved backends.")
@@ -48,7 +56,7 @@ class RunIn(Schema):
         given = self.model_dump(include=set(RunOptions.__struct_fields__))
         options = RunOptions.checked(**given, thresholds=Thresholds.parse(self.threshold, self.band))
         specs = [offered_spec(name) for name in self.backends]
-        dataset = _dataset(self.dataset)
+        dataset = self.version()
         definitions = [chosen_definition(str(each)) for each in (self.definition, *self.other_definitions)]
         return dataset, side_by_side(specs, definitions), options
 
@@ -61,12 +69,6 @@ class BackendsIn(Schema):
     model_config = ConfigDict(extra="forbid")
 
     backends: list[str] = Field(min_length=1, max_length=50)
-
-
-class RescoreIn(Schema):
-    model_config = ConfigDict(extra="forbid")
-
-    dataset: int = Field(description="The id of a dataset version.")
 
 
 class BackendProgress(DecisionCount):
@@ -101,9 +103,9 @@ def add_backends_to_run(request: HttpRequest, run_id: int, body: BackendsIn) -> 
 
 
 @router.post("/runs/{int:run_id}/rescore", auth=EDITORS, response={201: Any})
-def rescore_run(request: HttpRequest, run_id: int, body: RescoreIn) -> RunProgress:
+def rescore_run(request: HttpRequest, run_id: int, body: DatasetIn) -> RunProgress:
     """A new run with this one's answers and that version's labels. Only new or changed cases are asked."""
-    run, dataset = get_object_or_404(Run, pk=run_id), _dataset(body.dataset)
+    run, dataset = get_object_or_404(Run, pk=run_id), body.version()
     return _with_progress(rescore(run, dataset, created_by=actor(request), may_call=True))
 
 
@@ -142,12 +144,6 @@ def resume_run(request: HttpRequest, run_id: int) -> RunProgress:
 def delete_run(request: HttpRequest, run_id: int) -> None:
     """Its decision records go with it. Policies keep their own copy of the evidence."""
     deleting.delete_run(get_object_or_404(Run, pk=run_id))
-
-
-def _dataset(version_id: int) -> DatasetVersion:
-    if not (dataset := DatasetVersion.objects.filter(pk=version_id).first()):
-        raise InputError(Problem(f"There is no dataset version {version_id}.", field="dataset"))
-    return dataset
 
 
 def _with_progress(run: Run) -> RunProgress:

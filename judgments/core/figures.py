@@ -1,8 +1,11 @@
-"""The figures that reports, certificates and policies share, as types that load without NumPy."""
+"""The figures that reports, certificates, policies and gates share, as types that load without NumPy."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import msgspec
+
+GateState = Literal["open", "failing", "collecting"]
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,20 @@ class Rate:
     n: int
     value: float | None
     interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class GateRate:
+    state: GateState
+    errors: int
+    reviews: int
+    limit: float
+    lower: float
+    upper: float
+    # The fewest further reviews of this rate's actions, all without a mistake, that would open it.
+    further_reviews: int | None
+    # What it takes to open with no error at all.
+    fewest_reviews: int
 
 
 class ItemFigures(msgspec.Struct, kw_only=True):

@@ -1,17 +1,17 @@
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from msgspec.structs import asdict
-from ninja import Query, Router, Schema
+from ninja import Field, Router, Schema
 
 from judgments.accounts.access import EDITORS
 from judgments.core.areas import BUILT_IN
 from judgments.core.definition_files import parse_definition
 from judgments.core.definitions import Definition
 from judgments.core.errors import InputError, Problem
+from judgments.core.structures import filled_from
 from judgments.definitions import trial, versions
 from judgments.definitions.choosing import built_in_area
 from judgments.definitions.models import DefinitionVersion
@@ -62,15 +62,16 @@ class BuiltInArea(msgspec.Struct):
 @router.get("/definitions")
 def list_definitions(
     request: HttpRequest,
-    name: str | None = Query(None, pattern=r"^[^\x00]*$"),  # type: ignore[type-arg]
-    limit: int = Query(100, ge=1, le=1000),  # type: ignore[type-arg]
-    offset: int = Query(0, ge=0, le=10**9),  # type: ignore[type-arg]
+    name: Annotated[str | None, Field(pattern=r"^[^\x00]*$")] = None,
+    limit: Annotated[int, Field(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Field(ge=0, le=10**9)] = 0,
 ) -> list[DefinitionSummary]:
     """Every version, the newest first."""
     found = DefinitionVersion.objects.defer("content").order_by("-pk")
     if name is not None:
         found = found.filter(name=name)
-    return [_summary(version) for version in found[offset : offset + limit]]
+    shown = found[offset : offset + limit]
+    return [filled_from(version, DefinitionSummary, version=version.number) for version in shown]
 
 
 @router.post("/definitions", auth=EDITORS, response={201: Any}, openapi_extra=DEFINITION_BODY)
@@ -120,11 +121,5 @@ def try_area(request: HttpRequest, name: str, case: OneCase) -> trial.Trial:
     return trial.try_case(built_in_area(name), case.backend, case.input)
 
 
-def _summary(version: DefinitionVersion) -> DefinitionSummary:
-    return DefinitionSummary(
-        version.pk, version.name, version.number, version.sha256, version.is_example, version.created_at
-    )
-
-
 def _whole(version: DefinitionVersion) -> WholeDefinition:
-    return WholeDefinition(**asdict(_summary(version)), definition=version.definition)
+    return filled_from(version, WholeDefinition, version=version.number)

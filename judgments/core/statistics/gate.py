@@ -2,14 +2,13 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
+from judgments.core.figures import GateRate
 from judgments.core.limits import check_shares
 from judgments.core.statistics.arrays import Bools
 from judgments.core.statistics.floors import DELTA
@@ -17,23 +16,6 @@ from judgments.core.statistics.floors import DELTA
 # Each is a bet that the true rate is this fraction of the one under test (Robbins' method of mixtures).
 BETS = np.arange(10) / 10
 BISECTIONS = 45
-
-State = Literal["open", "failing", "collecting"]
-
-
-@dataclass(frozen=True)
-class GateRate:
-    """`further_reviews` is the fewest error-free draws in this rate's denominator that would open it."""
-
-    state: State
-    errors: int
-    reviews: int
-    limit: float
-    lower: float
-    upper: float
-    further_reviews: int | None
-    # What it takes to open with no error at all.
-    fewest_reviews: int
 
 
 def attempt_delta(attempt: int, delta: float = DELTA) -> float:

@@ -1,5 +1,3 @@
-from typing import TypedDict
-
 from django.http import Http404, HttpRequest
 from ninja import Body, Router
 
@@ -10,7 +8,7 @@ from judgments.purposes.challenger.documents import ChallengerDocument, challeng
 from judgments.purposes.challenger.promoting import Handover, handover_of
 from judgments.purposes.challenger.standing import assess_challenger
 from judgments.purposes.lookup import purpose_named
-from judgments.purposes.modes.api import Signing
+from judgments.purposes.modes.api import ModeNow, Signing
 
 router = Router()
 
@@ -19,8 +17,7 @@ class Promotion(Signing):
     """The terms of the watch stay as they were, where they are left out."""
 
 
-class Promoted(TypedDict):
-    mode: str
+class Promoted(ModeNow):
     handover: Handover | None
 
 

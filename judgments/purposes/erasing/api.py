@@ -7,6 +7,7 @@ from ninja import Router, Schema
 from pydantic import ConfigDict
 
 from judgments.accounts.access import ADMINS, actor
+from judgments.core.structures import filled_from
 from judgments.purposes.erasing.inputs import Erasure, erase_inputs
 from judgments.purposes.erasing.uploads import delete_upload, newest_uploads
 from judgments.purposes.lookup import purpose_named
@@ -59,12 +60,5 @@ def remove_upload(request: HttpRequest, upload_id: int) -> UploadEntry:
 
 
 def _entry(upload: Upload) -> UploadEntry:
-    return {
-        "id": upload.pk,
-        "name": upload.name,
-        "uploaded_by": upload.actor,
-        "at": upload.at,
-        "lines": upload.lines,
-        "purposes": sorted(purpose.name for purpose in upload.purposes.all()),
-        "state": upload.state,
-    }
+    purposes = sorted(purpose.name for purpose in upload.purposes.all())
+    return filled_from(upload, UploadEntry, uploaded_by=upload.actor, purposes=purposes)

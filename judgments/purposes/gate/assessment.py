@@ -8,6 +8,7 @@ from functools import cached_property
 
 from django.db.models import QuerySet
 
+from judgments.core.figures import GateState
 from judgments.core.figures_as_text import counted, duration, percent
 from judgments.core.rule import ALLOW, DENY
 from judgments.core.telemetry import NO_VERSION
@@ -18,7 +19,6 @@ from judgments.purposes.gate.rates import (
     NO_GAP,
     ErrorRate,
     Reviewed,
-    State,
     Stream,
     error_rates,
     further_reviews,
@@ -56,7 +56,7 @@ class Gate:
     rejected: int = 0
 
     @property
-    def state(self) -> State:
+    def state(self) -> GateState:
         if any(blocker.is_failure for blocker in self.blockers):
             return "failing"
         return "collecting" if self.blockers else "open"

@@ -1,12 +1,14 @@
 """The gate as the API answers it, and as a sign-off keeps it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from msgspec import Struct
 
+from judgments.core.figures import GateState
+from judgments.core.structures import filled_from
 from judgments.purposes.conflicts import Blocker
 from judgments.purposes.gate.assessment import Gate
-from judgments.purposes.gate.rates import ErrorRate, State
+from judgments.purposes.gate.rates import ErrorRate
 from judgments.purposes.models import Attempt
 from judgments.purposes.terms import Terms
 
@@ -43,7 +45,7 @@ class ReviewCounts(Struct):
 
 
 class GateDocument(Struct):
-    state: State
+    state: GateState
     title: str
     blockers: list[Blocker]
     attempt: AttemptDocument | None
@@ -63,25 +65,11 @@ def gate_document(gate: Gate) -> GateDocument:
         rejected=gate.rejected,
         since=gate.since.isoformat() if gate.since else None,
     )
-    reviews = ReviewCounts(
-        gate.counted,
-        gate.held_back,
-        gate.reviews_needed,
-        gate.repeated_inputs,
-        gate.set_aside,
-        gate.expected_total,
-    )
+    reviews = filled_from(gate, ReviewCounts, needed=gate.reviews_needed)
     attempt = attempt_document(gate.attempt) if gate.attempt else None
     return GateDocument(gate.state, gate.title, gate.blockers, attempt, gate.rates, pool, reviews)
 
 
 def attempt_document(attempt: Attempt) -> AttemptDocument:
-    return AttemptDocument(
-        **asdict(attempt.terms),
-        number=attempt.number,
-        try_number=attempt.try_number,
-        policy=attempt.policy_id,
-        labels=attempt.labels,
-        started_by=attempt.started_by,
-        started_at=attempt.started_at.isoformat(),
-    )
+    started_at = attempt.started_at.isoformat()
+    return filled_from(attempt, AttemptDocument, policy=attempt.policy_id, started_at=started_at)

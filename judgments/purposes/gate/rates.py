@@ -1,8 +1,9 @@
 """The error rates of an attempt, from the reviews that count."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from judgments.core.figures import GateRate
 from judgments.core.rule import ALLOW, DENY
 from judgments.purposes.gate.pool import Pool
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw
@@ -10,8 +11,6 @@ from judgments.purposes.terms import RATE_TITLES, limited_rates
 
 # Beyond the number of any draw.
 NO_GAP = 2**31 - 1
-
-State = Literal["open", "failing", "collecting"]
 
 
 class Reviewed(NamedTuple):
@@ -29,24 +28,15 @@ class Reviewed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ErrorRate:
+class ErrorRate(GateRate):
     name: str
     title: str
     # None for all traffic.
     scenario: str | None
-    state: State
-    errors: int
-    reviews: int
     share: float | None
-    limit: float
-    lower: float
-    upper: float
-    # The fewest further reviews of this rate's actions, all without a mistake, that would open it.
-    further_reviews: int | None
-    # How many different ones its reviews cover, and how many of each it takes to open.
+    # How many different ones its reviews cover. It takes `fewest_reviews` of each to open.
     inputs: int
     tasks: int
-    fewest_reviews: int
 
     @property
     def lacks_variety(self) -> bool:
@@ -118,7 +108,10 @@ def _rate(attempt: Attempt, name: str, limit: float, scenario: str | None, sampl
     delta, unsure = attempt_delta(attempt.try_number), errors.count(CANNOT_TELL)
     bound = assess(len(errors), len(among), limit, delta, unsure=unsure, distinct=min(inputs, tasks))
     share = len(errors) / len(among) if among else None
-    return ErrorRate(name, RATE_TITLES[name], scenario, share=share, inputs=inputs, tasks=tasks, **vars(bound))
+    title = RATE_TITLES[name]
+    return ErrorRate(
+        **vars(bound), name=name, title=title, scenario=scenario, share=share, inputs=inputs, tasks=tasks
+    )
 
 
 def is_among(attempt: Attempt, rate: str, answer: str | None, label: str) -> bool:

@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any, TypedDict
 
 from django.http import HttpRequest, HttpResponse
-from ninja import Router, Schema
+from ninja import Router
 from ninja.errors import HttpError
 
 from judgments.accounts.access import ADMINS, EDITORS, actor, is_admin
@@ -10,7 +10,7 @@ from judgments.core.decisions import Mode
 from judgments.purposes.lookup import purpose_named
 from judgments.purposes.modes import changes
 from judgments.purposes.modes.evidence import evidence_file
-from judgments.purposes.watch.api import WatchChange
+from judgments.purposes.watch.api import Justification, WatchChange
 
 router = Router()
 
@@ -29,10 +29,6 @@ class ModeChange(Signing):
     """The terms of the watch are for ENFORCE. Left out, they stay as they were, or are 50 reviews and false."""
 
     mode: Mode
-
-
-class Override(Schema):
-    reason: str
 
 
 class ModeNow(TypedDict):
@@ -62,7 +58,7 @@ def set_mode(request: HttpRequest, name: str, change: ModeChange) -> ModeNow:
 
 
 @router.post("/purposes/{name}/override", auth=ADMINS)
-def override_gate(request: HttpRequest, name: str, given: Override) -> ModeNow:
+def override_gate(request: HttpRequest, name: str, given: Justification) -> ModeNow:
     """Enforce whatever the gate says. The purpose shows as overridden for as long as that lasts."""
     changes.override(purpose := purpose_named(name), actor(request), given.reason)
     return {"mode": purpose.mode}

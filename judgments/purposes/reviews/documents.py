@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from judgments.core.areas.base import Section, plain_sections
 from judgments.core.errors import InputError
+from judgments.core.structures import filled_from
 from judgments.purposes.models import CANNOT_TELL, Attempt, Draw
 from judgments.purposes.reviews.drawing import area_for
 
@@ -53,26 +54,19 @@ def blind(draw: Draw) -> BlindItem:
 
 
 def revealed(draw: Draw) -> RevealedItem:
-    record = draw.record
-    return {
-        "id": draw.pk,
-        "number": draw.number,
-        "hand_picked": draw.is_hand_picked,
-        "extra": draw.is_extra,
-        "record": record.pk,
-        "decision_id": record.key,
-        "about": draw.about or None,
-        "label": draw.label,
-        "recommendation": draw.answer,
-        "status": record.status,
-        "probability": record.probability,
-        "is_error": draw.is_error,
-        "is_veto": draw.is_veto,
-        "reviews": [
-            ReviewEntry(kind=each.kind, reviewer=each.reviewer, label=each.label, note=each.note, at=each.at)
-            for each in draw.reviews.all()
-        ],
-    }
+    return filled_from(
+        draw,
+        RevealedItem,
+        hand_picked=draw.is_hand_picked,
+        extra=draw.is_extra,
+        record=draw.record_id,
+        decision_id=draw.record.key,
+        about=draw.about or None,
+        recommendation=draw.answer,
+        status=draw.record.status,
+        probability=draw.record.probability,
+        reviews=[filled_from(review, ReviewEntry) for review in draw.reviews.all()],
+    )
 
 
 def sections(attempt: Attempt | None, input: Any) -> list[Section]:

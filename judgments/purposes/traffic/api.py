@@ -4,6 +4,7 @@ from typing import Any, TypedDict
 from django.http import Http404, HttpRequest
 from ninja import Router
 
+from judgments.core.structures import filled_from
 from judgments.purposes.actions import Baseline
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.lookup import purpose_named, record_in
@@ -74,10 +75,7 @@ def read_record(request: HttpRequest, name: str, record_number: int) -> RecordDe
     record = record_in(purpose_named(name), record_number)
     if records.is_withheld(record):
         raise ConflictError("This record waits for a review, and is withheld until it has one.")
-    receipts = [
-        ReceiptEntry(call_id=each.call_id, execution=each.execution, done=each.done_value, at=each.at)
-        for each in records.receipts_of(record)
-    ]
+    receipts = [filled_from(each, ReceiptEntry, done=each.done_value) for each in records.receipts_of(record)]
     findings = [finding.kind for finding in record.findings.all()]
     document = records.record_document(*records.with_what_was_done([record])[0])
     return {
@@ -108,5 +106,4 @@ def read_timeline(request: HttpRequest, run_id: str) -> Timeline:
         )
         for step in steps
     ]
-    derivations = [TimedDerivation(name=each.name, elapsed_ms=each.elapsed_ms) for each in derived]
-    return {**times, "steps": decisions, "derived": derivations}
+    return {**times, "steps": decisions, "derived": [filled_from(each, TimedDerivation) for each in derived]}

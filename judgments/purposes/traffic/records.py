@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 
 from judgments.core.decisions import Mode, Status
 from judgments.core.rule import DENY
+from judgments.core.structures import filled_from
 from judgments.purposes.actions import Baseline
 from judgments.purposes.gate.pool import of_cohorts
 from judgments.purposes.models import Outcome, Purpose, Receipt, ReceiptFinding, Record
@@ -139,23 +140,17 @@ def outcome_of(*subjects: str) -> dict[str, float]:
 
 
 def record_document(record: Record, done: list[Done]) -> RecordDocument:
-    cohort = record.cohort
-    return {
-        "record": record.pk,
-        "id": record.key,
-        "version": cohort.version,
-        "mode": cohort.mode,
-        "model": cohort.model or None,
-        "stand_in": cohort.stand_in or None,
-        "recommendation": record.recommendation_value,
-        "at": record.at,
-        "run_id": record.run_id,
-        "scenario": record.scenario,
-        "status": record.status,
-        "reason": record.reason,
-        "elapsed_ms": record.elapsed_ms,
-        "probability": record.probability,
-        "baseline": record.baseline_value,
-        "done": done,
-        "extra": record.extra_value,
-    }
+    return filled_from(
+        record,
+        RecordDocument,
+        record=record.pk,
+        id=record.key,
+        version=record.cohort.version,
+        mode=record.cohort.mode,
+        model=record.cohort.model or None,
+        stand_in=record.cohort.stand_in or None,
+        recommendation=record.recommendation_value,
+        baseline=record.baseline_value,
+        done=done,
+        extra=record.extra_value,
+    )

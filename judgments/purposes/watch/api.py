@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-import msgspec
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Router, Schema
 
 from judgments.accounts.access import ADMINS, EDITORS, actor, is_admin
+from judgments.core.structures import filled_from
 from judgments.purposes.lookup import purpose_named
 from judgments.purposes.models import Alert
 from judgments.purposes.watch.assessment import Watched, assess_watch
@@ -28,7 +28,7 @@ class WatchChange(Schema):
         return WatchTerms(self.weekly_reviews, self.falls_back)
 
 
-class Acknowledgement(Schema):
+class Justification(Schema):
     reason: str
 
 
@@ -60,7 +60,7 @@ def list_alerts(request: HttpRequest, name: str) -> list[AlertDocument]:
 
 
 @router.post("/purposes/{name}/alerts/{int:id}/acknowledge", auth=EDITORS)
-def acknowledge_alert(request: HttpRequest, name: str, id: int, given: Acknowledgement) -> AlertDocument:
+def acknowledge_alert(request: HttpRequest, name: str, id: int, given: Justification) -> AlertDocument:
     """It takes an admin where this ends the fallback."""
     purpose = purpose_named(name)
     alert = get_object_or_404(purpose.alerts, pk=id)
@@ -70,4 +70,4 @@ def acknowledge_alert(request: HttpRequest, name: str, id: int, given: Acknowled
 
 def _document(alert: Alert) -> AlertDocument:
     acknowledgement = {"acknowledged_by": alert.acknowledged_by or None, "reason": alert.reason or None}
-    return msgspec.convert(vars(alert) | acknowledgement | {"url": alert.get_absolute_url()}, AlertDocument)
+    return filled_from(alert, AlertDocument, url=alert.get_absolute_url(), **acknowledgement)
