@@ -114,6 +114,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "evalsite.template_filters",
+                "evalsite.template_frames",
                 "benchmarks.examples.tags",
                 "benchmarks.imports.tags",
             ],
