@@ -7,14 +7,13 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 from django_htmx.http import replace_url
 
 from benchmarks.calibration.documents import Costs
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
-from judgments.accounts.access import actor, requires
-from judgments.accounts.buttons import button
+from judgments.accounts.access import actor, posted_by, requires
+from judgments.accounts.buttons import button, refusal_on_page
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
@@ -37,11 +36,9 @@ def threshold(request: HttpRequest, run_id: int) -> HttpResponse:
     context = {"run": run, "frames": read(run).frames, "backend": backend, "selection": selection}
     kept = ("error", "approvals", "blocks")
     context["typed_targets"] = {name: request.GET[name] for name in kept if request.GET.get(name)}
-    try:
+    with refusal_on_page(context):
         chosen = Setting.from_query(run, request.GET)
         context |= chosen.layout(is_attempt=chosen.has_own_limits)
-    except InputError as error:
-        context["problems"] = error.problems
     return render(request, "calibration/threshold.html", context)
 
 
@@ -195,8 +192,7 @@ def run_of_policy(request: HttpRequest, policy_id: int) -> HttpResponse:
     return redirect(f"{reverse('run-threshold', args=[run.pk])}?{query}")
 
 
-@require_POST
-@requires(Role.EDITOR)
+@posted_by(Role.EDITOR)
 def save(request: HttpRequest, run_id: int) -> HttpResponse:
     from benchmarks.calibration.saving import save_policy
 

@@ -7,7 +7,6 @@ from django.db.models import Count, Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from benchmarks.datasets.models import DatasetVersion
 from benchmarks.labelling import publishing, queue
@@ -15,7 +14,7 @@ from benchmarks.labelling.drafts import continued, draft_of, use_definition
 from benchmarks.labelling.models import Draft
 from benchmarks.labelling.sources import InOrder, OneCase
 from benchmarks.proposals.labels import check_labels, propose_definition
-from judgments.accounts.access import actor, requires, signed_in_person
+from judgments.accounts.access import actor, posted_by, requires, signed_in_person
 from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
@@ -115,8 +114,7 @@ def publish(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(version)
 
 
-@require_POST
-@requires(Role.EDITOR)
+@posted_by(Role.EDITOR)
 def discard(request: HttpRequest, pk: int) -> HttpResponse:
     draft = get_object_or_404(Draft, pk=pk)
     dataset = draft.dataset

@@ -2,14 +2,13 @@
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from benchmarks.results.models import DerivedBackend
 from benchmarks.results.recipe import Recipe, Seat, has_band, has_minimum
 from benchmarks.results.selection import Selection, number_in
 from benchmarks.runs.models import Run
-from judgments.accounts.access import actor, requires
+from judgments.accounts.access import actor, posted_by, requires
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.core.requirements.panels import MAX_SEATS, RULE_TITLES
@@ -35,8 +34,7 @@ def add(request: HttpRequest, run_id: int) -> HttpResponse:
     return HttpResponseClientRefresh()
 
 
-@require_POST
-@requires(Role.EDITOR)
+@posted_by(Role.EDITOR)
 def remove(request: HttpRequest, run_id: int, pk: int) -> HttpResponse:
     get_object_or_404(DerivedBackend, run=run_id, pk=pk).delete()
     return HttpResponseClientRefresh()

@@ -6,7 +6,7 @@ from benchmarks.run_labelling.eligibility import check_run, offered_backends
 from benchmarks.run_labelling.models import Goal, Labelling
 from benchmarks.runs.models import Run
 from judgments.accounts.access import actor, requires
-from judgments.accounts.buttons import button
+from judgments.accounts.buttons import button, refusal_on_page
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.labelling import screen
@@ -29,12 +29,10 @@ def overview(request: HttpRequest, run_id: int) -> HttpResponse:
 
     run = get_object_or_404(Run, pk=run_id)
     context: dict[str, object] = {"run": run, "backends": offered_backends(run), "error": "5"}
-    try:
+    with refusal_on_page(context):
         check_run(run)
         if labelling := Labelling.objects.filter(run=run).first():
             context |= {"status": status_of(Session(labelling)), "error": f"{labelling.max_error * 100:.10g}"}
-    except InputError as error:
-        context["problems"] = error.problems
     return render(request, "run_labelling/overview.html", context)
 
 

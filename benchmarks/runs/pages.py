@@ -7,7 +7,6 @@ from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from benchmarks.datasets.models import DatasetVersion
@@ -19,7 +18,8 @@ from benchmarks.runs.launch import launch
 from benchmarks.runs.models import Run
 from benchmarks.runs.planning import plan
 from benchmarks.runs.summary import listed_runs
-from judgments.accounts.access import actor, requires
+from judgments.accounts.access import actor, posted_by, requires
+from judgments.accounts.buttons import button, refusal_on_page
 from judgments.accounts.models import Role
 from judgments.core.areas import BUILT_IN
 from judgments.core.definitions import CUSTOM
@@ -47,10 +47,8 @@ def new_run(request: HttpRequest) -> HttpResponse:
         return render(request, "runs/new.html", context)
     form = LaunchForm(dataset, request.POST or None, request.GET)
     if form.is_valid():
-        try:
+        with refusal_on_page(context):
             return redirect(launch(plan(*form.chosen()), created_by=actor(request)))
-        except InputError as error:
-            context["problems"] = error.problems
     return render(request, "runs/new.html", context | {"dataset": dataset, "form": form})
 
 
@@ -74,22 +72,18 @@ def add_backends(request: HttpRequest, run_id: int) -> HttpResponse:
     form = AddBackendsForm(run, request.POST or None)
     context: dict[str, Any] = {"run": run, "form": form, "pending": _pending(run)}
     if form.is_valid():
-        try:
+        with refusal_on_page(context):
             return redirect(reuse.add_backends(run, form.specs(), created_by=actor(request)))
-        except InputError as error:
-            context["problems"] = error.problems
     return render(request, "runs/add_backends.html", context)
 
 
-@require_POST
-@requires(Role.EDITOR)
+@posted_by(Role.EDITOR)
 def run_estimate(request: HttpRequest, dataset_id: int) -> HttpResponse:
     form = LaunchForm(get_object_or_404(DatasetVersion, pk=dataset_id), request.POST)
     return render(request, "runs/estimate.html", {"form": form, **_estimated(form)})
 
 
-@require_POST
-@requires(Role.EDITOR)
+@posted_by(Role.EDITOR)
 def estimate_added(request: HttpRequest, run_id: int) -> HttpResponse:
     form = AddBackendsForm(get_object_or_404(Run, pk=run_id), request.POST)
     return render(request, "runs/estimate.html", _estimated(form))
@@ -109,10 +103,8 @@ def rescore(request: HttpRequest, run_id: int) -> HttpResponse:
     dataset = get_object_or_404(newer, pk=chosen) if chosen.isdecimal() else newer.first()
     context: dict[str, Any] = {"run": run, "datasets": newer.defer("summary_json"), "dataset": dataset}
     if dataset and request.method == "POST":
-        try:
+        with refusal_on_page(context):
             return redirect(reuse.rescore(run, dataset, created_by=actor(request), may_call=True))
-        except InputError as error:
-            context["problems"] = error.problems
     if dataset:
         asked = [backend.name for backend in run.backends.all() if backend.spec.can_be_asked]
         context |= {"reuse": reuse.Reuse(run, dataset), "asked": asked, "pending": _pending(run)}
@@ -133,16 +125,12 @@ def run_progress(request: HttpRequest, run_id: int) -> HttpResponse:
     )
 
 
-@require_POST
-@requires(Role.EDITOR)
-def cancel(request: HttpRequest, run_id: int) -> HttpResponse:
-    run = get_object_or_404(Run, pk=run_id)
-    control.cancel(run)
-    return redirect(run)
+@button(Role.EDITOR, back_to="run")
+def cancel(request: HttpRequest, run_id: int) -> None:
+    control.cancel(get_object_or_404(Run, pk=run_id))
 
 
-@require_POST
-@requires(Role.EDITOR)
+@posted_by(Role.EDITOR)
 def resume(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     try:
@@ -153,8 +141,7 @@ def resume(request: HttpRequest, run_id: int) -> HttpResponse:
     return redirect(run)
 
 
-@require_POST
-@requires(Role.EDITOR)
+@posted_by(Role.EDITOR)
 def start_over(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     try:

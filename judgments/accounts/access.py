@@ -7,6 +7,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.views.decorators.http import require_POST
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
@@ -30,6 +31,11 @@ def requires(role: Role) -> Callable[[View], View]:
         return guarded
 
     return guard
+
+
+def posted_by(role: Role) -> Callable[[View], View]:
+    """As `requires`, for a view that takes only a POST."""
+    return lambda view: require_POST(requires(role)(view))
 
 
 class Bearer(HttpBearer):

@@ -1,14 +1,14 @@
-"""Views for buttons, which have no form to show an error in."""
+"""Views for buttons, and the ways in which a page shows that something was refused."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_POST
 
-from judgments.accounts.access import View, requires
+from judgments.accounts.access import View, posted_by
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 
@@ -26,7 +26,7 @@ def button(role: Role, back_to: str) -> Callable[[Callable[..., HttpResponse | N
                 return act(request, **ids) or back
             return back
 
-        return require_POST(requires(role)(view))
+        return posted_by(role)(view)
 
     return as_view
 
@@ -38,3 +38,12 @@ def refusal_as_notice(request: HttpRequest) -> Iterator[None]:
     except InputError as error:
         for problem in error.problems:
             messages.error(request, f"{problem.cause} {problem.remedy}")
+
+
+@contextmanager
+def refusal_on_page(context: dict[str, Any]) -> Iterator[None]:
+    """Keeps it for `parts/problems.html`."""
+    try:
+        yield
+    except InputError as error:
+        context["problems"] = error.problems

@@ -7,10 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from judgments.accounts import people
-from judgments.accounts.access import requires
+from judgments.accounts.access import posted_by, requires
 from judgments.accounts.models import LINK_LIFETIME, PEOPLES_ROLES, Role, User
 from judgments.accounts.sent_forms import shown_once
 from judgments.accounts.welcome import invitation_url
@@ -29,15 +28,13 @@ def team(request: HttpRequest) -> HttpResponse:
     return _page_with_link(request, person)
 
 
-@requires(Role.ADMIN)
-@require_POST
+@posted_by(Role.ADMIN)
 @never_cache
 def new_link(request: HttpRequest, pk: int) -> HttpResponse:
     return _page_with_link(request, get_object_or_404(people.members(), pk=pk))
 
 
-@requires(Role.ADMIN)
-@require_POST
+@posted_by(Role.ADMIN)
 def change_role(request: HttpRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(people.members(), pk=pk)
     try:
@@ -48,8 +45,7 @@ def change_role(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("home" if person == request.user and not person.is_admin else "team")
 
 
-@requires(Role.ADMIN)
-@require_POST
+@posted_by(Role.ADMIN)
 def remove(request: HttpRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(people.members(), pk=pk)
     try:

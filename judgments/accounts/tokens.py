@@ -5,9 +5,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
-from judgments.accounts.access import requires, signed_in_person
+from judgments.accounts.access import posted_by, requires, signed_in_person
 from judgments.accounts.models import Role, Token, User
 from judgments.accounts.sent_forms import shown_once
 from judgments.core.errors import InputError
@@ -47,8 +46,7 @@ def tokens(request: HttpRequest) -> HttpResponse:
     return shown_once(page, afterwards=request.path) if secret else page
 
 
-@requires(Role.VIEWER)
-@require_POST
+@posted_by(Role.VIEWER)
 def revoke(request: HttpRequest, pk: int) -> HttpResponse:
     token = get_object_or_404(_managed_by(signed_in_person(request)), pk=pk)
     token.delete()

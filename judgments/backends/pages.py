@@ -2,9 +2,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_POST
 
-from judgments.accounts.access import requires
+from judgments.accounts.access import posted_by, requires
 from judgments.accounts.models import Role
 from judgments.backends.connection_check import check_connection
 from judgments.backends.forms import BackendForm
@@ -28,8 +27,7 @@ def edit_backend(request: HttpRequest, pk: int) -> HttpResponse:
     return _fill_in(request, BackendForm(request.POST or None, instance=get_object_or_404(SavedBackend, pk=pk)))
 
 
-@requires(Role.ADMIN)
-@require_POST
+@posted_by(Role.ADMIN)
 def delete_backend(request: HttpRequest, pk: int) -> HttpResponse:
     saved = get_object_or_404(SavedBackend, pk=pk)
     saved.delete()
@@ -37,8 +35,7 @@ def delete_backend(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("backends")
 
 
-@requires(Role.ADMIN)
-@require_POST
+@posted_by(Role.ADMIN)
 def check_backend(request: HttpRequest, pk: int) -> HttpResponse:
     check = check_connection(get_object_or_404(SavedBackend, pk=pk))
     return render(request, "backends/connection_check.html", {"check": check})

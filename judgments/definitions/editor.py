@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 
 from judgments.accounts.access import requires
+from judgments.accounts.buttons import refusal_on_page
 from judgments.accounts.models import Role
 from judgments.core.definition_files import as_yaml, parse_definition
 from judgments.core.definitions import Definition
@@ -50,7 +51,7 @@ class Editor:
         has_form = self.start is None or forms.fits_the_form(self.start)
         is_text = is_text or not has_form
         context: dict[str, Any] = {"editor": self, "has_form": has_form, "is_text": is_text}
-        try:
+        with refusal_on_page(context):
             definition = (self._from_text if is_text else self._from_form)(sent, context)
             if definition and "switch" in sent:
                 if is_text and not forms.fits_the_form(definition):
@@ -58,8 +59,6 @@ class Editor:
                 return replace(self, start=definition)._page(request, QueryDict(), is_text=not is_text)
             if definition:
                 return self._save(request, definition)
-        except InputError as error:
-            context["problems"] = error.problems
         return render(request, "definitions/editor.html", context)
 
     def _from_text(self, sent: QueryDict, context: dict[str, Any]) -> Definition | None:

@@ -6,9 +6,8 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
-from judgments.accounts.access import requires
+from judgments.accounts.access import posted_by, requires
 from judgments.accounts.buttons import button
 from judgments.accounts.models import Role
 from judgments.core.areas import BUILT_IN
@@ -61,14 +60,12 @@ def built_in(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "definitions/detail.html", _described(built_in_area(name)))
 
 
-@requires(Role.EDITOR)
-@require_POST
+@posted_by(Role.EDITOR)
 def try_definition(request: HttpRequest, pk: int) -> HttpResponse:
     return _try(request, get_object_or_404(DefinitionVersion, pk=pk).area)
 
 
-@requires(Role.EDITOR)
-@require_POST
+@posted_by(Role.EDITOR)
 def try_built_in(request: HttpRequest, name: str) -> HttpResponse:
     return _try(request, built_in_area(name))
 

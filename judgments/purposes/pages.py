@@ -7,9 +7,8 @@ from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
-from judgments.accounts.access import actor, requires
+from judgments.accounts.access import actor, posted_by, requires
 from judgments.accounts.models import Role
 from judgments.core.decisions import Mode
 from judgments.core.errors import InputError
@@ -92,8 +91,7 @@ def purpose_page(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-@require_POST
-@requires(Role.EDITOR)
+@posted_by(Role.EDITOR)
 def set_policy(request: HttpRequest, pk: int) -> HttpResponse:
     attach_policy(purpose := purpose_at(pk), PolicyForm(request.POST).chosen(), actor(request))
     messages.success(request, f"The policy of {purpose} is now {purpose.policy or 'none'}.")

@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 from msgspec.structs import asdict
 
-from judgments.accounts.access import actor, requires
+from judgments.accounts.access import actor, posted_by, requires
+from judgments.accounts.buttons import refusal_on_page
 from judgments.accounts.models import Role
 from judgments.backends.resolve import offered_spec, offered_specs
 from judgments.core.areas.requirements import Requirements
@@ -110,7 +110,7 @@ def new_roster(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     data = request.POST.copy()
     form = RosterForm(data)
     context: dict[str, Any] = {"form": form}
-    try:
+    with refusal_on_page(context):
         if upload := request.FILES.get("file"):
             data["document"] = read_named(upload, upload.name or "The file")
         context["parsed"] = parsed = parse_document(data.get("document", ""))
@@ -122,8 +122,6 @@ def new_roster(request: HttpRequest, pk: int | None = None) -> HttpResponse:
             settings = dict(form.cleaned_data)
             definition = definition_from_markdown(settings.pop("document"), only=only, **settings)
             return redirect("roster", DefinitionVersion.store(definition).pk)
-    except InputError as error:
-        context["problems"] = error.problems
     return render(request, "verdicts/new_roster.html", context)
 
 
@@ -136,10 +134,9 @@ def _starting_from(pk: int | None) -> dict[str, Any]:
         "form": RosterForm(initial=asdict(settings) | {"name": version.name}),
         "ticked": [requirement.id for requirement in settings.roster],
     }
-    try:
-        return context | {"parsed": settings.document and parse_document(settings.document)}
-    except InputError as error:
-        return context | {"problems": error.problems}
+    with refusal_on_page(context):
+        context["parsed"] = settings.document and parse_document(settings.document)
+    return context
 
 
 @requires(Role.VIEWER)
@@ -147,8 +144,7 @@ def roster(request: HttpRequest, pk: int) -> HttpResponse:
     return roster_page(request, get_object_or_404(DefinitionVersion, pk=pk), JudgeForm())
 
 
-@require_POST
-@requires(Role.EDITOR)
+@posted_by(Role.EDITOR)
 def judge(request: HttpRequest, pk: int) -> HttpResponse:
     version, form = get_object_or_404(DefinitionVersion, pk=pk), JudgeForm(request.POST)
     attachments = attachments_of(request, problems := Problems())
@@ -164,8 +160,6 @@ def judge(request: HttpRequest, pk: int) -> HttpResponse:
 
 def roster_page(request: HttpRequest, version: DefinitionVersion, form: JudgeForm, **more: Any) -> HttpResponse:
     context = {"version": version, "settings": settings_of(version), "form": form, **more}
-    try:
+    with refusal_on_page(context):
         context["not_judged"] = not_judged_in(context["settings"])
-    except InputError as error:
-        context["problems"] = error.problems
     return render(request, "verdicts/roster.html", context)

@@ -2,9 +2,8 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
-from judgments.accounts.access import actor, requires
+from judgments.accounts.access import actor, posted_by, requires
 from judgments.accounts.buttons import refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
@@ -53,8 +52,7 @@ def take_data_out(request: HttpRequest) -> HttpResponse:
     return render(request, "purposes/take_data_out.html", context)
 
 
-@require_POST
-@requires(Role.ADMIN)
+@posted_by(Role.ADMIN)
 def remove_upload(request: HttpRequest, pk: int) -> HttpResponse:
     with refusal_as_notice(request):
         delete_upload(upload := get_object_or_404(Upload, pk=pk), actor(request))
@@ -62,8 +60,7 @@ def remove_upload(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("take-data-out")
 
 
-@require_POST
-@requires(Role.ADMIN)
+@posted_by(Role.ADMIN)
 def remove_purpose(request: HttpRequest) -> HttpResponse:
     """Its name is typed, not picked, so that no slip of the mouse deletes one."""
     with refusal_as_notice(request):

@@ -2,9 +2,8 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
-from judgments.accounts.access import actor, requires
+from judgments.accounts.access import actor, posted_by, requires
 from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.labelling import screen
@@ -52,8 +51,7 @@ def review_list(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "purposes/reviews.html", context)
 
 
-@require_POST
-@requires(Role.REVIEWER)
+@posted_by(Role.REVIEWER)
 def hand_pick(request: HttpRequest, pk: int, record_pk: int) -> HttpResponse:
     record = record_in(purpose := purpose_at(pk), record_pk)
     with refusal_as_notice(request):

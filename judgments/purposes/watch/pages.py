@@ -2,9 +2,8 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
-from judgments.accounts.access import actor, is_admin, requires
+from judgments.accounts.access import actor, is_admin, posted_by, requires
 from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
@@ -45,8 +44,7 @@ def alert_page(request: HttpRequest, pk: int, alert_pk: int) -> HttpResponse:
     return render(request, "purposes/watch/alert.html", context)
 
 
-@require_POST
-@requires(Role.EDITOR)
+@posted_by(Role.EDITOR)
 def acknowledge(request: HttpRequest, pk: int, alert_pk: int) -> HttpResponse:
     alert = get_object_or_404((purpose := purpose_at(pk)).alerts, pk=alert_pk)
     reason = request.POST.get("reason", "")
