@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from judgments.backends.models import SavedBackend
@@ -391,3 +392,17 @@ def test_a_guards_policy_does_not_suit_a_router_nor_the_reverse(router, route, i
     refusal = router.call("PUT", route, 422, **entry | ({"backend": "new"} if route == "/challenger" else {}))
     assert "picks among options" in str(refusal)
     assert (router.read()["policy"], Challenger.objects.count()) == (None, 0)
+
+
+def test_a_challengers_review_can_be_corrected_from_the_list(router, signed_in):
+    enforced(router, routed(40))
+    challenge(router)
+    review(3)
+    draw = Challenger.objects.get().attempt.draws.filter(label="billing").first()
+    address = reverse("review-correct", args=[draw.attempt.purpose_id, draw.pk])
+    reviewer, the_list = signed_in("reviewer"), f"{router.page}reviews/?show=challenger"
+    assert address in reviewer.get(the_list).content.decode()
+    assert address not in signed_in("viewer").get(the_list).content.decode()
+    reviewer.post(address, {"label": "cards"})
+    draw.refresh_from_db()
+    assert (draw.label, draw.is_error) == ("cards", True)
