@@ -11,7 +11,6 @@ from django.views.defaults import page_not_found
 from ninja import NinjaAPI
 from ninja.renderers import BaseRenderer
 from ninja.security import SessionAuth
-from pydantic import BaseModel
 
 from evalsite.database import describe_fault
 from evalsite.openapi import Description
@@ -48,11 +47,7 @@ class Renderer(BaseRenderer):
     media_type = "application/json"
 
     def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
-        return msgspec.json.encode(data, enc_hook=_plain)
-
-
-def _plain(value: Any) -> Any:
-    return value.model_dump() if isinstance(value, BaseModel) else str(value)
+        return msgspec.json.encode(data, enc_hook=str)
 
 
 api = NinjaAPI(title="Evalsite", version="1", auth=Bearer(Role.VIEWER), renderer=Renderer(), openapi_url=None)

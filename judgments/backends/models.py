@@ -46,17 +46,6 @@ class SavedBackend(models.Model):
 
     @property
     def spec(self) -> BackendSpec:
-        return BackendSpec(
-            name=self.name,
-            protocol=self.protocol,
-            model=self.model,
-            url=self.url,
-            key_variable=self.key_variable or None,
-            saved_id=self.pk,
-            region=self.region or None,
-            usd_per_million_input=self.usd_per_million_input,
-            usd_per_million_output=self.usd_per_million_output,
-            usd_per_million_cached_input=self.usd_per_million_cached_input,
-            requests_per_minute=self.requests_per_minute,
-            options=self.options,
-        )
+        optional = {"key_variable": self.key_variable or None, "region": self.region or None}
+        fields = vars(self) | optional | {"saved_id": self.pk, "options": self.options}
+        return msgspec.convert(fields, BackendSpec)

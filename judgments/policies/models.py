@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from judgments.core.errors import require
 from judgments.core.sizes import MAX_NAME_CHARACTERS, is_name
+from judgments.core.structures import filled_from
 from judgments.core.thresholds import Thresholds
 from judgments.definitions.models import DefinitionVersion
 from judgments.policies.evidence import Evidence
@@ -109,21 +110,17 @@ class PolicyVersion(models.Model):
         return msgspec.convert(self.evidence, Evidence)
 
     def described(self) -> SavedPolicy:
-        return SavedPolicy(
-            id=self.pk,
-            name=self.name,
+        return filled_from(
+            self,
+            SavedPolicy,
             version=self.number,
             definition=self.definition_id,
-            kind=self.kind,
             served_model=self.served_model or None,
             thresholds=self.thresholds.cuts,
             by_class=dict(self.by_class),
-            fallback=self.fallback,
             certified=self.is_certified,
             stand_in=self.is_stand_in,
             evidence=self.grounds,
-            created_by=self.created_by,
-            created_at=self.created_at,
         )
 
     @property
