@@ -18,10 +18,10 @@ from judgments.accounts.access import actor, posted_by, requires, signed_in_pers
 from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
+from judgments.core.typed_text import whole_number
 from judgments.definitions.editor import Editor
 from judgments.definitions.models import DefinitionVersion
 from judgments.labelling import screen
-from judgments.purposes.lookup import whole_number
 
 _PAGE_SIZE = 25
 _OFFERED_DEFINITIONS = 100

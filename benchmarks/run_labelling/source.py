@@ -6,9 +6,9 @@ from django.template.loader import render_to_string
 from benchmarks.run_labelling.session import Session
 from benchmarks.run_labelling.status import status_of
 from judgments.core.errors import InputError
+from judgments.core.typed_text import whole_number
 from judgments.labelling.items import Item, options_of, wording_of
 from judgments.labelling.screen import Source
-from judgments.purposes.lookup import whole_number
 
 CANNOT_TELL_MEANS = "It counts as a mistake of the model."
 

@@ -19,8 +19,3 @@ def record_in(purpose: Purpose, pk: int) -> Record:
 
 def draw_in(purpose: Purpose, pk: int) -> Draw:
     return get_object_or_404(Draw, attempt__purpose=purpose, pk=pk)
-
-
-def whole_number(text: str) -> int | None:
-    """From the first nine characters, so that it fits any database."""
-    return int(text[:9]) if text[:9].isdecimal() else None

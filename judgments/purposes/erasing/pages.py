@@ -8,11 +8,12 @@ from judgments.accounts.buttons import refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
 from judgments.core.figures_as_text import counted
+from judgments.core.typed_text import whole_number
 from judgments.purposes import audit
 from judgments.purposes.erasing.inputs import erase_inputs
 from judgments.purposes.erasing.purposes import delete_purpose
 from judgments.purposes.erasing.uploads import delete_upload, newest_uploads
-from judgments.purposes.lookup import purpose_at, whole_number
+from judgments.purposes.lookup import purpose_at
 from judgments.purposes.models import AuditEvent, Purpose, Upload
 
 PAGE_SIZE = 20

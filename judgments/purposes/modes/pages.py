@@ -9,9 +9,10 @@ from judgments.accounts.access import actor, requires
 from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.decisions import Mode
+from judgments.core.typed_text import whole_number
 from judgments.purposes.gate.assessment import Gate, assess_gate
 from judgments.purposes.gate.documents import gate_document
-from judgments.purposes.lookup import purpose_at, whole_number
+from judgments.purposes.lookup import purpose_at
 from judgments.purposes.models import Purpose
 from judgments.purposes.modes import changes
 from judgments.purposes.modes.evidence import evidence_file

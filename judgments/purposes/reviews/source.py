@@ -4,10 +4,10 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 
 from judgments.core.errors import InputError
+from judgments.core.typed_text import whole_number
 from judgments.labelling.items import Item
 from judgments.labelling.screen import Source
 from judgments.purposes.gate.assessment import assess_gate
-from judgments.purposes.lookup import whole_number
 from judgments.purposes.models import Draw, Purpose
 from judgments.purposes.reviews import labelling, queue
 from judgments.purposes.reviews.wording import screen_item

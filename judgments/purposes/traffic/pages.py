@@ -5,8 +5,9 @@ from django.shortcuts import render
 
 from judgments.accounts.access import requires
 from judgments.accounts.models import Role
+from judgments.core.typed_text import whole_number
 from judgments.purposes.gate.pool import cohorts_of
-from judgments.purposes.lookup import purpose_at, record_in, whole_number
+from judgments.purposes.lookup import purpose_at, record_in
 from judgments.purposes.models import Outcome
 from judgments.purposes.reviews.documents import sections
 from judgments.purposes.totals import Figures

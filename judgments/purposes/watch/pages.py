@@ -7,8 +7,9 @@ from judgments.accounts.access import actor, is_admin, posted_by, requires
 from judgments.accounts.buttons import button, refusal_as_notice
 from judgments.accounts.models import Role
 from judgments.core.errors import InputError
+from judgments.core.typed_text import whole_number
 from judgments.notifications.models import Delivery
-from judgments.purposes.lookup import purpose_at, whole_number
+from judgments.purposes.lookup import purpose_at
 from judgments.purposes.models import Draw, Record
 from judgments.purposes.watch import events, reviewed
 from judgments.purposes.watch.starting import WatchTerms, change_terms
