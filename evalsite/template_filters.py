@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from django import template
+from django.contrib.staticfiles import finders
 from django.urls import reverse
+from django.utils.safestring import mark_safe
 
 from evalsite.steps import STEPS, place_of
 from judgments.core import figures_as_text
@@ -29,6 +32,12 @@ register.filter(excerpt)
 def site_address(context: template.RequestContext) -> str:
     """As an application's settings name it."""
     return full_address(reverse("home"), context.request).rstrip("/")
+
+
+@register.simple_tag
+def static_text(name: str) -> str:
+    """A static file's content, for an export that asks no server for anything."""
+    return mark_safe(Path(str(finders.find(name))).read_text(encoding="utf-8"))
 
 
 @register.inclusion_tag("parts/path.html", takes_context=True)

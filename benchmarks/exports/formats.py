@@ -5,13 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 import pandas as pd
-from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from benchmarks.reports.charts import chart
@@ -111,8 +109,6 @@ def as_html(run: Run, selection: Selection) -> Iterator[bytes]:
     readout = read(run, selection)
     context = report_layout(run, selection, with_links=False) | {
         "charts": [(caption, chart(readout, name)) for name, caption in CHART_CAPTIONS.items()],
-        "stylesheet": _static_text("evalsite.css"),
-        "scripts": [_static_text("plotly/plotly.min.js"), _static_text("charts.js")],
     }
     yield render_to_string("reports/export.html", context).encode()
 
@@ -232,7 +228,3 @@ def _cell(value: Any) -> str:
 
 def _csv_lines(rows: Iterable[Sequence[str]]) -> bytes:
     return "\r\n".join([*map(",".join, rows), ""]).encode()
-
-
-def _static_text(name: str) -> str:
-    return Path(str(finders.find(name))).read_text(encoding="utf-8")

@@ -2,9 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
-from django.contrib.staticfiles import finders
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.template.loader import render_to_string
@@ -76,7 +74,6 @@ def evidence_file(purpose: Purpose) -> HttpResponse:
         "withheld": withheld,
         "events": purpose.audit_log.order_by("pk"),
         "taken_out": purpose.audit_log.filter(action__in=audit.TAKEN_OUT).count(),
-        "stylesheet": "\n".join(map(_static_text, ("evalsite.css", "evidence.css"))),
         "now": timezone.now(),
     }
     name = f"{slugify(purpose.name) or 'purpose'}-evidence.html"
@@ -114,7 +111,3 @@ def _classes(attempt: Attempt, draws: QuerySet[Draw]) -> Classes:
     rates = [(label, rate(count, reviews[label])) for label, count in sorted(mistakes.items())]
     rates.sort(key=lambda each: each[1].interval or (0, 0), reverse=True)
     return Classes(rates, len(reviews.keys() - {CANNOT_TELL}), len(set(attempt.labels) - reviews.keys()))
-
-
-def _static_text(name: str) -> str:
-    return Path(str(finders.find(name))).read_text(encoding="utf-8")
