@@ -18,9 +18,9 @@ BETS = np.arange(10) / 10
 BISECTIONS = 45
 
 
-def attempt_delta(attempt: int, delta: float = DELTA) -> float:
+def attempt_delta(attempt: int) -> float:
     """The share of delta for attempt 1, 2, 3... All the attempts together never spend more than delta."""
-    return delta / (attempt * (attempt + 1))
+    return DELTA / (attempt * (attempt + 1))
 
 
 @lru_cache(maxsize=4096)
