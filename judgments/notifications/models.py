@@ -14,9 +14,6 @@ class Message(models.Model):
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     rounds = models.PositiveIntegerField(default=0)
 
-    def __str__(self) -> str:
-        return self.title
-
 
 class Delivery(models.Model):
     """The last try to send a message to one address. An address is a secret, so it is not stored."""

@@ -156,9 +156,6 @@ class Receipt(PurposeLine):
             models.Index(fields=["purpose", "run_id"]),
         ]
 
-    def __str__(self) -> str:
-        return self.execution
-
     @property
     def done_value(self) -> str | list[str] | None:
         return msgspec.json.decode(self.done or "null")  # type: ignore[no-any-return]
@@ -180,9 +177,6 @@ class ReceiptFinding(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["purpose", "kind", "record"], name="purposes_fi_purpose_fb090a_idx")]
-
-    def __str__(self) -> str:
-        return self.get_kind_display().lower()
 
 
 class Outcome(Line):
@@ -231,9 +225,6 @@ class DerivedRecord(PurposeLine):
 
     class Meta(Line.Meta):
         constraints = [models.UniqueConstraint(fields=["purpose", "key"], name="one_derived_record")]
-
-    def __str__(self) -> str:
-        return self.name
 
 
 # What comes beside a purpose's records and receipts, and is deleted without regard to them.
