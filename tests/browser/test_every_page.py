@@ -69,6 +69,9 @@ def visit(page, address):
         assert page.goto(address).ok, address
     assert page.title(), f"{address} is no page"
     page.wait_for_function(IS_LOADED)
+    assert not re.search(r"[A-Z]\w+ object \(\w+\)", page.content()), (
+        f"{address} shows a model that has no name"
+    )
 
 
 def test_pages_are_accessible_fit_a_phone_and_ask_no_other_host(browser, tmp_path):
