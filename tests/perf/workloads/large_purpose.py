@@ -58,12 +58,13 @@ def home(bench):
             if number in (few, many):
                 time.sleep(SETTLE_S * number / many + 1)
                 milliseconds[number] = median_ms(site.pages.get, ["/"] * TIMES)
-        listed = median_ms(site.pages.get, ["/purposes/"] * TIMES)
+        listed, by_api = median_ms(site.pages.get, ["/purposes/"] * TIMES), seconds(site.api.get, "/purposes")
     work = f"{many} enforced purposes"
     yield Figure(
         f"Home page with {work}", "ms", milliseconds[many], f"with {few}", milliseconds[few], at_most=3
     )
     yield Figure(f"The list of {work}", "ms", listed)
+    yield Figure(f"All {work} by API, each checked anew", "s", by_api)
 
 
 def _fill(site, purpose, count):
