@@ -27,7 +27,7 @@ def write_records(batch: Batch, finished: list[Finished], sheet: Tables) -> None
     backend_id, repeat = batch.backend_id, batch.repeat
     rows = [(backend_id, position, repeat, *_fields(decision)) for position, _, decision in finished]
     insert_rows(RunRecord, COLUMNS, rows)
-    Sheet(batch=batch, **sheet.encode()).save()
+    _save(sheet, batch)
     reused = sum(reply.reused_from is not None for each in finished for reply in each.decision.replies.values())
     backend = RunBackend.objects.filter(pk=backend_id)
     backend.update(done=F("done") + len(finished), reused=F("reused") + reused)
@@ -49,7 +49,12 @@ def rebuild_old_sheets(run: Run) -> None:
         with transaction.atomic():
             # A worker may have written a newer sheet in the meantime.
             if Batch.objects.filter(pk=batch.pk, done=batch.done).update(sheet_version=SHEET_VERSION):
-                Sheet(batch=batch, **sheet.encode()).save()
+                _save(sheet, batch)
+
+
+def _save(sheet: Tables, batch: Batch) -> None:
+    # Given the batch itself, each would point at the other, and the bytes would stay until a rare collection.
+    Sheet(batch_id=batch.pk, **sheet.encode()).save()
 
 
 def _fields(decision: Decision) -> tuple[Any, ...]:

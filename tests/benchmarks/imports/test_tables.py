@@ -1,3 +1,4 @@
+import gc
 import random
 
 import pytest
@@ -6,6 +7,7 @@ from benchmarks.datasets.models import DatasetVersion
 from benchmarks.reports.documents import TokenUsage
 from benchmarks.reports.report import report_of
 from benchmarks.results.selection import Selection
+from benchmarks.runs.models import Sheet
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
 
@@ -181,3 +183,13 @@ def test_a_refusal_names_line_and_cause_and_stores_nothing(imported, rows, line,
 def test_the_right_label_cannot_serve_as_the_answer(imported):
     with pytest.raises(InputError, match="right label's column"):
         imported("gold,x\na,b", {"expected": "gold", "answer": "gold"})
+
+
+def test_a_stored_sheet_leaves_memory_without_waiting_for_the_collector(imported):
+    gc.collect()
+    gc.disable()
+    try:
+        imported("expected,answer\n" + "a,a\n" * 2_500)
+        assert not [each for each in gc.get_objects() if type(each) is Sheet]
+    finally:
+        gc.enable()
