@@ -66,7 +66,8 @@ def begin(watch: Watch, purpose: Purpose) -> None:
 
 def watched_attempt(purpose: Purpose) -> Attempt | None:
     """The one whose limits are watched. An override may come before any limits are set."""
-    cited = purpose.enforcement.attempt if purpose.enforcement else None
+    enforcement = purpose.enforcement
+    cited = enforcement.attempt if enforcement and enforcement.attempt_id != purpose.attempt_id else None
     return next((each for each in (cited, purpose.attempt) if each and not each.is_practice), None)
 
 
