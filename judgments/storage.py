@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from django.db import IntegrityError, connection, models, transaction
+from django.db import IntegrityError, OperationalError, connection, models, transaction
 
 Version = TypeVar("Version", bound=models.Model)
 Row = TypeVar("Row")
@@ -17,6 +18,7 @@ SMALLEST_PART, LARGEST_PART = 50, 5_000
 # A sender that waits for SQLite's lock looks again at least every 0.1 s.
 PAUSE_S = 0.11
 IDS_READ_AT_ONCE = 100_000
+ROWS_WORTH_ANALYSING = 50_000
 
 
 class DecisionRecord(models.Model):
@@ -133,6 +135,19 @@ def insert_rows(
             return stored
         _copy(cursor, table, names, rows)
         return max(int(cursor.rowcount), 0)
+
+
+def analyse(model: type[models.Model]) -> None:
+    """Tell PostgreSQL of many new rows. It would take them for a few, and read them all for each page."""
+    if connection.vendor == "postgresql":
+        transaction.on_commit(lambda: _analyse(connection.ops.quote_name(model._meta.db_table)))
+
+
+def _analyse(table: str) -> None:
+    with suppress(OperationalError), transaction.atomic(), connection.cursor() as cursor:
+        # The caller may hold a lease, and keeping that matters more.
+        cursor.execute("SET LOCAL statement_timeout = '2s'")
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
 
 
 def _insert_in_groups(cursor: Any, insert: str, on_conflict: str, rows: Iterator[Sequence[Any]]) -> int:

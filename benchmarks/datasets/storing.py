@@ -24,7 +24,7 @@ from judgments.core.errors import InputError, Problem
 from judgments.core.files.options import USUAL, FileOptions
 from judgments.core.files.rows import File
 from judgments.core.files.text import require_size
-from judgments.storage import insert_rows, save_as_next_version, with_pauses
+from judgments.storage import ROWS_WORTH_ANALYSING, analyse, insert_rows, save_as_next_version, with_pauses
 
 _ABANDONED_AFTER = timedelta(hours=6)
 
@@ -129,6 +129,8 @@ def _store(staged: Staged, summary: Summary, name: str, sha256: str, is_example:
     try:
         for batch in with_pauses(staged.batches()):
             insert_rows(StoredCase, ["dataset_id", *COLUMNS], [(version.pk, *row) for row in batch])
+        if staged.count >= ROWS_WORTH_ANALYSING:
+            analyse(StoredCase)
     except BaseException:
         discard(version)
         raise

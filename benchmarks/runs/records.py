@@ -12,7 +12,7 @@ from benchmarks.runs.sheets import SHEET_VERSION, Finished, Tables
 from judgments.core.areas.base import Area
 from judgments.core.cases import Case
 from judgments.core.decisions import Decision
-from judgments.storage import insert_rows
+from judgments.storage import ROWS_WORTH_ANALYSING, analyse, insert_rows
 
 COLUMNS = [
     *["backend_id", "position", "repeat", "status", "reason", "elapsed_ms"],
@@ -31,6 +31,8 @@ def write_records(batch: Batch, finished: list[Finished], sheet: Tables) -> None
     reused = sum(reply.reused_from is not None for each in finished for reply in each.decision.replies.values())
     backend = RunBackend.objects.filter(pk=backend_id)
     backend.update(done=F("done") + len(finished), reused=F("reused") + reused)
+    if batch.backend.total >= ROWS_WORTH_ANALYSING and backend.filter(done=F("total")).exists():
+        analyse(RunRecord)
 
 
 def score_records(batch: Batch, area: Area, cases: Mapping[int, Case]) -> Tables:

@@ -1,15 +1,18 @@
 import gc
+import json
 import random
 
 import pytest
+from django.db import connection
 
-from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.models import DatasetVersion, StoredCase
 from benchmarks.reports.documents import TokenUsage
 from benchmarks.reports.report import report_of
 from benchmarks.results.selection import Selection
-from benchmarks.runs.models import Sheet
+from benchmarks.runs.models import RunRecord, Sheet
 from judgments.core.errors import InputError
 from judgments.core.thresholds import Thresholds
+from judgments.storage import ROWS_WORTH_ANALYSING
 
 COUNTS = ("correct", "mistakes", "abstained", "skipped", "errors")
 
@@ -193,3 +196,13 @@ def test_a_stored_sheet_leaves_memory_without_waiting_for_the_collector(imported
         assert not [each for each in gc.get_objects() if type(each) is Sheet]
     finally:
         gc.enable()
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite plans without statistics")
+@pytest.mark.django_db(transaction=True)
+def test_postgresql_knows_how_large_an_import_is_as_soon_as_it_ends(imported):
+    run = imported("expected,answer\n" + "a,a\n" * ROWS_WORTH_ANALYSING).run
+    cases = StoredCase.objects.filter(dataset=run.dataset)
+    for rows in (cases, RunRecord.objects.filter(backend=run.backends.get())):
+        [explained] = json.loads(rows.explain(format="json"))
+        assert explained["Plan"]["Plan Rows"] == pytest.approx(ROWS_WORTH_ANALYSING, rel=0.2)
