@@ -137,17 +137,25 @@ def insert_rows(
         return max(int(cursor.rowcount), 0)
 
 
-def analyse(model: type[models.Model]) -> None:
-    """Tell PostgreSQL of many new rows. It would take them for a few, and read them all for each page."""
+def analyse(*tables: type[models.Model]) -> None:
+    """Tell PostgreSQL of many new rows. It would take them for a few, and read them all for each lookup."""
     if connection.vendor == "postgresql":
-        transaction.on_commit(lambda: _analyse(connection.ops.quote_name(model._meta.db_table)))
+        transaction.on_commit(lambda: _analyse(", ".join(map(_with_its_keys, tables))))
 
 
-def _analyse(table: str) -> None:
+def _analyse(tables: str) -> None:
     with suppress(OperationalError), transaction.atomic(), connection.cursor() as cursor:
-        # The caller may hold a lease, and keeping that matters more.
-        cursor.execute("SET LOCAL statement_timeout = '2s'")
-        cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
+        # A sender may be waiting, or a lease running out. Autovacuum makes up for it later.
+        cursor.execute("SET LOCAL statement_timeout = '700ms'")
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
+
+
+def _with_its_keys(model: type[models.Model]) -> str:
+    """Rows are looked up by these columns, and the others are slow to analyse."""
+    quote, meta = connection.ops.quote_name, model._meta
+    keys = {name for unique in meta.total_unique_constraints for name in unique.fields}
+    columns = [quote(field.get_attname()) for field in meta.concrete_fields if field.name in keys]
+    return f"{quote(meta.db_table)} ({', '.join(columns)})"
 
 
 def _insert_in_groups(cursor: Any, insert: str, on_conflict: str, rows: Iterator[Sequence[Any]]) -> int:

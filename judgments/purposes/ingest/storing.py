@@ -31,10 +31,12 @@ from judgments.purposes.models import (
     Record,
     Upload,
 )
-from judgments.storage import insert_rows
+from judgments.storage import analyse, insert_rows
 
 # A clock that is further ahead than this is wrong, and the time of arrival is used.
 CLOCK_SKEW = timedelta(days=1)
+# Reading so many records for each batch costs less than analysing their table.
+FEW_RECORDS = 4_096
 
 Identified = TypeVar("Identified", telemetry.Record, telemetry.Receipt, telemetry.Dropped)
 
@@ -56,7 +58,10 @@ def store(lines: Iterable[telemetry.Line], actor: str, upload: Upload | None = N
     with transaction.atomic():
         # Always in the same order, so that two senders cannot each wait for the other.
         purposes = [ensure_purpose(name, actor) for name in sorted(batches)]
-        stored = sum(_Writer(purpose, upload_id).write(batches[purpose.name]) for purpose in purposes)
+        writers = [_Writer(purpose, upload_id) for purpose in purposes]
+        stored = sum(writer.write(batches[writer.purpose.name]) for writer in writers)
+        if any(writer.has_doubled for writer in writers):
+            analyse(Record, Receipt, DerivedRecord)
         stored += _store_outcomes(outcomes, upload_id)
         if upload and stored:
             upload.purposes.add(*purposes)
@@ -72,6 +77,8 @@ class _Writer:
     def __init__(self, purpose: Purpose, upload_id: int | None) -> None:
         self.purpose, self.upload_id = purpose, upload_id
         self.tallies = Tallies(purpose)
+        # Whether a cohort that is no longer small has passed a power of two.
+        self.has_doubled = False
         self.now, self.latest = _as_column(timezone.now()), timezone.now() + CLOCK_SKEW
 
     def write(self, batch: dict[type, list[Any]]) -> int:
@@ -163,7 +170,8 @@ class _Writer:
         if not cohort.stand_in and cohort.mode != self.purpose.mode:
             since = _as_column(self.purpose.mode_set_at) if self.purpose.mode_set_at else ""
             self.purpose.in_other_mode += sum(row.at >= since for row in rows)
-        cohort.size += len(lines)
+        before, cohort.size = cohort.size, cohort.size + len(lines)
+        self.has_doubled |= cohort.size >= FEW_RECORDS and cohort.size.bit_length() > before.bit_length()
         return rows
 
     def _write_receipts(self, lines: list[telemetry.Receipt]) -> None:
