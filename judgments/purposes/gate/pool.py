@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, time, timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from judgments.core.decisions import Mode, Status
@@ -111,11 +111,12 @@ def served_by(model: str, cohorts: list[Cohort]) -> list[Cohort]:
 
 
 def of_cohorts(records: QuerySet[Record], cohorts: list[Cohort]) -> QuerySet[Record]:
-    """Adding 0 keeps the database on the index that is in order of time, instead of reading whole cohorts."""
+    """Leaving the others out keeps the database on the index in order of time. Naming these would not."""
     if not cohorts:
         return records.none()
-    among = records.alias(of=F("cohort") + 0).filter(of__in=[each.pk for each in cohorts])
-    return among.filter(purpose=cohorts[0].purpose_id)
+    purpose = cohorts[0].purpose_id
+    others = Cohort.objects.filter(purpose=purpose).exclude(pk__in=[each.pk for each in cohorts])
+    return records.filter(purpose=purpose).exclude(cohort__in=others)
 
 
 def latest_records(cohorts: list[Cohort], count: int) -> list[tuple[Cohort, datetime]]:

@@ -14,7 +14,7 @@ from judgments.core.rule import DENY
 from judgments.core.structures import filled_from
 from judgments.purposes.actions import Baseline
 from judgments.purposes.gate.pool import of_cohorts
-from judgments.purposes.models import Outcome, Purpose, Receipt, ReceiptFinding, Record
+from judgments.purposes.models import Cohort, Outcome, Purpose, Receipt, ReceiptFinding, Record
 from judgments.purposes.reviews.queue import open_draws
 from judgments.purposes.totals import FAILED
 from judgments.purposes.traffic.baselines import reviewed_against_today
@@ -38,7 +38,7 @@ KINDS = {
     "other_mode": "Not in the mode served",
 }
 _CONDITIONS = {
-    "would_block": Q(verdict=DENY, cohort__mode=Mode.SHADOW),
+    "would_block": Q(verdict=DENY),
     "abstained": Q(status=Status.INCONCLUSIVE),
     "errors": Q(status__in=FAILED),
     "agrees": Q(agrees=True),
@@ -72,20 +72,19 @@ class RecordDocument(TypedDict):
 
 def listed(selection: Selection, filters: Mapping[str, Any], page: int) -> tuple[list[Record], bool]:
     """A page, newest first, and whether another follows. `list_records` in the API names the filters."""
-    purpose = selection.purpose
-    records = of_cohorts(Record.objects.filter(position__gte=0), selection.cohorts)
+    purpose, kind = selection.purpose, filters.get("show")
+    records = of_cohorts(Record.objects.filter(position__gte=0), _cohorts_to_show(selection, kind))
     if text := filters.get("search", "").replace("\0", "").strip():
         records = records.filter(_matching(purpose, text))
-    if (kind := filters.get("show")) in ReceiptFinding.Kind.values:
+    if kind in ReceiptFinding.Kind.values:
         records = records.filter(findings__purpose=purpose, findings__kind=kind)
         records = records.order_by("-findings__record_id")
     else:
         records = records.filter(_CONDITIONS.get(kind or "", Q())).order_by("-at", "-pk")
     if kind in ("only_model_right", "only_today_right"):
         records = records.filter(pk__in=reviewed_against_today(selection)[kind])
-    if kind == "other_mode":
-        since = Q(at__gte=purpose.mode_set_at) if purpose.mode_set_at else Q()
-        records = records.filter(since).exclude(cohort__mode=purpose.mode)
+    if kind == "other_mode" and purpose.mode_set_at:
+        records = records.filter(at__gte=purpose.mode_set_at)
     for name, field in {"scenario": "scenario", "reason": "reason", "id": "key"}.items():
         if value := filters.get(name):
             records = records.filter(**{field: value.replace("\0", "")})
@@ -93,6 +92,15 @@ def listed(selection: Selection, filters: Mapping[str, Any], page: int) -> tuple
     start = (min(max(page, 1), 10**9) - 1) * PAGE_SIZE
     rows: list[Record] = list(records[start : start + PAGE_SIZE + 1])
     return rows[:PAGE_SIZE], len(rows) > PAGE_SIZE
+
+
+def _cohorts_to_show(selection: Selection, kind: str | None) -> list[Cohort]:
+    """Given a condition on a joined cohort instead, PostgreSQL expects few records and sorts them all."""
+    if kind == "would_block":
+        return [each for each in selection.cohorts if each.mode == Mode.SHADOW]
+    if kind == "other_mode":
+        return [each for each in selection.cohorts if each.mode != selection.purpose.mode]
+    return selection.cohorts
 
 
 def _matching(purpose: Purpose, text: str) -> Q:
