@@ -28,10 +28,9 @@ class Pool:
         self.cohorts = cohorts_of(attempt, self.all_cohorts)
         first_day = timezone.now() - timedelta(days=attempt.recent_days)
         self.since = datetime.combine(first_day, time(), first_day.tzinfo)
-        rollbacks = AuditEvent.objects.filter(purpose=attempt.purpose_id, action=AuditEvent.Action.ROLLBACK)
-        recent = rollbacks.filter(at__gt=self.since).order_by("-pk")
+        rollbacks = AuditEvent.objects.filter(action=AuditEvent.Action.ROLLBACK, attempt__in=attempt.alike())
         # Whoever rolled back did not trust what had been seen until then.
-        self.rollback = next((each for each in recent if each.attempt in attempt.alike()), None)
+        self.rollback = rollbacks.filter(at__gt=self.since).order_by("pk").last()
         if self.rollback:
             self.since = self.rollback.at
 

@@ -36,7 +36,7 @@ from judgments.storage import analyse, insert_rows
 # A clock that is further ahead than this is wrong, and the time of arrival is used.
 CLOCK_SKEW = timedelta(days=1)
 # Reading so many records for each batch costs less than analysing their table.
-FEW_RECORDS = 4_096
+SMALL_COHORT = 4_096
 
 Identified = TypeVar("Identified", telemetry.Record, telemetry.Receipt, telemetry.Dropped)
 
@@ -171,7 +171,7 @@ class _Writer:
             since = _as_column(self.purpose.mode_set_at) if self.purpose.mode_set_at else ""
             self.purpose.in_other_mode += sum(row.at >= since for row in rows)
         before, cohort.size = cohort.size, cohort.size + len(lines)
-        self.has_doubled |= cohort.size >= FEW_RECORDS and cohort.size.bit_length() > before.bit_length()
+        self.has_doubled |= cohort.size >= SMALL_COHORT and cohort.size.bit_length() > before.bit_length()
         return rows
 
     def _write_receipts(self, lines: list[telemetry.Receipt]) -> None:

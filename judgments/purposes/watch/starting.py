@@ -67,6 +67,7 @@ def begin(watch: Watch, purpose: Purpose) -> None:
 def watched_attempt(purpose: Purpose) -> Attempt | None:
     """The one whose limits are watched. An override may come before any limits are set."""
     enforcement = purpose.enforcement
+    # Where it cites the current one, that is not read a second time.
     cited = enforcement.attempt if enforcement and enforcement.attempt_id != purpose.attempt_id else None
     return next((each for each in (cited, purpose.attempt) if each and not each.is_practice), None)
 

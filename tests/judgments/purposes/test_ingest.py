@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
 from judgments.core.telemetry import MAX_BATCH_LINES, MAX_INPUT_BYTES
-from judgments.purposes.ingest.storing import FEW_RECORDS
+from judgments.purposes.ingest.storing import SMALL_COHORT
 from judgments.purposes.models import Purpose, Record
 from tests.judgments.purposes.guarded import Guarded, failure, receipt, record
 
@@ -277,6 +277,6 @@ def test_senders_at_once_lose_and_double_nothing(api):
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite plans without statistics")
 @pytest.mark.django_db(transaction=True)
 def test_postgresql_knows_how_large_a_new_purpose_has_grown(guard):
-    guard.send(*(record(id=number) for number in range(FEW_RECORDS)))
+    guard.send(*(record(id=number) for number in range(SMALL_COHORT)))
     [explained] = json.loads(Record.objects.filter(purpose=Purpose.objects.get()).explain(format="json"))
-    assert explained["Plan"]["Plan Rows"] == pytest.approx(FEW_RECORDS, rel=0.2)
+    assert explained["Plan"]["Plan Rows"] == pytest.approx(SMALL_COHORT, rel=0.2)
