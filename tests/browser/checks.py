@@ -1,4 +1,4 @@
-"""What is asked of any page: that axe finds nothing in either theme, and that it fits a phone."""
+"""What is asked of any page: that it logs no error, passes axe in either theme, and fits a phone."""
 
 from axe_playwright_python.sync_playwright import Axe
 
@@ -6,6 +6,21 @@ PHONE = {"width": 390, "height": 800}
 SIDEWAYS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 # The themes differ only in their colours.
 COLOUR_RULES = ["color-contrast", "link-in-text-block"]
+# htmx logs these when a page cancels a request for a newer one. A request that fails logs another line too.
+CANCELLED = ("htmx:afterRequest", "htmx:sendAbort")
+
+
+def errors_of(page):
+    """A list that grows with what the page throws, or logs as an error."""
+    errors = []
+
+    def note(message):
+        if message.type == "error" and not message.text.startswith(CANCELLED):
+            errors.append(message.text)
+
+    page.on("console", note)
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    return errors
 
 
 def violations(page, **options):

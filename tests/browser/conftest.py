@@ -6,6 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.checks import errors_of
 from tests.install import Install, need
 
 expect.set_options(timeout=30_000)
@@ -54,9 +55,8 @@ def page(browser, site, admin_session):
     size = {"width": 1280, "height": 900}
     with browser.new_context(base_url=site.url, storage_state=admin_session, viewport=size) as context:
         context.add_init_script(SHOW_ONCE_READY)
-        page, errors = context.new_page(), []
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page = context.new_page()
+        errors = errors_of(page)
         page.on("request", lambda request: _is_foreign(request.url, site) and errors.append(request.url))
         yield page
         assert errors == []

@@ -7,6 +7,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.checks import errors_of
+
 
 @pytest.fixture
 def page(browser, site, admin_session):
@@ -29,6 +31,7 @@ def slow_run(site, stand_in, request):
 
 
 def test_a_failed_poll_says_so_and_goes_on_by_itself(page, slow_run):
+    errors = errors_of(page)
     page.goto(slow_run)
     page.context.set_offline(True)
     expect(page.locator("#request-failed")).to_contain_text("could not be reached")
@@ -38,6 +41,7 @@ def test_a_failed_poll_says_so_and_goes_on_by_itself(page, slow_run):
     expect(page.locator(".out-of-date")).to_have_count(0)
     shown = page.locator(".lead").inner_text()
     expect(page.locator(".lead")).not_to_have_text(shown)
+    assert any(error.startswith("htmx:sendError") for error in errors)
 
 
 def test_an_ended_sign_in_leads_to_the_sign_in_page(page, slow_run):

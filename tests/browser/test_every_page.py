@@ -3,7 +3,7 @@
 import re
 
 from tests.browser.busy_site import RESULTS, UNLABELLED, fill, upload
-from tests.browser.checks import PHONE, faults_of
+from tests.browser.checks import PHONE, errors_of, faults_of
 from tests.evalsite.test_routes import pages
 from tests.install import Install
 
@@ -80,9 +80,8 @@ def test_pages_are_accessible_fit_a_phone_and_ask_no_other_host(browser, tmp_pat
         site.api() as api,
         browser.new_context(base_url=site.url, viewport=PHONE) as context,
     ):
-        page, errors, requested, faults = context.new_page(), [], [], {}
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page = context.new_page()
+        errors, requested, faults = errors_of(page), [], {}
         page.on("request", lambda request: requested.append(request.url))
         page.goto(site.welcome_link)
         for address in list(addresses_of_pages(page, fill(site, api))):

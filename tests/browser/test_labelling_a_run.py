@@ -26,12 +26,9 @@ def test_unlabelled_messages_reach_a_certified_policy_by_labelling_alone(page, s
     page.get_by_label("What is asked").fill("Which team should reply?")
     page.get_by_label("Options", exact=True).fill("\n".join(TEAMS))
     page.get_by_role("button", name="Save and choose backends").first.click()
-    # Each estimate is waited for, since htmx logs an error when the next one cuts it short.
-    expect(page.get_by_text("local: 200 requests")).to_be_visible()
     page.get_by_label("mailroom-model").check()
-    expect(page.get_by_text("mailroom-model: 200 requests")).to_be_visible()
     page.get_by_label("local:").uncheck()
-    expect(page.get_by_text("local: 200 requests")).to_be_hidden()
+    expect(page.get_by_text("mailroom-model: 200 requests")).to_be_visible()
     page.get_by_role("button", name="Launch run").click()
 
     page.get_by_role("link", name="Next: label the cases that count").click()
