@@ -26,11 +26,25 @@ _Row = tuple[int, str, str, str, str]
 _encode = msgspec.json.Encoder().encode
 
 
+class Progress:
+    """Is told how far a file has come, and may stop the work by raising. This one does nothing."""
+
+    def has_read(self, rows: int) -> None:
+        pass
+
+    def has_stored(self, cases: int) -> None:
+        pass
+
+
+UNTOLD = Progress()
+
+
 class Staged:
     """Rows for the database, waiting in a temporary file until all are known to be good."""
 
-    def __init__(self, area: str, split_seed: int | None) -> None:
+    def __init__(self, area: str, split_seed: int | None, progress: Progress = UNTOLD) -> None:
         self.area = area
+        self.progress = progress
         self.problems = Problems()
         self.hash = hashlib.sha256()
         self.count = 0
@@ -99,3 +113,4 @@ class Staged:
 
     def _set_aside(self, batch: list[_Row]) -> None:
         self._batch_sizes.append(self._file.write(marshal.dumps(batch)))
+        self.progress.has_read(self.count)

@@ -14,7 +14,7 @@ from benchmarks.datasets.case_files import CaseFile
 from benchmarks.datasets.columns import GivenMapping
 from benchmarks.datasets.gold import label_doubts
 from benchmarks.datasets.models import DatasetVersion, DeletedVersion, StoredCase
-from benchmarks.datasets.staging import COLUMNS, Staged
+from benchmarks.datasets.staging import COLUMNS, UNTOLD, Progress, Staged
 from benchmarks.datasets.summary import Summary
 from benchmarks.removing import hide, remove_hidden
 from judgments.core import sizes
@@ -41,6 +41,7 @@ def store_file(
     split_seed: int | None = None,
     is_example: bool = False,
     hidden: bool = False,
+    progress: Progress = UNTOLD,
 ) -> DatasetVersion:
     """Store a seekable file. Its name, mapping and area are worked out unless they are given.
 
@@ -51,7 +52,7 @@ def store_file(
     name = _checked_name(name or name_from(filename))
     require_size(stream.seek(0, 2))
     file = CaseFile(File(filename, stream, options), mapping, area)
-    with closing(Staged(file.area, split_seed)) as staged:
+    with closing(Staged(file.area, split_seed, progress)) as staged:
         summary = staged.read(file.cases(staged.problems))
         if file.area == CUSTOM and (doubts := label_doubts(summary.labels, known_labels, options)):
             raise InputError(*doubts)
@@ -127,8 +128,11 @@ def _store(staged: Staged, summary: Summary, name: str, sha256: str, is_example:
         is_complete=False,
     )
     try:
+        stored = 0
         for batch in with_pauses(staged.batches()):
             insert_rows(StoredCase, ["dataset_id", *COLUMNS], [(version.pk, *row) for row in batch])
+            stored += len(batch)
+            staged.progress.has_stored(stored)
         if staged.count >= ROWS_WORTH_ANALYSING:
             analyse(StoredCase)
     except BaseException:

@@ -43,10 +43,10 @@ class UploadPages:
     earlier_form: Callable[[str], Mapping[str, Sequence[str]]]
     describe: Callable[[File, ColumnMapping, QueryDict], Described]
     store: Callable[[HttpRequest, File, ColumnMapping, QueryDict], HttpResponseRedirect]
+    # From a preview's key to why a worker has refused its file, if one has.
+    late_refusal: Callable[[str], Sequence[Problem]]
     # For files that come together, which need no preview.
     store_several: Callable[[HttpRequest, list[File]], HttpResponseRedirect] | None = None
-    # From a preview's key to why a worker has refused its file, if one has.
-    late_refusal: Callable[[str], Sequence[Problem]] = lambda key: ()
 
     def urls(self, address: str) -> list[URLPattern]:
         for_editors, methods = requires(Role.EDITOR), require_http_methods(["GET", "POST"])

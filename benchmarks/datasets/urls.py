@@ -1,10 +1,9 @@
 from django.urls import path
 
-from benchmarks.datasets import pages, upload_pages
+from benchmarks.datasets import pages
 
 urlpatterns = [
     path("datasets/", pages.datasets, name="datasets"),
-    *upload_pages.PAGES.urls("datasets/new/"),
     path("datasets/<int:pk>/", pages.dataset, name="dataset"),
     path("datasets/<int:pk>/cases/<int:position>/", pages.case, name="dataset-case"),
     path("datasets/<int:pk>/delete/", pages.delete, name="delete-dataset"),

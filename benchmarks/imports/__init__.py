@@ -1,1 +1,1 @@
-"""Results that were recorded elsewhere, brought in as runs."""
+"""Files that are brought in: recorded results as runs, and cases as datasets. Large ones go to a worker."""

@@ -40,7 +40,10 @@ def import_recorded_results(
     from benchmarks.imports.importing import import_results
 
     files, choices = list(map(form.file, file)), _choices(request, form)
-    run, notes = import_results(files, choices) if are_small(files) else wait_for(place_order(files, choices))
+    if are_small(files, choices):
+        run, notes = import_results(files, choices)
+    else:
+        run, notes = wait_for(place_order(files, choices))
     return ImportedRun(**asdict(summary_of(run)), notes=notes)
 
 

@@ -4,14 +4,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from benchmarks.datasets.models import DatasetVersion
+from benchmarks.datasets.staging import UNTOLD, Progress
+from benchmarks.datasets.storing import store_file
 from benchmarks.runs.models import Run
+from judgments.core.files.rows import File
 from judgments.core.thresholds import Fallback
 
 DEFAULT_BACKEND = "recorded"
 
 
 @dataclass(frozen=True)
+class CaseChoices:
+    """For a file of cases, which becomes a dataset version."""
+
+    name: str
+    mapping: Mapping[str, Sequence[str]]
+    split_seed: int | None
+
+    def store(self, file: File, progress: Progress = UNTOLD) -> DatasetVersion:
+        return store_file(file.stream, file.name, options=file.options, progress=progress, **vars(self))
+
+
+@dataclass(frozen=True)
 class Choices:
+    """For results, which become a run."""
+
     # Of the dataset; empty for that of the file.
     name: str = ""
     mapping: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -27,11 +45,8 @@ class Choices:
     into: Run | None = None
 
 
-class Watcher:
-    """Is told how far an import has come, and may stop it by raising. This one does nothing."""
-
-    def has_read(self, rows: int) -> None:
-        pass
+class Watcher(Progress):
+    """The progress of results, which also fill a run."""
 
     def is_storing(self, run: Run) -> None:
         pass

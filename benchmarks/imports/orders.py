@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from tempfile import TemporaryFile
@@ -11,7 +10,7 @@ from typing import Any
 import msgspec
 from django.db.models.functions import Now
 
-from benchmarks.imports.choices import Choices
+from benchmarks.imports.choices import CaseChoices, Choices
 from benchmarks.imports.models import FilePart, Import
 from benchmarks.runs.models import Run
 from judgments.core.files.options import FileOptions
@@ -22,29 +21,33 @@ from judgments.storage import with_pauses
 
 # Files of up to this size take a moment, and are imported within the request.
 SMALL_BYTES = 256 * 1024
+SMALL_CASES_BYTES = 4 * 1024**2
 _PART_BYTES = 1024**2
 _KEPT = timedelta(days=1)
 
 
 class Order(msgspec.Struct):
     files: list[tuple[str, FileOptions]]
-    # The fields of `Choices`, with `into` apart.
+    # The fields of `CaseChoices` or `Choices`, with `into` apart.
     choices: dict[str, Any]
     into: int | None
 
 
-def are_small(files: Sequence[File]) -> bool:
-    return sum(file.stream.seek(0, 2) for file in files) <= SMALL_BYTES
+def are_small(files: Sequence[File], choices: CaseChoices | Choices) -> bool:
+    most = SMALL_CASES_BYTES if isinstance(choices, CaseChoices) else SMALL_BYTES
+    return sum(file.stream.seek(0, 2) for file in files) <= most
 
 
-def place_order(files: Sequence[File], choices: Choices, preview_key: str = "") -> Import:
+def place_order(files: Sequence[File], choices: CaseChoices | Choices, preview_key: str = "") -> Import:
     for file in files:
         require_size(file.stream.seek(0, 2))
     _remove_old()
-    into = choices.into.pk if choices.into else None
-    order = Order([(file.name, file.options) for file in files], vars(replace(choices, into=None)), into)
+    fields = vars(choices).copy()
+    into = fields.pop("into", None)
+    order = Order([(file.name, file.options) for file in files], fields, into.pk if into else None)
     job = Import.objects.create(
         name=" and ".join(file.name for file in files),
+        is_of_cases=isinstance(choices, CaseChoices),
         order_json=msgspec.json.encode(order).decode(),
         preview_key=preview_key,
     )
@@ -63,9 +66,11 @@ def place_order(files: Sequence[File], choices: Choices, preview_key: str = "") 
 
 
 @contextmanager
-def opened(job: Import) -> Iterator[tuple[list[File], Choices]]:
+def opened(job: Import) -> Iterator[tuple[list[File], CaseChoices | Choices]]:
     order = msgspec.json.decode(job.order_json, type=Order)
-    choices = replace(Choices(**order.choices), into=Run.numbered(str(order.into)) if order.into else None)
+    if order.into:
+        order.choices["into"] = Run.numbered(str(order.into))
+    choices = CaseChoices(**order.choices) if job.is_of_cases else Choices(**order.choices)
     with ExitStack() as streams:
         files = [File(name, streams.enter_context(TemporaryFile()), options) for name, options in order.files]
         for pk, number in job.parts.order_by("pk").values_list("pk", "file"):

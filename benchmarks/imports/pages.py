@@ -8,26 +8,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from django import forms
-from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
-from django_htmx.http import HttpResponseClientRefresh
+from django.http import HttpRequest, HttpResponseRedirect, QueryDict
 
-from benchmarks.datasets import pending_files
 from benchmarks.datasets.columns import ColumnMapping
 from benchmarks.datasets.preview_forms import Described, as_form
-from benchmarks.datasets.uploading import HandedOver, UploadPages
-from benchmarks.imports.choices import DEFAULT_BACKEND, Choices, Imported
+from benchmarks.datasets.uploading import UploadPages
+from benchmarks.imports.choices import DEFAULT_BACKEND, Choices
 from benchmarks.imports.columns import TITLES
-from benchmarks.imports.models import Import
-from benchmarks.imports.orders import are_small, place_order
+from benchmarks.imports.following import hand_over, late_refusal, to_run
+from benchmarks.imports.orders import are_small
 from benchmarks.imports.previews import preview_of
-from benchmarks.imports.tasks import outcome_of
-from benchmarks.runs import control
 from benchmarks.runs.models import Run, Source
-from judgments.accounts.access import actor, requires
-from judgments.accounts.models import Role
-from judgments.core.errors import InputError, Problem
+from judgments.accounts.access import actor
 from judgments.core.files.options import USUAL
 from judgments.core.files.rows import File
 from judgments.definitions.forms import FALLBACKS
@@ -73,11 +65,6 @@ def _earlier_form(name: str) -> dict[str, Sequence[str]]:
     return as_form(json.loads(manifest["mapping"]), USUAL) if "mapping" in manifest else {}
 
 
-def _late_refusal(key: str) -> list[Problem]:
-    job = Import.objects.filter(preview_key=key).order_by("pk").last()
-    return job.problems if job else []
-
-
 PAGES = UploadPages(
     "imports",
     "import-results",
@@ -86,45 +73,18 @@ PAGES = UploadPages(
     _earlier_form,
     _describe,
     _store,
+    late_refusal,
     _store_pair,
-    _late_refusal,
 )
-
-
-@requires(Role.VIEWER)
-def follow_import(request: HttpRequest, pk: int) -> HttpResponse:
-    job = get_object_or_404(Import, pk=pk)
-    is_poll = "HX-Request" in request.headers
-    if not job.is_over:
-        context = {"job": job, "progress": control.progress(job.run) if job.run else None}
-        return render(request, "imports/progress.html" if is_poll else "imports/import.html", context)
-    if is_poll:
-        return HttpResponseClientRefresh()
-    pending = pending_files.find(request, job.preview_key)
-    try:
-        imported = outcome_of(job)
-    except InputError as error:
-        if pending and pending.path.is_file() and _late_refusal(pending.key):
-            return redirect(PAGES.preview_route, pending.key)
-        return render(request, "imports/import.html", {"job": job, "problems": error.problems})
-    if pending:
-        pending.mark_stored(request, imported.run.get_absolute_url())
-    return _to_run(request, imported)
 
 
 def _import(request: HttpRequest, files: list[File], choices: Choices) -> HttpResponseRedirect:
     from benchmarks.imports.importing import import_results
 
     choices = replace(choices, created_by=actor(request))
-    if are_small(files):
-        return _to_run(request, import_results(files, choices))
-    preview_key = request.resolver_match.kwargs.get("key", "") if request.resolver_match else ""
-    return HandedOver(place_order(files, choices, preview_key).get_absolute_url())
-
-
-def _to_run(request: HttpRequest, imported: Imported) -> HttpResponseRedirect:
-    messages.info(request, " ".join([f"Imported as run {imported.run.pk}.", *imported.notes]))
-    return HttpResponseRedirect(imported.run.get_absolute_url())
+    if are_small(files, choices):
+        return to_run(request, import_results(files, choices))
+    return hand_over(request, files, choices)
 
 
 def _choices(mapping: ColumnMapping, given: QueryDict) -> Choices:

@@ -1,4 +1,4 @@
-"""Lets the list of runs show the imports that are no run yet."""
+"""Lets the lists of datasets and of runs show the imports that are not in them yet."""
 
 from datetime import timedelta
 
@@ -14,7 +14,8 @@ _REFUSALS_SHOWN_FOR = timedelta(hours=1)
 
 
 @register.inclusion_tag("imports/recent.html")
-def recent_imports() -> dict[str, list[Import]]:
+def recent_imports(*, of_cases: bool = False) -> dict[str, list[Import]]:
     under_way = Q(state__in=[Import.State.WAITING, Import.State.WORKING])
     refused = Q(state=Import.State.REFUSED, heartbeat_at__gt=Now() - _REFUSALS_SHOWN_FOR)
-    return {"imports": list(Import.objects.filter(under_way | refused).order_by("-pk")[:10])}
+    imports = Import.objects.filter(under_way | refused, is_of_cases=of_cases)
+    return {"imports": list(imports.order_by("-pk")[:10])}

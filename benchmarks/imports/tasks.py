@@ -4,8 +4,9 @@ import time
 
 from django.db.models.functions import Now
 
+from benchmarks.datasets.models import DatasetVersion
 from benchmarks.errands import SILENCE, Claim, Facts
-from benchmarks.imports.choices import Imported, Watcher
+from benchmarks.imports.choices import CaseChoices, Imported, Watcher
 from benchmarks.imports.models import Import
 from benchmarks.imports.orders import opened, remove_files
 from benchmarks.runs.deleting import discard
@@ -44,8 +45,20 @@ def wait_for(job: Import) -> Imported:
 def outcome_of(job: Import) -> Imported:
     """Of one that is over. Raises `InputError` if it was refused."""
     if not (run := Run.objects.filter(pk=job.run_id or 0).first()):
-        raise InputError(*(job.problems or [Problem("The run that this import made has been deleted.")]))
+        raise _nothing_left_of(job)
     return Imported(run, job.notes)
+
+
+def dataset_of(job: Import) -> DatasetVersion:
+    """Like `outcome_of`, for a file of cases."""
+    if not (dataset := DatasetVersion.objects.filter(pk=job.dataset_id or 0).first()):
+        raise _nothing_left_of(job)
+    return dataset
+
+
+def _nothing_left_of(job: Import) -> InputError:
+    deleted = Problem(f"The {job.product} that this import made has been deleted.")
+    return InputError(*(job.problems or [deleted]))
 
 
 def _import(claim: Claim[Import]) -> Facts:
@@ -53,6 +66,8 @@ def _import(claim: Claim[Import]) -> Facts:
     from benchmarks.imports.importing import import_results
 
     with opened(claim.errand) as (files, choices):
+        if isinstance(choices, CaseChoices):
+            return {"dataset": choices.store(files[0], _Progress(claim))}
         run, notes = import_results(files, choices, _Progress(claim))
     return {"run": run, "notes_json": as_text(notes)}
 
@@ -62,7 +77,11 @@ class _Progress(Watcher):
         self._claim, self._is_run_named = claim, False
 
     def has_read(self, rows: int) -> None:
-        self._claim.go_on(rows_read=rows)
+        # After a worker's death, the count of what it stored is out of date.
+        self._claim.go_on(rows_read=rows, cases_stored=0)
+
+    def has_stored(self, cases: int) -> None:
+        self._claim.go_on(cases_stored=cases)
 
     def is_storing(self, run: Run) -> None:
         if not self._is_run_named:

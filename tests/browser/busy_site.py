@@ -26,7 +26,9 @@ RESULTS = "id,backend,input,split,scenario,expected,answer,score\n" + "".join(
 UNLABELLED = "text\n" + "".join(f"订单 {n} {LONG}\n" for n in range(40))
 ERRANDS = """
 from benchmarks.imports.models import Import
-Import.objects.create(name="large.csv", order_json="{}", state="working", heartbeat_at="2200-01-01T00:00Z")
+working = {"order_json": "{}", "state": "working", "heartbeat_at": "2200-01-01T00:00Z"}
+Import.objects.create(name="large.csv", **working)
+Import.objects.create(name="cases.csv", is_of_cases=True, rows_read=10**6, cases_stored=5000, **working)
 from benchmarks.exports.models import Export
 far = {"run_id": 1, "size": 10**8, "heartbeat_at": "2200-01-01T00:00Z", "remove_after": "2200-01-01T00:00Z"}
 Export.objects.create(extension="csv", query="split=test", state="done", **far)

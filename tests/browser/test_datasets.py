@@ -1,5 +1,8 @@
 from playwright.sync_api import expect
 
+from tests.install import wait_for
+from tests.perf.inputs import write_cases
+
 TICKETS = "Betreff;Anliegen;Team\n" + "".join(f"Paket {n};Wo ist es, bitte?;versand\n" for n in range(30))
 
 
@@ -46,3 +49,19 @@ def test_a_bad_file_names_its_lines_and_takes_a_corrected_one(page):
 
     drop(page, "fehler.jsonl", '{"input": "a"}\n{"input": "b"}\n')
     expect(page.locator(".excerpt")).to_have_text(["a", "b"])
+
+
+def test_a_large_file_is_stored_by_a_worker_though_its_tab_is_closed(page, site, tmp_path):
+    cases = write_cases(tmp_path / "archive.jsonl", 5_000)
+    page.goto("/datasets/new/")
+    page.locator("input[type=file]").set_input_files(cases)
+    with page.expect_response("**/datasets/imports/*/") as progress:
+        page.get_by_role("button", name="Store the cases").click()
+    page.close()
+
+    with site.api() as api:
+        wait_for(lambda: any(each["name"] == "archive" for each in api.get("/datasets").json()))
+    later = page.context.new_page()
+    later.goto(progress.value.url)
+    expect(later.get_by_role("heading", name="archive v1")).to_be_visible()
+    expect(later.locator(".lead")).to_contain_text("5,000")

@@ -28,6 +28,7 @@ ADDRESSES = {
     "timeline": ["/purposes/timeline/?run=task-1"],
     "roster": ["/verdicts/requirements/3/"],
     "edit-roster": ["/verdicts/requirements/3/edit/"],
+    "import-of-cases": ["/datasets/imports/2/"],
     "export": ["/runs/exports/1/", "/runs/exports/2/"],
     "run-export": ["/runs/1/export.html"],
 }

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponseRedirect, QueryDict
 from django.utils import timezone
 
@@ -13,8 +12,10 @@ from benchmarks.datasets.models import DatasetVersion
 from benchmarks.datasets.preview_forms import Described, as_form
 from benchmarks.datasets.previews import preview_of
 from benchmarks.datasets.splitting import DEFAULT_SEED
-from benchmarks.datasets.storing import store_file
 from benchmarks.datasets.uploading import UploadPages
+from benchmarks.imports.choices import CaseChoices
+from benchmarks.imports.following import hand_over, late_refusal, to_dataset
+from benchmarks.imports.orders import are_small
 from judgments.core.areas import default_area
 from judgments.core.definitions import CUSTOM
 from judgments.core.files.columns import loose_name
@@ -35,18 +36,11 @@ _COLUMNS_HELP = "Several input columns are sent as one object. Several label col
 
 
 def _store(request: HttpRequest, file: File, mapping: ColumnMapping, form: QueryDict) -> HttpResponseRedirect:
-    started = timezone.now()
-    dataset = store_file(
-        file.stream,
-        file.name,
-        name=form.get("name"),
-        mapping=mapping,
-        options=file.options,
-        split_seed=DEFAULT_SEED if "draw_split" in form else None,
-    )
-    if dataset.created_at < started:
-        messages.info(request, f"These cases were stored already, as {dataset}.")
-    return HttpResponseRedirect(dataset.get_absolute_url())
+    choices = CaseChoices(form.get("name", ""), mapping, DEFAULT_SEED if "draw_split" in form else None)
+    if not are_small([file], choices):
+        return hand_over(request, [file], choices)
+    asked_at = timezone.now()
+    return to_dataset(request, choices.store(file), asked_at)
 
 
 def _describe(file: File, mapping: ColumnMapping, form: QueryDict) -> Described:
@@ -83,4 +77,6 @@ def _likely_label(file: CaseFile) -> ColumnMapping:
     return {"expected": left} if len(left) == 1 else {}
 
 
-PAGES = UploadPages("datasets", "new-dataset", "preview-dataset", _ROLES, _earlier_form, _describe, _store)
+PAGES = UploadPages(
+    "datasets", "new-dataset", "preview-dataset", _ROLES, _earlier_form, _describe, _store, late_refusal
+)
