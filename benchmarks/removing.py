@@ -12,7 +12,7 @@ from django.db import models
 from django.db.models.functions import Now
 
 from judgments.jobs import Job, Turn, wake_workers
-from judgments.storage import in_parts
+from judgments.long_writes import in_parts
 
 # Up to so many cases and records are removed at once, with no worker.
 FEW_ROWS = 5_000

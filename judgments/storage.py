@@ -1,6 +1,5 @@
 """What the apps' tables share: a stored decision's fields, numbering versions, and many rows at once."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -12,12 +11,6 @@ Version = TypeVar("Version", bound=models.Model)
 Row = TypeVar("Row")
 
 ROWS_A_STATEMENT = 50
-# A part is sized to take this long, whatever its rows weigh.
-PART_S = 0.15
-SMALLEST_PART, LARGEST_PART = 50, 5_000
-# A sender that waits for SQLite's lock looks again at least every 0.1 s.
-PAUSE_S = 0.11
-IDS_READ_AT_ONCE = 100_000
 ROWS_WORTH_ANALYSING = 50_000
 
 
@@ -72,39 +65,6 @@ def in_pages(rows: "models.QuerySet[Any, Row]", size: int = 2000, by: str = "pk"
         yield from rest.filter(**{f"{by}__lte": last[0]})
         rest = rows.filter(**{f"{by}__gt": last[0]})
     yield from rest
-
-
-def in_parts(rows: models.QuerySet[Any]) -> Iterator[list[int]]:
-    """Primary keys, for changing many rows without keeping senders waiting: one transaction for each part.
-
-    They are found outside it, so check them again there.
-    """
-    size, last, busy_s = SMALLEST_PART, 0, 0.0
-    while ids := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)[:IDS_READ_AT_ONCE]):
-        last = ids[-1]
-        while ids:
-            part, ids, started = ids[:size], ids[size:], time.monotonic()
-            yield part
-            took_s = time.monotonic() - started
-            size = max(SMALLEST_PART, min(int(size * PART_S / max(took_s, 1e-3)), 2 * size, LARGEST_PART))
-            if (busy_s := busy_s + took_s) > PART_S / 2 and connection.vendor == "sqlite":
-                time.sleep(PAUSE_S)
-                busy_s = 0
-
-
-def with_pauses(parts: Iterable[Row]) -> Iterator[Row]:
-    """For short writes that follow each other so closely that a sender would never find the lock free."""
-    rested_at = time.monotonic()
-    for part in parts:
-        if time.monotonic() - rested_at > 2 * PART_S and connection.vendor == "sqlite":
-            time.sleep(PAUSE_S)
-            rested_at = time.monotonic()
-        yield part
-
-
-def delete_in_parts(rows: models.QuerySet[Any]) -> None:
-    for ids in in_parts(rows):
-        rows.model._base_manager.filter(pk__in=ids).delete()
 
 
 def insert_rows(

@@ -24,7 +24,8 @@ from judgments.core.errors import InputError, Problem
 from judgments.core.files.options import USUAL, FileOptions
 from judgments.core.files.rows import File
 from judgments.core.files.text import require_size
-from judgments.storage import ROWS_WORTH_ANALYSING, analyse, insert_rows, save_as_next_version, with_pauses
+from judgments.long_writes import write_step
+from judgments.storage import ROWS_WORTH_ANALYSING, analyse, insert_rows, save_as_next_version
 
 _ABANDONED_AFTER = timedelta(hours=6)
 
@@ -129,8 +130,10 @@ def _store(staged: Staged, summary: Summary, name: str, sha256: str, is_example:
     )
     try:
         stored = 0
-        for batch in with_pauses(staged.batches()):
-            insert_rows(StoredCase, ["dataset_id", *COLUMNS], [(version.pk, *row) for row in batch])
+        for batch in staged.batches():
+            rows = [(version.pk, *row) for row in batch]
+            with write_step():
+                insert_rows(StoredCase, ["dataset_id", *COLUMNS], rows)
             stored += len(batch)
             staged.progress.has_stored(stored)
         if staged.count >= ROWS_WORTH_ANALYSING:

@@ -14,7 +14,7 @@ from benchmarks.removing import hide, removals
 from benchmarks.results.selection import Selection
 from benchmarks.runs.models import Run
 from judgments.jobs import Job, Turn, wake_workers
-from judgments.storage import delete_in_parts
+from judgments.long_writes import delete_in_parts
 
 # Up to so many records take a moment, and are written within the request.
 FEW_RECORDS = 20_000

@@ -17,7 +17,7 @@ from judgments.core.files.options import FileOptions
 from judgments.core.files.rows import File
 from judgments.core.files.text import require_size
 from judgments.jobs import wake_workers
-from judgments.storage import with_pauses
+from judgments.long_writes import write_step
 
 # Files of up to this size take a moment, and are imported within the request.
 SMALL_BYTES = 256 * 1024
@@ -54,8 +54,9 @@ def place_order(files: Sequence[File], choices: CaseChoices | Choices, preview_k
     try:
         for number, file in enumerate(files):
             file.stream.seek(0)
-            for content in with_pauses(iter(partial(file.stream.read, _PART_BYTES), b"")):
-                FilePart.objects.create(of=job, file=number, content=content)
+            for content in iter(partial(file.stream.read, _PART_BYTES), b""):
+                with write_step():
+                    FilePart.objects.create(of=job, file=number, content=content)
     except BaseException:
         _remove(job)
         raise
@@ -79,8 +80,9 @@ def opened(job: Import) -> Iterator[tuple[list[File], CaseChoices | Choices]]:
 
 
 def remove_files(job: Import) -> None:
-    for pk in with_pauses(job.parts.values_list("pk", flat=True)):
-        FilePart.objects.filter(pk=pk).delete()
+    for pk in job.parts.values_list("pk", flat=True):
+        with write_step():
+            FilePart.objects.filter(pk=pk).delete()
 
 
 def _remove_old() -> None:

@@ -19,6 +19,7 @@ from benchmarks.runs.sheets import SHEET_VERSION, Finished, Hashes, Tables
 from judgments.core.backends.base import BackendSpec
 from judgments.core.decisions import Decision, Failure, Reply
 from judgments.definitions.models import DefinitionVersion
+from judgments.long_writes import write_step
 
 # By the case's position in the dataset and the repeat, counted from 0.
 Recorded = Mapping[tuple[int, int], Decision]
@@ -118,7 +119,7 @@ def store_batch(
     """A new batch with the decisions that are at hand. It stays open if others are missing."""
     area, is_baseline = backend.definition.area, backend.spec.is_baseline
     sheet = Tables.of(area, finished, repeat, is_baseline=is_baseline, hashes=hashes)
-    with still_wanted(backend.run):
+    with write_step(), still_wanted(backend.run):
         batch = Batch.objects.create(
             backend=backend,
             repeat=repeat,

@@ -12,6 +12,7 @@ from benchmarks.runs.sheets import SHEET_VERSION, Finished, Tables
 from judgments.core.areas.base import Area
 from judgments.core.cases import Case
 from judgments.core.decisions import Decision
+from judgments.long_writes import write_step
 from judgments.storage import ROWS_WORTH_ANALYSING, analyse, insert_rows
 
 COLUMNS = [
@@ -48,7 +49,7 @@ def rebuild_old_sheets(run: Run) -> None:
         sheet = score_records(
             batch, areas[batch.backend_id], run.dataset.cases_between(batch.start, batch.stop)
         )
-        with transaction.atomic():
+        with write_step(), transaction.atomic():
             # A worker may have written a newer sheet in the meantime.
             if Batch.objects.filter(pk=batch.pk, done=batch.done).update(sheet_version=SHEET_VERSION):
                 _save(sheet, batch)

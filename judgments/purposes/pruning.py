@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
+from judgments.long_writes import delete_in_parts, in_parts
 from judgments.purposes import audit
 from judgments.purposes.gate.pool import cohorts_of
 from judgments.purposes.ingest.tallying import Tallies
 from judgments.purposes.models import SIDE_LINES, Cohort, Draw, Outcome, Purpose, Receipt, Record
 from judgments.purposes.totals import FAILED
-from judgments.storage import delete_in_parts, in_parts
 
 # The version or model under which the totals of those without any record left are kept together.
 PRUNED = "(pruned)"

@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from judgments.core.errors import InputError, Problem
 from judgments.core.figures_as_text import counted
+from judgments.long_writes import in_parts
 from judgments.purposes import audit
 from judgments.purposes.models import AuditEvent, DerivedRecord, Draw, EarlyInput, Purpose, Record, Review
 from judgments.purposes.reviews.lost_inputs import lose_input
 from judgments.purposes.signals import ERASED, inputs_erased
-from judgments.storage import in_parts
 
 MAX_IDS = 1_000
 IDS_LOGGED = 20

@@ -8,12 +8,12 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 
 from judgments.core.decisions import Mode
 from judgments.jobs import Job, Turn, wake_workers
+from judgments.long_writes import in_parts
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.erasing.removing import FEW_LINES, remove_records
 from judgments.purposes.gate.pool import LATEST_RECORDS, latest_records
 from judgments.purposes.models import SIDE_LINES, Cohort, Outcome, Purpose, Receipt, Record, Standing, Tally
-from judgments.storage import in_parts
 
 _COUNTERS = (
     *("in_other_mode", "dropped", "rejected", "derived_records"),

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from judgments.jobs import Job, Turn, wake_workers
+from judgments.long_writes import delete_in_parts, in_parts
 from judgments.purposes import audit
 from judgments.purposes.conflicts import ConflictError
 from judgments.purposes.erasing.removing import FEW_LINES, remove_records
@@ -28,7 +29,6 @@ from judgments.purposes.models import (
     Record,
     Upload,
 )
-from judgments.storage import delete_in_parts, in_parts
 
 
 def newest_uploads() -> QuerySet[Upload]:

@@ -14,6 +14,7 @@ from judgments.core.files.rows import File, Format
 from judgments.core.files.text import Text, TooLargeError, check_empty_rows, require_utf8
 from judgments.core.telemetry import MAX_BATCH_BYTES, MAX_BATCH_LINES, Line, Record, StandIn
 from judgments.core.typed_text import checked_text
+from judgments.long_writes import write_step
 from judgments.purposes.ingest import agentscope_records
 from judgments.purposes.ingest.limits import refusals
 from judgments.purposes.ingest.lines import checked, is_a_case, purpose_of
@@ -91,7 +92,8 @@ def ingest_file(file: File, actor: str, stand_in: StandIn | None = None) -> Ackn
     upload = Upload.objects.create(name=checked_text(file.name[:200], "file"), actor=actor)
     try:
         for lines, numbers in _parts(file, answer, stand_in):
-            answer.store(lines, numbers, actor, upload)
+            with write_step():
+                answer.store(lines, numbers, actor, upload)
     finally:
         if answer.accepted:
             answer.upload = upload
