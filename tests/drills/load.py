@@ -16,12 +16,14 @@ from tests.perf.inputs import write_cases, write_results
 
 LONGEST_WAIT_S = 1
 SLOW_DOWNLOADS = 8
+AT_ONCE = 6
+OLD = {"purpose": "old", "at": "2020-01-01T00:00:00Z"}
 
 
 def under_load(stage):
-    cases, quick_downloads, old_records = (7_000, 4, 2_000) if stage.is_short else (60_000, 20, 60_000)
+    cases, quick_downloads, old_records = (7_000, 4, 2_400) if stage.is_short else (60_000, 20, 120_000)
     results = write_results(stage.set_up.folder / "results.csv", cases, "abc")
-    unrelated = write_cases(stage.set_up.folder / "cases.jsonl", cases // 3)
+    unrelated = write_cases(stage.set_up.folder / "cases.jsonl", cases // 6)
     api = httpx.Client(base_url=stage.api.base_url, headers=stage.api.headers, timeout=600)
     with api, Application(stage) as application:
         with application.during("import"), results.open("rb") as file:
@@ -35,13 +37,15 @@ def under_load(stage):
             assert set(lines) == {3 * cases + 1}, "a download was cut short"
         with application.during("export on a worker"):
             assert _lines_by_the_page(stage, run["run"]) == 3 * cases
-        with application.during("upload"), unrelated.open("rb") as file:
-            api.post("/datasets", files={"file": file}).raise_for_status()
+        with application.during("uploads"):
+            _at_once(lambda number: _upload(api, f"cases-{number}.jsonl", unrelated))
         with application.during("rescoring"):
             api.post(f"/runs/{run['run']}/rescore", json={"dataset": run["dataset"]["id"]}).raise_for_status()
         with application.during("deletion"):
             _delete(stage, run["dataset"]["id"])
-        _send(api, old_records, lambda number: {"purpose": "old", "at": "2020-01-01T00:00:00Z"})
+        for lines in (MAX_BATCH_LINES // 10, MAX_BATCH_LINES):
+            with application.during(f"other senders of {lines:,}"):
+                _at_once(lambda _, lines=lines: _send(api, old_records // 2 // AT_ONCE, lambda _: OLD, lines))
         with application.during("prune"):
             pruned = stage.set_up.install.json("prune", "--older-than", 30)
         assert pruned["deleted"] == old_records, pruned
@@ -100,6 +104,15 @@ class Application(ExitStack):
         self.api.get(self.health).raise_for_status()
 
 
+def _at_once(work):
+    with ThreadPoolExecutor(AT_ONCE) as threads:
+        list(threads.map(work, range(AT_ONCE)))
+
+
+def _upload(api, name, path):
+    api.post("/datasets", files={"file": (name, path.read_bytes())}).raise_for_status()
+
+
 def _download_slowly(api, path, application, lines):
     """Each stops reading a file that is far larger than any buffer, and must get all of it later."""
     with ExitStack() as opened:
@@ -134,11 +147,11 @@ def _delete(stage, dataset):
     wait_for(lambda: not stage.set_up.query(row), seconds=300, every_s=0.25)
 
 
-def _send(api, count, fields_of):
+def _send(api, count, fields_of, lines=MAX_BATCH_LINES):
     """Returns how many records were accepted."""
     accepted = 0
-    for start in range(0, count, MAX_BATCH_LINES):
-        numbers = range(start, min(start + MAX_BATCH_LINES, count))
+    for start in range(0, count, lines):
+        numbers = range(start, min(start + lines, count))
         batch = [RECORD | {"id": uuid.uuid4().hex, "recommendation": "allow"} | fields_of(n) for n in numbers]
         accepted += api.post("/records", json=batch).raise_for_status().json()["accepted"]
     return accepted

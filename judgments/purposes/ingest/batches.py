@@ -14,7 +14,7 @@ from judgments.core.files.rows import File, Format
 from judgments.core.files.text import Text, TooLargeError, check_empty_rows, require_utf8
 from judgments.core.telemetry import MAX_BATCH_BYTES, MAX_BATCH_LINES, Line, Record, StandIn
 from judgments.core.typed_text import checked_text
-from judgments.long_writes import write_step
+from judgments.long_writes import senders_turn, write_step
 from judgments.purposes.ingest import agentscope_records
 from judgments.purposes.ingest.limits import refusals
 from judgments.purposes.ingest.lines import checked, is_a_case, purpose_of
@@ -81,7 +81,9 @@ def ingest_batch(body: IO[bytes], actor: str) -> Acknowledgement:
         read = list(_Reader(File("batch.jsonl", body), answer, is_batch=True))
     except TooLargeError:
         raise BatchTooLargeError from None
-    answer.store([line for line, _, _ in read], [number for _, _, number in read], actor)
+    # A few of the largest batches ahead of it would cost an ordinary one its second.
+    with write_step() if len(read) > PART_LINES else senders_turn():
+        answer.store([line for line, _, _ in read], [number for _, _, number in read], actor)
     answer.rejected.sort(key=lambda problem: problem.line or 0)
     return answer
 
