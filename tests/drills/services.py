@@ -12,7 +12,7 @@ import redis
 
 from tests.install import free_port, wait_for
 
-SMALL_DISK_MB = 400
+SMALL_DISK_MB = 600
 
 
 class CannotDrillError(Exception):
