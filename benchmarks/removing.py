@@ -46,7 +46,7 @@ def finish_removing(model: type[models.Model], pk: int, turn: Turn | None = None
 
 def removals(model: type[models.Model]) -> Job:
     return Job(
-        f"deletion of a {model._meta.verbose_name}",
+        f"{model._meta.verbose_name} deletion",
         lambda: model._base_manager.filter(remove_after__lte=Now()).values_list("pk", flat=True),
         lambda pk, turn: finish_removing(model, pk, turn),
         slots=1,
