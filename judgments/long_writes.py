@@ -13,7 +13,7 @@ STEP_S = 0.15
 SMALLEST_PART, LARGEST_PART = 50, 5_000
 # A writer that waits for SQLite's lock looks again at least every 0.1 s.
 PAUSE_S = 0.11
-# Then a writer goes ahead. If the database is locked, they must not sit out its timeout one after another.
+# A writer queues no longer, or in a locked database each would sit out the timeouts of all before it.
 LONGEST_QUEUE_S = 10
 IDS_READ_AT_ONCE = 100_000
 

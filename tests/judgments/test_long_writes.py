@@ -1,3 +1,5 @@
+import io
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -7,6 +9,8 @@ import pytest
 from judgments import long_writes
 from judgments.accounts.models import Role, Token
 from judgments.long_writes import _Turns, in_parts, senders_turn, write_step
+from judgments.purposes.ingest import batches
+from tests.drills.sender import RECORD
 from tests.install import wait_for
 
 
@@ -81,6 +85,20 @@ def test_only_unbroken_writing_is_paused(database, clock, between_s, pauses):
 def test_a_sender_does_not_queue_behind_a_long_job(database):
     with write_step():
         assert senders_turn.__self__._queue == []
+
+
+@pytest.mark.parametrize(("lines", "queued"), [(2_000, (1, 0)), (2_001, (0, 1))])
+def test_a_batch_is_stored_in_a_senders_turn_unless_it_is_large(db, database, monkeypatch, lines, queued):
+    store, seen = batches.store, []
+
+    def watched_store(*arguments):
+        seen.append((len(senders_turn.__self__._queue), len(write_step.__self__._queue)))
+        return store(*arguments)
+
+    monkeypatch.setattr(batches, "store", watched_store)
+    body = json.dumps([RECORD | {"purpose": "guard", "recommendation": "allow"}] * lines)
+    assert batches.ingest_batch(io.BytesIO(body.encode()), "test").accepted == lines
+    assert seen == [queued]
 
 
 def test_parts_hold_each_row_once_and_leaving_them_early_gives_up_the_turn(db, database):

@@ -90,7 +90,7 @@ def _is_enforcing_by_itself(purpose: Purpose) -> bool:
 
 
 PURPOSE_DELETIONS = Job(
-    "deletion of a purpose",
+    "purpose deletion",
     lambda: Purpose.with_deleted.filter(state=Purpose.State.DELETING).values_list("pk", flat=True),
     finish_deleting,
     slots=1,

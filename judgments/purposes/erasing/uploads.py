@@ -145,7 +145,7 @@ _DELETERS: dict[Any, Callable[[Purpose, list[int]], None]] = {
 }
 
 UPLOAD_DELETIONS = Job(
-    "deletion of an upload",
+    "upload deletion",
     lambda: Upload.objects.filter(state=Upload.State.DELETING).values_list("pk", flat=True),
     finish_deleting,
     slots=1,

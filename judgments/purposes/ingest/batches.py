@@ -81,7 +81,7 @@ def ingest_batch(body: IO[bytes], actor: str) -> Acknowledgement:
         read = list(_Reader(File("batch.jsonl", body), answer, is_batch=True))
     except TooLargeError:
         raise BatchTooLargeError from None
-    # A few of the largest batches ahead of it would cost an ordinary one its second.
+    # A large batch queues with the long work, so that ordinary ones do not wait behind it.
     with write_step() if len(read) > PART_LINES else senders_turn():
         answer.store([line for line, _, _ in read], [number for _, _, number in read], actor)
     answer.rejected.sort(key=lambda problem: problem.line or 0)
